@@ -17,6 +17,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
 add_library(ptxact_emulator STATIC
   src/array.cpp
   src/c_interface.cpp
+  src/chip.cpp
   src/isa.cpp
   src/lookup.cpp
   src/misspelling.cpp
