@@ -1,0 +1,15 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(TBB REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX /src/container/[^/]*$)
+add_library(ptxact_executor STATIC ${sources})
+target_include_directories(ptxact_executor PUBLIC include PRIVATE src)
+target_link_libraries(ptxact_executor PUBLIC ptxact_emulator PRIVATE Boost::headers fmt::fmt hwy::hwy TBB::tbb)
+
+file(GLOB container CONFIGURE_DEPENDS src/container/CMakeLists.txt)
+if(container)
+  add_subdirectory(src/container)
+endif()

@@ -1,0 +1,82 @@
+// Global memory. A device address is a host address, so copies are plain `memcpy`, and a kernel may touch only the
+// ranges listed here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <shared_mutex>
+#include <vector>
+
+namespace ptxact::executor {
+
+/// Who made a range, and so who frees it.
+enum class Origin : std::uint8_t {
+  allocation,  ///< `Memory::allocate`, for the user.
+  borrowed,    ///< `Memory::borrow`.
+  variable,    ///< A program's `.global` and `.const` variables.
+  heap,        ///< `malloc` in a kernel.
+};
+
+struct Range {
+  std::uint64_t address = 0;
+  std::size_t size = 0;
+  Origin origin = Origin::allocation;
+  bool writable = true;
+
+  constexpr bool holds(std::uint64_t first, std::size_t bytes) const {
+    return first - address <= size && bytes <= size - (first - address);
+  }
+};
+
+/// Any thread may call any member, but a range must not be released while a launch uses it.
+class Memory {
+ public:
+  static constexpr std::size_t alignment = 512;
+
+  Memory() = default;
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
+  /// Zeroed bytes, so that a kernel that reads them unwritten is still repeatable. Throws `std::bad_alloc`.
+  std::uint64_t allocate(std::size_t size, Origin origin = Origin::allocation);
+
+  /// Lets kernels use the caller's bytes. False, and no change, if they overlap a range that is already listed.
+  bool borrow(const void* first, std::size_t size, bool writable = true);
+
+  /// Ends the range that starts at `address`. False, and no change, if there is none of that origin.
+  bool release(std::uint64_t address, Origin origin = Origin::allocation);
+
+  /// The range that holds the byte at `address`.
+  std::optional<Range> find(std::uint64_t address) const;
+
+  /// The range that starts at or last before `address`, to explain an access that missed.
+  std::optional<Range> nearest(std::uint64_t address) const;
+
+  /// Every range, by address.
+  std::vector<Range> ranges() const;
+
+  /// The size of all ranges of one origin.
+  std::size_t bytes_of(Origin origin) const;
+
+ private:
+  struct Entry {
+    Range range;
+    void* storage = nullptr;
+  };
+
+  mutable std::shared_mutex mutex_;
+  std::map<std::uint64_t, Entry> entries_;
+  std::map<Origin, std::size_t> totals_;
+};
+
+/// The host's view of a device address.
+inline std::byte* host_pointer(std::uint64_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr): they are the same addresses.
+}
+
+inline std::uint64_t device_address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+}  // namespace ptxact::executor

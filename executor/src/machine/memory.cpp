@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+#include <ptxact/executor/memory.hpp>
+
+namespace ptxact::executor {
+
+Memory::~Memory() {
+  for (const auto& [address, entry] : entries_) std::free(entry.storage);
+}
+
+std::uint64_t Memory::allocate(std::size_t size, Origin origin) {
+  // The slack keeps a small overrun from landing in the next range. `calloc` maps large blocks without touching them.
+  const std::size_t unit = origin == Origin::heap ? 16 : alignment;
+  void* storage = size < (std::size_t{1} << 46) ? std::calloc(size + 2 * unit, 1) : nullptr;
+  if (storage == nullptr) throw std::bad_alloc();
+  const std::uint64_t address = (device_address(storage) + unit) / unit * unit;
+  const std::unique_lock lock(mutex_);
+  entries_[address] = {{address, size, origin}, storage};
+  totals_[origin] += size;
+  return address;
+}
+
+bool Memory::borrow(const void* first, std::size_t size, bool writable) {
+  const std::uint64_t address = device_address(first);
+  const std::unique_lock lock(mutex_);
+  const auto after = entries_.lower_bound(address + std::max<std::size_t>(size, 1));
+  if (after != entries_.begin()) {
+    const Range& before = std::prev(after)->second.range;
+    if (before.address >= address || before.address + before.size > address) return false;
+  }
+  entries_[address] = {{address, size, Origin::borrowed, writable}};
+  totals_[Origin::borrowed] += size;
+  return true;
+}
+
+bool Memory::release(std::uint64_t address, Origin origin) {
+  const std::unique_lock lock(mutex_);
+  const auto found = entries_.find(address);
+  if (found == entries_.end() || found->second.range.origin != origin) return false;
+  totals_[origin] -= found->second.range.size;
+  std::free(found->second.storage);
+  entries_.erase(found);
+  return true;
+}
+
+std::optional<Range> Memory::nearest(std::uint64_t address) const {
+  const std::shared_lock lock(mutex_);
+  const auto after = entries_.upper_bound(address);
+  if (after == entries_.begin()) return std::nullopt;
+  return std::prev(after)->second.range;
+}
+
+std::optional<Range> Memory::find(std::uint64_t address) const {
+  const std::optional<Range> range = nearest(address);
+  return range && range->holds(address, 1) ? range : std::nullopt;
+}
+
+std::vector<Range> Memory::ranges() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<Range> all;
+  all.reserve(entries_.size());
+  for (const auto& [address, entry] : entries_) all.push_back(entry.range);
+  return all;
+}
+
+std::size_t Memory::bytes_of(Origin origin) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = totals_.find(origin);
+  return found == totals_.end() ? 0 : found->second;
+}
+
+}  // namespace ptxact::executor
