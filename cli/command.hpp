@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <ptxact/chip.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,16 +13,32 @@ namespace ptxact::cli {
 
 enum class ExitStatus : std::uint8_t { agree = 0, mismatch = 1, bad_input = 2, gpu_missing = 3, incomplete = 4 };
 
+/// Before a command runs, an empty name and an output that is also an input or another output are refused.
+enum class FileUse : std::uint8_t { none, input, output };
+
 struct Argument {
   /// `-o,--output` for an option, a bare word for a positional argument.
   std::string names;
   /// What the help shows for the value, such as `FILE`; empty for flags and positional arguments.
   std::string value_name;
   /// A `bool` is a flag. A value that is already there is the default.
-  std::variant<bool*, std::uint64_t*, std::optional<std::uint64_t>*, std::string*, std::vector<std::string>*> target;
+  std::variant<bool*, std::uint64_t*, std::optional<std::uint64_t>*, std::optional<Chip>*, std::string*,
+               std::vector<std::string>*>
+      target;
   std::string help;
   bool required = false;
+  FileUse use = FileUse::none;
 };
+
+inline Argument reads(Argument argument) {
+  argument.use = FileUse::input;
+  return argument;
+}
+
+inline Argument writes(Argument argument) {
+  argument.use = FileUse::output;
+  return argument;
+}
 
 struct Command {
   std::string name;

@@ -7,6 +7,7 @@
 #include <ptxact/error.hpp>
 #include <ptxact/golden/atomic_file.hpp>
 #include <ptxact/gpu/gpu.hpp>
+#include <span>
 
 #include "command.hpp"
 
@@ -31,6 +32,9 @@ void declare(CLI::App& app, const Argument& argument) {
       return app.add_flag(argument.names, *target, argument.help);
     } else if constexpr (std::is_constructible_v<T, std::string> || std::is_same_v<T, std::vector<std::string>>) {
       return app.add_option(argument.names, *target, argument.help);
+    } else if constexpr (std::is_same_v<T, std::optional<Chip>>) {
+      return app.add_option_function<std::string>(
+          argument.names, [target](const std::string& text) { *target = parse_chip(text); }, argument.help);
     } else {
       return app.add_option_function<std::string>(
           argument.names,
@@ -41,6 +45,27 @@ void declare(CLI::App& app, const Argument& argument) {
   CLI::Option* const option =
       std::visit(add, argument.target)->type_name(argument.value_name)->required(argument.required);
   if (option->nonpositional()) option->allow_extra_args(false);
+}
+
+/// CLI11 reads `--json= next` as `--json next`.
+void refuse_empty_assignments(const Command& command, std::span<char* const> words) {
+  for (const std::string_view word : words) {
+    if (word == "--" || command.options_come_first) return;
+    if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      throw InputError(fmt::format("the value of {} is empty", word.substr(0, word.size() - 1)));
+  }
+}
+
+void guard_files(const Command& command, const CLI::App& parser) {
+  std::vector<golden::NamedFile> inputs;
+  std::vector<golden::NamedFile> outputs;
+  for (const Argument& argument : command.arguments) {
+    if (argument.use == FileUse::none) continue;
+    const std::string name = argument.names.substr(argument.names.find(',') + 1);
+    for (const std::string& path : parser.get_option(name)->results())
+      (argument.use == FileUse::input ? inputs : outputs).push_back({name, path});
+  }
+  golden::guard_outputs(outputs, inputs);
 }
 
 ExitStatus run(int argc, char** argv) {
@@ -62,7 +87,10 @@ ExitStatus run(int argc, char** argv) {
     return app.exit(error) == 0 ? ExitStatus::agree : ExitStatus::bad_input;
   }
   for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
+    if (!app.got_subcommand(command.name)) continue;
+    refuse_empty_assignments(command, {argv, argv + argc});
+    guard_files(command, *app.get_subcommand(command.name));
+    return command.run();
   }
   fmt::print(stderr, "{}", app.help());
   return ExitStatus::bad_input;

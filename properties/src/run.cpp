@@ -132,6 +132,18 @@ std::string gpu_label(const gpu::Gpus& gpus, const gpu::Gpu& gpu) {
   return gpus.size() == 1 ? gpu.info().label() : fmt::format("GPU {}: {}", gpu.info().index, gpu.info().label());
 }
 
+void check_on_each_gpu(Result& result, const std::string& property, const RunOptions& run,
+                       const std::function<void(gpu::Gpu&, Check&)>& body) {
+  if (run.gpus.empty())
+    result.checks.push_back(
+        {.property = property, .basis = Basis::live, .verdict = Verdict::skipped, .note = "no GPU"});
+  for (const auto& gpu : run.gpus) {
+    Check check{.property = property, .basis = Basis::live, .gpu = gpu_label(run.gpus, *gpu)};
+    body(*gpu, check);
+    result.checks.push_back(std::move(check));
+  }
+}
+
 Check live_check(std::string property, const Form& form, const gpu::Gpus& gpus, const gpu::Gpu& gpu) {
   const Support support = gpu.support(form);
   Check check{.property = std::move(property),

@@ -24,21 +24,14 @@ std::vector<Form> replayed_forms(const VerifyOptions& options) {
   return ordered;
 }
 
-std::vector<Subject> select_subjects(const VerifyOptions& options) {
-  std::vector<std::string> form_patterns = options.patterns;
-  std::vector<Subject> interfaces = options.replay.empty() ? interface_subjects() : std::vector<Subject>{};
-  std::erase_if(interfaces, [&](const Subject& subject) {
-    std::erase(form_patterns, subject.family);
-    return !options.patterns.empty() && std::ranges::count(options.patterns, subject.family) == 0;
-  });
-
+std::vector<Subject> subjects_to_verify(const VerifyOptions& options) {
+  const Selection selection =
+      options.replay.empty() ? select_subjects(options.patterns, options.chip) : Selection{replayed_forms(options)};
   std::vector<Subject> subjects;
-  if (options.patterns.empty() || !form_patterns.empty()) {
-    for (const Form& form : options.replay.empty() ? select_forms(form_patterns) : replayed_forms(options)) {
-      subjects.push_back({form.name, name_of(form.family), std::bind_front(verify_form, form)});
-    }
-  }
-  subjects.insert(subjects.end(), interfaces.begin(), interfaces.end());
+  subjects.reserve(selection.forms.size() + selection.subjects.size());
+  for (const Form& form : selection.forms)
+    subjects.push_back({form.name, name_of(form.family), std::bind_front(verify_form, form)});
+  subjects.insert(subjects.end(), selection.subjects.begin(), selection.subjects.end());
   return subjects;
 }
 
@@ -58,6 +51,7 @@ std::map<std::string, std::string> settings_of(const VerifyOptions& options) {
   if (options.cases) settings["cases"] = std::to_string(*options.cases);
   if (options.oracle_cases) settings["oracle-cases"] = std::to_string(*options.oracle_cases);
   if (options.strictness == Strictness::isa_only) settings["compared"] = "only the bits that the ISA fixes";
+  if (options.chip) settings["chip"] = name_of(*options.chip);
   if (!options.planted.empty()) settings["planted"] = options.planted;
   if (!options.replay.empty()) settings["replay"] = fingerprint(options.replay);
   return settings;
@@ -70,6 +64,7 @@ std::string Verification::replay_command(const std::string& pattern) const {
   if (options.cases) command += fmt::format(" --cases {}", *options.cases);
   if (options.oracle_cases) command += fmt::format(" --oracle-cases {}", *options.oracle_cases);
   if (options.strictness == Strictness::isa_only) command += " --isa-only";
+  if (options.chip) command += " --chip " + name_of(*options.chip);
   return command + run.replay_options;
 }
 
@@ -80,7 +75,7 @@ Report verify(const VerifyOptions& options, const RunOptions& run) {
   if (options.oracle_cases > most_oracle_cases)
     throw InputError(fmt::format("--oracle-cases must be at most {}", most_oracle_cases));
 
-  const std::vector<Subject> subjects = select_subjects(options);
+  const std::vector<Subject> subjects = subjects_to_verify(options);
   Job job{.command = "verify", .settings = settings_of(options)};
   for (const Subject& subject : subjects) job.names.push_back(subject.name);
   return run_job(std::move(job), run, false, [&](std::size_t index, int /*block*/) {

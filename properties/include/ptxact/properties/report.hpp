@@ -12,8 +12,9 @@ namespace ptxact::properties {
 
 enum class Verdict : std::uint8_t { passed, failed, skipped };
 
-/// What the emulator was checked against. `itself` is its other implementation, or a law.
-enum class Basis : std::uint8_t { live, recorded, oracle, itself };
+/// What the emulator was checked against. `itself` is its other implementation, or a law. `published` is a
+/// description of a chip that the model follows: nothing ran, so such a check is always skipped.
+enum class Basis : std::uint8_t { live, recorded, oracle, itself, published };
 
 /// One property on one form.
 struct Check {
@@ -25,8 +26,15 @@ struct Check {
   std::string gpu;
   bool composed = false;
   std::string note;
-  /// Cases that differ only in bits that the ISA leaves open, where the user chose to accept that.
+  /// Cases that differ only in bits that the ISA leaves open, where the user chose to accept that or the
+  /// recording is of another chip.
   std::uint64_t excused = 0;
+  /// The cases were every input that there is.
+  bool exhaustive = false;
+  /// The recorded rows are a model's, whose hash equals one that a GPU gave.
+  bool reconstructed = false;
+  /// For a skipped check that this GPU could have run: what to do about it. The run then has status 3.
+  std::string remedy;
 };
 
 struct Failure {

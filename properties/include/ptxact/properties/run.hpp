@@ -41,6 +41,11 @@ Report run_job(Job job, const RunOptions& options, bool in_turn, const std::func
 /// How a GPU is named in a check: with its index if there are several.
 std::string gpu_label(const gpu::Gpus& gpus, const gpu::Gpu& gpu);
 
+/// Adds a live check for each GPU to `result`, or a skipped one if there is none. `body` counts its cases, or
+/// fails or skips it. If one GPU of several throws `GpuError`, its check is skipped and the others go on.
+void check_on_each_gpu(Result& result, const std::string& property, const RunOptions& run,
+                       const std::function<void(gpu::Gpu&, Check&)>& body);
+
 /// The start of a live check of `form`: skipped, with the reason, if this GPU cannot run it.
 Check live_check(std::string property, const Form& form, const gpu::Gpus& gpus, const gpu::Gpu& gpu);
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <ptxact/chip.hpp>
 #include <ptxact/isa.hpp>
 #include <ptxact/properties/captures.hpp>
 #include <ptxact/properties/emulator.hpp>
@@ -32,6 +33,8 @@ struct VerifyOptions {
   /// Says in the report that the emulator is not the real one.
   std::string planted;
   std::span<const Capture> captures = built_in_captures();
+  /// Leaves out what this chip lacks, and holds its recordings to every bit.
+  std::optional<Chip> chip;
 };
 
 Report verify(const VerifyOptions& options, const RunOptions& run);

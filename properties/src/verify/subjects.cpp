@@ -1,0 +1,58 @@
+#include "subjects.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <ptxact/lookup.hpp>
+#include <set>
+
+namespace ptxact::properties {
+namespace {
+
+/// Every subject that is no form of the catalogue, in the order of the report.
+std::vector<Subject> other_subjects([[maybe_unused]] std::optional<Chip> chip) {
+  std::vector<Subject> subjects;
+  const auto add = [&](const std::vector<Subject>& more) { subjects.insert(subjects.end(), more.begin(), more.end()); };
+  add(interface_subjects());
+  return subjects;
+}
+
+bool selects(const std::string& pattern, const Subject& subject) {
+  return pattern == subject.family || (subject.matches && subject.matches(pattern));
+}
+
+/// A pattern that has found other subjects need not find forms too.
+std::vector<Form> forms_matching(const std::string& pattern, const std::vector<Subject>& others) {
+  try {
+    return select_forms({&pattern, 1});
+  } catch (const InputError& error) {
+    if (std::ranges::any_of(others, std::bind_front(selects, pattern))) return {};
+    if (pattern.find('.') != std::string::npos) throw;
+    std::set<std::string> families;
+    for (const Subject& subject : others) families.insert(subject.family);
+    throw InputError(fmt::format("{} {}", error.what(), fmt::join(families, " ")));
+  }
+}
+
+}  // namespace
+
+Selection select_subjects(std::span<const std::string> patterns, std::optional<Chip> chip) {
+  Selection selection{.subjects = other_subjects(chip)};
+  if (patterns.empty()) {
+    selection.forms = select_forms({});
+    return selection;
+  }
+  std::map<int, Form> forms;
+  for (const std::string& pattern : patterns) {
+    for (const Form& form : forms_matching(pattern, selection.subjects)) forms.emplace(form.id(), form);
+  }
+  for (const auto& [id, form] : forms) selection.forms.push_back(form);
+  std::erase_if(selection.subjects, [&](const Subject& subject) {
+    return std::ranges::none_of(patterns, [&](const std::string& pattern) { return selects(pattern, subject); });
+  });
+  return selection;
+}
+
+}  // namespace ptxact::properties
