@@ -1,19 +1,23 @@
-// ex2.approx and tanh.approx on one lane. The ISA gives no formula, so these are measured tables.
+// ex2.approx and tanh.approx on one 16-bit lane.
 #pragma once
 
 #include <cstdint>
-#include <ptxact/detail/approximation_tables.hpp>
+#include <ptxact/detail/special_units.hpp>
 #include <ptxact/form.hpp>
 
 namespace ptxact::detail {
 
+/// The lane is widened for the unit, whose result is truncated.
 PTXACT_INLINE constexpr std::uint32_t approximation_lane(const Form& form, std::uint32_t bits) {
-  const bool is_f16 = form.result.type == Type::f16;
-  const ApproximationTable table = form.op == Op::ex2 ? (is_f16 ? ex2_f16_table() : ex2_bf16_table())
-                                                      : (is_f16 ? tanh_f16_table() : tanh_bf16_table());
-  const std::uint32_t block = bits / approximation_block;
-  const std::uint32_t offset = (table.pattern[block] * approximation_block) + (bits % approximation_block);
-  return static_cast<std::uint16_t>(table.first[block] + table.steps[offset]);
+  constexpr Format single = format_of(Type::f32);
+  const Format format = format_of(form.result.type);
+  if (format.is_nan(bits)) return format.canonical_nan();
+  const std::uint32_t x = format.is_infinite(bits)
+                              ? special::infinity | ((bits << 16) & special::sign)
+                              : round_to(single, unpack<std::uint32_t>(format, bits), Rounding::rz, false);
+  const std::uint32_t y = form.op == Op::ex2 ? ex2_unit(x) : tanh_unit(x);
+  if (y >= special::one + ((format.bias() + 1) * special::hidden) && y < special::sign) return format.infinity();
+  return round_to(format, unpack<std::uint32_t>(single, y), Rounding::rz, false);
 }
 
 }  // namespace ptxact::detail

@@ -39,7 +39,13 @@ struct CaptureOptions {
 /// What the GPU gives for one catalogue entry that it supports, as sections of a vector file.
 std::string record_capture(gpu::Gpu& gpu, const Form& entry, const CaptureOptions& options);
 
-/// The model's header of ex2 and tanh tables, from this GPU.
+/// The results of a form with one 32-bit source, for these inputs.
+using Measure = std::function<std::vector<std::uint32_t>(std::string_view form, const std::vector<std::uint32_t>&)>;
+
+/// The model's header of special-function tables. Throws `GpuError` unless the model then gives every result measured.
+std::string fit_approximation_tables(const Measure& measure, std::string_view source);
+
+/// The same, measured on this GPU.
 std::string record_approximation_tables(gpu::Gpu& gpu);
 
 }  // namespace ptxact::properties
