@@ -1,0 +1,194 @@
+// What an instruction that works lane by lane is written against: `StepBuilder` when it is lowered, `Warp` when it
+// runs.
+//
+//     const Source a = builder.source(builder.operand(1), 32);
+//     const Destination d = builder.destination(builder.operand(0), 32);
+//     builder.emit(Convergence::whole_warp, [=](Warp& warp) {
+//       for (const int lane : warp.active()) warp.write(d, lane, warp.read(a, 0));
+//     });
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <ptxact/chip.hpp>
+#include <ptxact/executor/fault.hpp>
+#include <ptxact/executor/module.hpp>
+#include <string>
+
+namespace ptxact::executor {
+
+inline constexpr int warp_size = 32;
+
+/// `shared` is the block's own. `cluster` is that of any block of the cluster, whose rank is in the address.
+enum class Space : std::uint8_t { generic, global, shared, cluster, local, constant, parameter };
+
+/// `update` is an atomic read and write.
+enum class Access : std::uint8_t { read, write, update };
+
+/// A register, constant or variable's address that a step reads.
+struct Source {
+  std::uint32_t index = 0;
+};
+
+/// A register that a step writes, in every active lane. It may also be one of the step's sources, so read first.
+struct Destination {
+  std::uint32_t index = 0;
+};
+
+/// `[base + offset]`.
+struct Address {
+  Source base;
+  std::uint64_t offset = 0;
+  Space space = Space::generic;
+};
+
+/// Some lanes of a warp, as a range of their numbers.
+struct WarpLanes {
+  std::uint32_t bits = 0;
+
+  WarpLanes begin() const { return *this; }
+  WarpLanes end() const { return {}; }
+  int operator*() const { return std::countr_zero(bits); }
+  void operator++() { bits &= bits - 1; }
+  friend bool operator==(WarpLanes, WarpLanes) = default;
+};
+
+/// One register of every thread of a block: consecutive values of `width` bytes. A predicate is a byte, 0 or 1.
+struct Column {
+  std::byte* data = nullptr;
+  std::size_t width = 0;
+
+  std::uint64_t get(std::size_t thread) const {
+    if (width == 4) return as<std::uint32_t>()[thread];
+    if (width == 8) return as<std::uint64_t>()[thread];
+    return width == 2 ? as<std::uint16_t>()[thread] : as<std::uint8_t>()[thread];
+  }
+  void set(std::size_t thread, std::uint64_t value) const {
+    switch (width) {
+      case 4: as<std::uint32_t>()[thread] = static_cast<std::uint32_t>(value); break;
+      case 8: as<std::uint64_t>()[thread] = value; break;
+      case 2: as<std::uint16_t>()[thread] = static_cast<std::uint16_t>(value); break;
+      default: as<std::uint8_t>()[thread] = static_cast<std::uint8_t>(value);
+    }
+  }
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(data);
+  }
+};
+
+class Block;
+
+/// One warp, during one step. Lanes count from 0 to 31.
+class Warp {
+ public:
+  Warp(Block& block, int index, std::uint32_t active, const Column* sources, const Column* destinations)
+      : block_(block), index_(index), active_(active), sources_(sources), destinations_(destinations) {}
+
+  /// The warp's rank in its block.
+  int index() const { return index_; }
+  /// The lanes that run the step. Never none.
+  WarpLanes active() const { return {active_}; }
+  /// The lane's rank in its block.
+  int thread(int lane) const { return index_ * warp_size + lane; }
+  Block& block() const { return block_; }
+
+  std::uint64_t read(Source source, int lane) const { return sources_[source.index].get(thread(lane)); }
+  void write(Destination destination, int lane, std::uint64_t value) const {
+    destinations_[destination.index].set(thread(lane), value);
+  }
+  /// All 32 lanes, where `T` has the width that the operand was asked for with. Write only the active ones.
+  template <class T>
+  const T* lanes(Source source) const {
+    return sources_[source.index].as<T>() + thread(0);
+  }
+  template <class T>
+  T* lanes(Destination destination) const {
+    return destinations_[destination.index].as<T>() + thread(0);
+  }
+
+  std::uint64_t address(const Address& address, int lane) const;
+  /// The host's pointer to `size` bytes, good until the step ends. Faults unless they are all there and aligned.
+  std::byte* access(int lane, Space space, std::uint64_t address, std::size_t size, std::size_t alignment,
+                    Access access) const;
+  std::byte* access(int lane, const Address& at, std::size_t size, std::size_t alignment, Access kind) const {
+    return access(lane, at.space, address(at, lane), size, alignment, kind);
+  }
+
+  /// The `Space::cluster` address of a generic, shared or cluster one, and of its twin in the block of another rank.
+  std::uint64_t cluster_address(int lane, Space space, std::uint64_t address) const;
+  std::uint64_t cluster_address(int lane, Space space, std::uint64_t address, std::uint32_t rank) const;
+
+  /// Completes `bytes` of the transactions that the mbarrier at the address expects.
+  void complete_transaction(int lane, Space space, std::uint64_t address, std::uint32_t bytes) const;
+  /// What `cp.async.mbarrier.arrive` does once its copies are done. `counted` is for `.noinc`.
+  void arrive_after_copies(int lane, Space space, std::uint64_t address, bool counted) const;
+
+  /// Ends the launch. The kernel, block, thread and lines are added to `cause`.
+  [[noreturn]] void fault(int lane, FaultKind kind, const std::string& cause) const;
+
+ private:
+  Block& block_;
+  int index_;
+  std::uint32_t active_;
+  const Column* sources_;
+  const Column* destinations_;
+};
+
+enum class Convergence : std::uint8_t {
+  any_lanes,   ///< Each thread acts alone.
+  whole_warp,  ///< `.sync.aligned`: the step waits for every lane of the warp that has not exited.
+};
+
+/// Lowers one instruction. Its guard is taken care of. A member that is given an operand of the wrong kind refuses.
+class StepBuilder {
+ public:
+  virtual const Instruction& instruction() const = 0;
+  virtual const Function& function() const = 0;
+  virtual const Module& module() const = 0;
+  virtual Chip chip() const = 0;
+
+  /// Refuses if there is no such operand.
+  virtual const Operand& operand(std::size_t index) const = 0;
+
+  /// `bits` is 8, 16, 32 or 64, or 1 for a predicate. A register of another width is cut, or extended with zeros.
+  virtual Source source(const Operand& operand, int bits) = 0;
+  /// The same, where a floating-point constant must be read as `type`.
+  virtual Source source(const Operand& operand, DataType type) = 0;
+  /// A register or `_`.
+  virtual Destination destination(const Operand& operand, int bits) = 0;
+  /// `[base + offset]`. Further elements, as in `[map, {x, y}]`, are left to the caller.
+  virtual Address address(const Operand& operand, Space space) = 0;
+
+  /// Adds a step with the operands that were asked for since the last one. `run` is called for each warp with an
+  /// active lane, in rising order, and from many threads at once. An instruction that does nothing needs no step.
+  virtual void emit(Convergence convergence, std::function<void(Warp&)> run) = 0;
+
+  /// Refuses the kernel. The instruction and its line are added to `reason`.
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+ protected:
+  ~StepBuilder() = default;
+};
+
+/// The space that a modifier such as `shared::cta` names, or `otherwise`.
+Space space_named(std::string_view modifier, Space otherwise = Space::generic);
+
+/// What `red` does to one element.
+struct Reduction {
+  /// In bytes.
+  std::size_t size = 0;
+  /// Atomic, on a pointer from `Warp::access`.
+  std::function<void(std::byte* element, std::uint64_t operand)> apply;
+};
+
+/// `operation` is `add`, `min`, `max`, `inc`, `dec`, `and`, `or` or `xor`, and `type` as in `u32` or `bf16`. Only
+/// `add.f32` looks at `flushes`. Refuses a pair that does not exist.
+Reduction reduction_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes);
+
+/// Tensor-core instructions, asynchronous copies and tensor maps. False if the instruction is none of those.
+bool lower_tensor_instruction(StepBuilder& builder);
+
+}  // namespace ptxact::executor
