@@ -76,7 +76,7 @@ struct Operand {
   bool is(Kind wanted) const { return kind == wanted; }
   bool is_constant() const { return is(Kind::integer) || is(Kind::f32) || is(Kind::f64); }
 
-  /// A constant as an instruction reads it that wants `type`: a float is converted to the other float width.
+  /// A constant as an instruction reads it that wants `type`. ptxas rounds an f64 to 32 bits, but never widens an f32.
   std::uint64_t bits_as(DataType type) const;
 };
 
@@ -135,6 +135,12 @@ struct Prototype {
   std::vector<Variable> parameters;
 };
 
+/// `.pragma`.
+struct Pragma {
+  std::string text;
+  std::optional<std::uint32_t> instruction;  ///< The one that follows it, unless it stands before the body.
+};
+
 using Extent = std::array<std::uint32_t, 3>;
 
 /// The directives between a kernel's parameters and its body. Missing dimensions are 1.
@@ -170,6 +176,7 @@ struct Function {
   std::vector<std::vector<std::uint32_t>> branch_targets;  ///< Each lists indices of `labels`.
   std::vector<std::vector<std::uint32_t>> call_targets;    ///< Each lists indices of `Module::functions`.
   std::vector<Prototype> prototypes;
+  std::vector<Pragma> pragmas;
   Position position;
 };
 
@@ -188,6 +195,7 @@ struct Module {
   std::vector<Variable> variables;
   std::vector<Function> functions;
   std::vector<SourceFile> files;
+  std::vector<std::string> pragmas;
 
   /// `kernel.cu:12`, or nothing if the place is not known.
   std::string describe(SourceLocation location) const;

@@ -20,6 +20,8 @@ inline constexpr std::size_t registers = std::size_t{1} << 22;
 inline constexpr std::uint64_t variable_bytes = std::uint64_t{1} << 40;
 /// The bytes that all of a module's initialisers spell out.
 inline constexpr std::size_t initialised_bytes = std::size_t{1} << 30;
+/// Variables other than registers that a module declares as `name<count>`.
+inline constexpr std::size_t numbered_variables = std::size_t{1} << 16;
 }  // namespace limits
 
 /// Malformed PTX. `what()` starts with `line 3, column 14: `.

@@ -1,0 +1,16 @@
+// The statements of a function.
+#pragma once
+
+#include <vector>
+
+#include "declarations.hpp"
+
+namespace ptxact::executor::parser {
+
+/// Reads from the opening brace to the closing one. `parameters` has the function's results first.
+void read_body(Context& context, std::vector<Declaration> parameters, Function& function);
+
+/// Reads a function from `.entry` or `.func` on.
+void read_function(Context& context, Linkage linkage);
+
+}  // namespace ptxact::executor::parser
