@@ -2,8 +2,7 @@
 
 #include <memory>
 #include <ptxact/golden/atomic_file.hpp>
-#include <ptxact/lookup.hpp>
-#include <ptxact/properties/captures.hpp>
+#include <ptxact/properties/subject.hpp>
 
 #include "command.hpp"
 #include "progress.hpp"
@@ -20,34 +19,49 @@ struct CaptureArguments {
   std::optional<std::uint64_t> device;
 };
 
-void write_bundle(gpu::Gpu& gpu, std::vector<Form> forms, const CaptureArguments& arguments) {
-  const std::size_t skipped =
-      std::erase_if(forms, [&](const Form& form) { return gpu.support(form) == Support::none; });
-  if (forms.empty())
-    throw gpu::GpuError(gpu.info().label() + " can run none of these forms; `ptxact list` shows what they need");
+void write_bundle(gpu::Gpu& gpu, const properties::Selection& selection, const CaptureArguments& arguments) {
   properties::CaptureOptions options = arguments.options;
   options.digests = !arguments.no_digests;
   golden::AtomicFile file(arguments.output);
-  for (std::size_t i = 0; i < forms.size(); ++i) {
-    file.write(properties::record_capture(gpu, forms[i], options));
-    show_progress(i + 1, forms.size());
+  const std::size_t total = selection.forms.size() + selection.subjects.size();
+  std::size_t done = 0;
+  std::size_t recorded = 0;
+  std::string remedy;
+  const auto add = [&](const std::string& sections) {
+    file.write(sections);
+    if (!sections.empty()) ++recorded;
+    show_progress(++done, total);
+  };
+  for (const Form& form : selection.forms) {
+    const Support support = gpu.support(form);
+    if (remedy.empty()) remedy = properties::remedy_for(form, support, gpu.info());
+    add(support == Support::none ? "" : properties::record_capture(gpu, form, options));
   }
-  file.commit();
-  fmt::print(stderr, "Recorded {} forms on {}; skipped {} that it cannot run.\n", forms.size(), gpu.info().label(),
-             skipped);
+  for (const properties::Subject& subject : selection.subjects) add(subject.record(gpu, options));
+  const std::string label = gpu.info().label();
+  if (recorded != 0) {
+    file.commit();
+    note(fmt::format("Recorded {} forms on {}; skipped {} that it cannot run.", recorded, label, total - recorded));
+  }
+  if (!remedy.empty()) throw gpu::GpuError(label + ": " + remedy);
+  if (recorded == 0) throw gpu::GpuError(label + " can run none of these forms; `ptxact list` shows what they need");
 }
 
 ExitStatus run_capture(const CaptureArguments& arguments) {
   constexpr std::uint64_t most_rows = 10'000'000;
   if (arguments.options.rows == 0 || arguments.options.rows > most_rows)
     throw InputError(fmt::format("--count must be from 1 to {}", most_rows));
-  std::vector<Form> forms = select_forms(arguments.patterns);
+  properties::Selection selection = properties::select_subjects(arguments.patterns, std::nullopt);
+  std::erase_if(selection.subjects, [](const properties::Subject& subject) { return !subject.record; });
+  if (selection.forms.empty() && selection.subjects.empty())
+    throw InputError("these are checked on a live GPU alone, and have nothing to record");
   const gpu::Discovery found = gpu::discover_gpus(arguments.device);
   if (found.gpus.empty()) throw gpu::GpuError("capture needs a GPU, but " + found.why_none);
+  for (const std::string& unusable : found.unusable) note("Going on without " + unusable);
   if (arguments.approximation_tables) {
     golden::write_file(arguments.output, properties::record_approximation_tables(*found.gpus.front()));
   } else {
-    write_bundle(*found.gpus.front(), std::move(forms), arguments);
+    write_bundle(*found.gpus.front(), selection, arguments);
   }
   return ExitStatus::agree;
 }
@@ -62,12 +76,12 @@ Command capture_command() {
       "Any machine can then run `ptxact check FILE` and `ptxact sweep FORM --recorded FILE`.\n"
       "Example: ptxact capture -o my-gpu.hex",
       {{"patterns", "", &values->patterns, "Forms, globs or family names (default: all that the GPU can run)"},
-       {"-o,--output", "FILE", &values->output, "Where to write (default: standard output)"},
+       writes({"-o,--output", "FILE", &values->output, "Where to write (default: standard output)"}),
        {"--count", "N", &values->options.rows, "Rows a form (default: 256)"},
        {"--seed", "N", &values->options.seed, "Chooses the random rows (default: 1)"},
        {"--no-digests", "", &values->no_digests, "Record rows only, which is much quicker"},
        {"--approximation-tables", "", &values->approximation_tables, "Write the model's ex2 and tanh tables instead"},
-       {"--device", "N", &values->device, "The GPU to use (default: the first)"}},
+       {"--device", "N", &values->device, "The GPU to use (default: the first that is usable)"}},
       [values] { return run_capture(*values); }};
 }
 

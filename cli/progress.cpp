@@ -19,4 +19,6 @@ void clear_progress() {
   if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r\033[K");
 }
 
+void note(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
+
 }  // namespace ptxact::cli

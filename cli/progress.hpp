@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace ptxact::cli {
 
@@ -8,5 +9,8 @@ namespace ptxact::cli {
 void show_progress(std::size_t done, std::size_t total);
 
 void clear_progress();
+
+/// A line on standard error. A closed pipe there is no reason to stop.
+void note(const std::string& line);
 
 }  // namespace ptxact::cli

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <optional>
 #include <ptxact/properties/run.hpp>
 #include <string>
@@ -22,13 +21,23 @@ struct ReportArguments {
   void declare(std::vector<Argument>& arguments, bool with_digests);
   /// Fails now, and not after an hour's run, if a file cannot be made.
   void check_writable() const;
-  /// Prints the summary, writes the files, and gives the exit status.
-  ExitStatus publish(const properties::Report& report, std::FILE* summary) const;
+  /// So that a run which dies does not leave an earlier one's verdict behind.
+  void remove_stale() const;
+  /// Writes the files, prints the summary, and gives the exit status. An `answer` takes standard output.
+  [[nodiscard]] ExitStatus publish(const properties::Report& report,
+                                   const std::optional<std::string>& answer = {}) const;
+};
+
+struct RequirementArguments {
+  bool gpu = false;
+  bool native = false;
+
+  void declare(std::vector<Argument>& arguments);
+  [[nodiscard]] bool needs_gpu() const;
 };
 
 struct RunArguments {
-  bool require_gpu = false;
-  bool require_native = false;
+  RequirementArguments require;
   bool no_gpu = false;
   std::optional<std::uint64_t> device;
   std::optional<std::uint64_t> shard_index;
@@ -39,7 +48,7 @@ struct RunArguments {
 
   void declare(std::vector<Argument>& arguments);
   /// Finds the GPUs and starts the clock. With none, says so and what is used `instead`.
-  [[nodiscard]] properties::RunOptions start(const char* instead) const;
+  [[nodiscard]] properties::RunOptions start(const ReportArguments& reports, const char* instead) const;
 };
 
 /// One word of a shell command.

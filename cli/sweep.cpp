@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
-#include <ptxact/lookup.hpp>
+#include <ptxact/properties/subject.hpp>
 #include <ptxact/properties/sweep.hpp>
 
 #include "planting.hpp"
@@ -15,6 +16,7 @@ struct SweepArguments {
   std::vector<std::string> patterns;
   std::optional<std::uint64_t> block;
   bool all_inputs = false;
+  std::optional<Chip> chip;
   std::string recorded;
   std::string plant;
   std::optional<std::uint64_t> plant_input;
@@ -26,24 +28,48 @@ struct SweepArguments {
   }
 };
 
-ExitStatus sweep_all_inputs(const SweepArguments& arguments, const std::vector<Form>& forms) {
+ExitStatus sweep_all_inputs(const SweepArguments& arguments) {
   if (!arguments.recorded.empty() || !arguments.plant.empty() || arguments.plant_input ||
       !arguments.reports.digests.empty()) {
     throw InputError("--all-inputs has no digests, so it takes no --recorded, --digests, --plant or --plant-input");
   }
-  const properties::RunOptions run = arguments.run.start("");
-  return arguments.reports.publish(properties::sweep_all_fma_inputs(forms, arguments.blocks(), run), stdout);
+  const std::vector<Form> forms = properties::select_subjects(arguments.patterns, arguments.chip).forms;
+  if (forms.empty()) throw InputError("--all-inputs is for fma.rn.f16 and fma.rn.bf16");
+  const properties::RunOptions run = arguments.run.start(arguments.reports, "");
+  return arguments.reports.publish(properties::sweep_all_fma_inputs(forms, arguments.blocks(), run));
 }
 
-ExitStatus sweep_digests(const SweepArguments& arguments, const std::vector<Form>& forms) {
+/// A pattern may take in forms that have no sweep or no recording, but not those alone.
+std::vector<Form> forms_to_sweep(const SweepArguments& arguments, std::span<const properties::Capture> named) {
+  const auto is_recorded = [&](const Form& form) {
+    return std::ranges::any_of(named, [&](const properties::Capture& capture) {
+      return capture.section.form.id() == form.id() && !capture.digests.empty();
+    });
+  };
+  for (const std::string& pattern : arguments.patterns) {
+    const std::vector<Form> forms = properties::select_subjects({&pattern, 1}, arguments.chip).forms;
+    if (std::ranges::none_of(forms, properties::has_sweep)) throw properties::no_sweep_error(pattern);
+    if (!arguments.recorded.empty() && std::ranges::none_of(forms, is_recorded))
+      throw InputError(fmt::format("{} has no digests of {}", arguments.recorded, pattern));
+  }
+  std::vector<Form> forms = properties::select_subjects(arguments.patterns, arguments.chip).forms;
+  if (const std::size_t wide = std::erase_if(forms, std::not_fn(properties::has_sweep)); wide != 0)
+    note(fmt::format("Leaving out {} of the forms, which are too wide to have a sweep.", wide));
+  return forms;
+}
+
+ExitStatus sweep_digests(const SweepArguments& arguments) {
   if (arguments.plant_input > UINT32_MAX) throw InputError("--plant-input must be below 2^32");
   if (arguments.plant_input && !arguments.plant.empty()) throw InputError("give either --plant or --plant-input");
-  properties::SweepOptions options{.forms = forms, .blocks = arguments.blocks()};
-  properties::RunOptions run = arguments.run.start("Comparing with recorded digests.");
   std::vector<properties::Capture> captures;
+  if (!arguments.recorded.empty()) captures = properties::read_captures(arguments.recorded);
+  const std::vector<Form> forms = forms_to_sweep(arguments, captures);
+  properties::SweepOptions options{.forms = forms, .blocks = arguments.blocks(), .chip = arguments.chip};
+  properties::RunOptions run = arguments.run.start(arguments.reports, "Comparing with recorded digests.");
+  if (arguments.chip) run.replay_options += " --chip " + name_of(*arguments.chip);
   if (!arguments.recorded.empty()) {
-    captures = properties::captures_in(golden::read_sections(arguments.recorded), arguments.recorded);
     options.captures = captures;
+    options.binds_all_captures = true;
     run.replay_options += " --recorded " + shell_word(arguments.recorded);
   }
   if (!arguments.plant.empty()) plant_fault(arguments.plant, forms, options, run);
@@ -54,12 +80,12 @@ ExitStatus sweep_digests(const SweepArguments& arguments, const std::vector<Form
   }
 
   const properties::Report report = properties::sweep(options, run);
-  if (!arguments.block) return arguments.reports.publish(report, stdout);
-  clear_progress();
-  for (const properties::Result& result : report.results) fmt::print("{} {}\n", result.name, result.digest);
+  if (!arguments.block) return arguments.reports.publish(report);
+  std::string digests;
+  for (const properties::Result& result : report.results) digests += fmt::format("{} {}\n", result.name, result.digest);
   // A digest was asked for and given, even if no GPU has one to compare it with.
-  const ExitStatus status = arguments.reports.publish(report, stderr);
-  return status == ExitStatus::bad_input ? ExitStatus::agree : status;
+  const ExitStatus status = arguments.reports.publish(report, digests);
+  return status == ExitStatus::bad_input && !digests.empty() && arguments.recorded.empty() ? ExitStatus::agree : status;
 }
 
 }  // namespace
@@ -70,7 +96,8 @@ Command sweep_command() {
       {"forms", "", &values->patterns, "Forms, globs or family names; '*' is all", true},
       {"--block", "K", &values->block, "Only this block, 0 to 15, and print its digest (--all-inputs: 0 to 255)"},
       {"--all-inputs", "", &values->all_inputs, "All 2^48 inputs of fma.rn.f16 or fma.rn.bf16, on the GPU"},
-      {"--recorded", "FILE", &values->recorded, "Compare with this capture's digests, not the built-in ones"},
+      {"--chip", "NAME", &values->chip, "Only what this chip has, and hold its recordings to every bit"},
+      reads({"--recorded", "FILE", &values->recorded, "Compare with this capture's digests, not the built-in ones"}),
       {"--plant", "FAULT", &values->plant, "Give the emulator a fault, to see a failing run"},
       {"--plant-input", "I", &values->plant_input, "Make the emulator wrong on this one input"}};
   values->run.declare(arguments);
@@ -81,7 +108,7 @@ Command sweep_command() {
           "          ptxact sweep fma.rn.f16 --all-inputs --journal fma.journal",
           arguments, [values] {
             values->reports.check_writable();
-            return (values->all_inputs ? sweep_all_inputs : sweep_digests)(*values, select_forms(values->patterns));
+            return (values->all_inputs ? sweep_all_inputs : sweep_digests)(*values);
           }};
 }
 

@@ -1,6 +1,5 @@
 #include <memory>
-#include <ptxact/lookup.hpp>
-#include <ptxact/properties/verify.hpp>
+#include <ptxact/properties/subject.hpp>
 
 #include "planting.hpp"
 #include "runner.hpp"
@@ -13,6 +12,7 @@ struct VerifyArguments {
   std::uint64_t seed = 1;
   std::optional<std::uint64_t> cases;
   std::optional<std::uint64_t> oracle_cases;
+  std::optional<Chip> chip;
   bool isa_only = false;
   std::string replay;
   std::string plant;
@@ -26,15 +26,18 @@ ExitStatus run_verify(const VerifyArguments& arguments) {
                                     .seed = arguments.seed,
                                     .cases = arguments.cases,
                                     .oracle_cases = arguments.oracle_cases,
-                                    .strictness = arguments.isa_only ? Strictness::isa_only : Strictness::every_bit};
-  properties::RunOptions run = arguments.run.start("Checking against the oracle and recorded captures.");
+                                    .strictness = arguments.isa_only ? Strictness::isa_only : Strictness::every_bit,
+                                    .chip = arguments.chip};
+  properties::RunOptions run =
+      arguments.run.start(arguments.reports, "Checking against the oracle and recorded captures.");
   if (!arguments.replay.empty()) {
     options.replay = golden::read_sections(arguments.replay);
     if (options.replay.empty()) throw InputError(arguments.replay + " has no cases to replay");
     run.replay_options += " --replay " + shell_word(arguments.replay);
   }
-  if (!arguments.plant.empty()) plant_fault(arguments.plant, select_forms(arguments.patterns), options, run);
-  return arguments.reports.publish(properties::verify(options, run), stdout);
+  if (!arguments.plant.empty())
+    plant_fault(arguments.plant, properties::select_subjects(arguments.patterns, arguments.chip).forms, options, run);
+  return arguments.reports.publish(properties::verify(options, run));
 }
 
 }  // namespace
@@ -42,13 +45,14 @@ ExitStatus run_verify(const VerifyArguments& arguments) {
 Command verify_command() {
   const auto values = std::make_shared<VerifyArguments>();
   std::vector<Argument> arguments = {
-      {"patterns", "", &values->patterns, "Forms, globs, families, or wrappers, chains, swizzles (default: all)"},
+      {"patterns", "", &values->patterns, "Forms, globs, families, or groups such as wrappers (default: all)"},
       {"--seed", "N", &values->seed, "Chooses the random cases (default: 1)"},
       {"--cases", "N", &values->cases, "Cases a form (default: 10,485,760 on a GPU, 131,072 without)"},
       {"--oracle-cases", "N", &values->oracle_cases,
        "Random cases a form for the oracle and the laws (default: 2,000)"},
       {"--isa-only", "", &values->isa_only, "Accept a GPU's other bits where the ISA leaves them open"},
-      {"--replay", "FILE", &values->replay, "Test the operands of this vector file, not generated ones"},
+      {"--chip", "NAME", &values->chip, "Only what this chip has, and hold its recordings to every bit"},
+      reads({"--replay", "FILE", &values->replay, "Test the operands of this vector file, not generated ones"}),
       {"--plant", "FAULT", &values->plant, "Give the emulator a fault, to see a failing run"}};
   values->run.declare(arguments);
   values->reports.declare(arguments, false);

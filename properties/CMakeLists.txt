@@ -10,6 +10,8 @@ target_include_directories(ptxact_properties PUBLIC include PRIVATE src)
 target_link_libraries(ptxact_properties
   PUBLIC ptxact_golden ptxact_gpu
   PRIVATE ptxact_captures Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml rapidcheck TBB::tbb)
+# A journal knows its build by this hash.
+target_link_options(ptxact_properties INTERFACE LINKER:--build-id)
 # Reports are written once a run, so build time matters more than their speed.
 file(GLOB report_sources CONFIGURE_DEPENDS src/report/*.cpp)
 set_source_files_properties(${report_sources} PROPERTIES COMPILE_OPTIONS -O0)

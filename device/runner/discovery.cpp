@@ -31,15 +31,17 @@ Target loaded_target() {
 }
 
 GpuInfo describe(int index, int driver) {
-  check(cudaSetDevice(index), "selecting the GPU");
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
-  GpuInfo info{index, properties.name, (10 * properties.major) + properties.minor, driver_text(driver)};
+  std::string card;
+  GpuInfo info;
   try {
+    check(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
+    info = {index, properties.name, (10 * properties.major) + properties.minor, driver_text(driver)};
+    card = " (" + info.name + ", sm_" + std::to_string(info.sm) + ")";
+    check(cudaSetDevice(index), "selecting the GPU");
     info.code = loaded_target();
   } catch (const GpuError& error) {
-    throw GpuError("GPU " + std::to_string(index) + " (" + info.name + ", sm_" + std::to_string(info.sm) +
-                   "): " + error.what());
+    throw GpuError("GPU " + std::to_string(index) + card + ": " + error.what());
   }
   // Machine code runs only within its own major generation.
   const char* const forced = std::getenv("CUDA_FORCE_PTX_JIT");
@@ -66,9 +68,17 @@ Discovery discover_gpus(std::optional<std::uint64_t> index) {
     throw GpuError("there is no GPU " + std::to_string(*index) + ": " +
                    (count == 0 ? found.why_none : "the visible ones are 0 to " + std::to_string(count - 1)));
   }
+  std::string reasons;
   for (int i = 0; i < count; ++i) {
-    if (!index || *index == static_cast<std::uint64_t>(i)) found.gpus.push_back(open_gpu(describe(i, driver)));
+    if (index && *index != static_cast<std::uint64_t>(i)) continue;
+    try {
+      found.gpus.push_back(open_gpu(describe(i, driver)));
+    } catch (const GpuError& error) {
+      found.unusable.emplace_back(error.what());
+      reasons.append(reasons.empty() ? "" : " ").append(error.what());
+    }
   }
+  if (found.gpus.empty() && !found.unusable.empty()) throw GpuError(reasons);
   return found;
 }
 

@@ -20,9 +20,9 @@ void record_failure(Result& result, Check& check, const Form& form, const Disagr
   const auto show = [&](const std::string& label, const std::string& text) {
     failure.lines.push_back(fmt::format("{:<{}}  {}", label, width, text));
   };
-  if (form.op == Op::lop3) show("form", form.name);
+  if (forms_behind(all_forms()[form.index]).size() > 1) show("form", form.name);
   for (int i = 0; i < form.source_count; ++i)
-    show(std::string(1, "abc"[i]), golden::describe(form.source[i], operands[i]));
+    show(std::string(1, static_cast<char>('a' + i)), golden::describe(form.source[i], operands[i]));
   for (const Side& side : {ours, theirs}) show(side.label, golden::describe(form.result, side.bits));
   if (!check.gpu.empty()) show("gpu", check.gpu);
   if (is_hardware && ours.bits == evaluate(form, operands)) {

@@ -4,8 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <ptxact/error.hpp>
+#include <ptxact/properties/run.hpp>
 #include <utility>
 
 #include "report/json.hpp"
@@ -13,7 +13,7 @@
 
 namespace ptxact::properties {
 
-Journal::Journal(std::filesystem::path path, const Report& run)
+Journal::Journal(std::filesystem::path path, const Report& run, const std::function<void(const std::string&)>& note)
     : path_(std::move(path)), file_(std::fopen(path_.c_str(), "ae")) {
   constexpr std::uintmax_t largest_journal = std::uintmax_t{256} << 20;
   if (!file_) fail();
@@ -27,35 +27,38 @@ Journal::Journal(std::filesystem::path path, const Report& run)
   }
 
   const std::string header = header_line(run);
-  std::ifstream stream(path_);
-  if (!stream) fail();
-  off_t whole_bytes = 0;
-  std::string line;
-  for (int number = 1; std::getline(stream, line) && !stream.eof(); ++number) {
-    if (number == 1) {
-      check_header(line, run);
-    } else if (line.find_first_not_of(" \t\r") != std::string::npos) {
-      finished_.push_back(parse_result(line, fmt::format("{}:{}", path_.string(), number)));
-    }
-    whole_bytes += std::ssize(line) + 1;
-  }
+  const std::string text = read_text(path_);
   // What follows the last newline was cut off by a kill, unless this is someone else's file.
-  if (whole_bytes == 0 && !header.starts_with(line)) throw InputError(path_.string() + " is not this run's journal");
-  if (ftruncate(fileno(file_.get()), whole_bytes) != 0) fail();
-  if (whole_bytes == 0) write(header);
+  const std::size_t whole_bytes = text.rfind('\n') + 1;
+  bool is_same_build = false;
+  if (whole_bytes != 0) {
+    earlier_ = parse_journal(text, path_.string());
+    is_same_build = !earlier_.origins.empty() && earlier_.origins.front().build == run.origins.front().build;
+    check_same_run(run, is_same_build);
+  } else if (!header.starts_with(text.substr(0, header.find("\"origins\"")))) {
+    throw InputError(path_.string() + " is not this run's journal");
+  }
+  if (ftruncate(fileno(file_.get()), static_cast<off_t>(whole_bytes)) != 0) fail();
+  if (is_same_build) return;
+  if (!earlier_.results.empty()) {
+    note(fmt::format("Another build of ptxact wrote the {} results in {}. They stay there, and the work is done again.",
+                     earlier_.results.size(), path_.string()));
+  }
+  earlier_ = run;
+  write(header);
 }
 
-void Journal::check_header(const std::string& line, const Report& run) const {
-  const Report earlier = parse_report(line, path_.string() + ":1");
-  if (!earlier.results.empty()) throw InputError(path_.string() + " is a report, not a journal");
-  std::string difference = job_difference(earlier.job, run.job);
-  if (difference.empty() && earlier.shard != run.shard) difference = "the shard";
-  if (difference.empty() && earlier.machines != run.machines) difference = "the GPU, driver or toolkit";
-  if (!difference.empty()) {
-    throw InputError(
-        fmt::format("{} is another run's journal: they differ in {}. Repeat that run's command, or name a new file",
-                    path_.string(), difference));
-  }
+void Journal::check_same_run(const Report& run, bool is_same_build) const {
+  Job job = earlier_.job;
+  job.version = run.job.version;
+  std::string difference = job_difference(job, run.job);
+  if (difference.empty() && earlier_.shard != run.shard) difference = "the shard";
+  if (difference.empty() && is_same_build && earlier_.machines != run.machines) difference = "the GPU or driver";
+  if (difference.empty()) return;
+  throw InputError(
+      fmt::format("{} is another run's journal: they differ in {}. Repeat that run's command, or name a new file; "
+                  "`ptxact merge` shows what it holds",
+                  path_.string(), difference));
 }
 
 void Journal::append(const Result& result) { write(result_line(result)); }
@@ -68,6 +71,15 @@ void Journal::write(const std::string& line) {
 void Journal::fail() const {
   const std::string cause = std::generic_category().message(errno);
   throw InputError(fmt::format("cannot use the journal {}: {}", path_.string(), cause));
+}
+
+std::optional<Shard> shard_of_journal(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!is_regular_file(path, ignored)) return std::nullopt;
+  const std::string text = read_text(path);
+  const std::size_t header_bytes = text.find('\n') + 1;
+  if (header_bytes == 0) return std::nullopt;
+  return parse_journal(text.substr(0, header_bytes), path.string()).shard;
 }
 
 }  // namespace ptxact::properties

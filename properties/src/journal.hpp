@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <ptxact/properties/report.hpp>
 #include <vector>
@@ -10,13 +11,15 @@
 namespace ptxact::properties {
 
 /// JSON Lines: the run's header, then a result a line. A line counts once its newline is on disk.
+/// Another build's results say nothing of this one, so it adds a header of its own and starts again.
 class Journal {
  public:
   /// Opens or starts the journal of `run`. Throws `InputError`, and changes nothing, if the file is
   /// in use, is another run's, or is no journal.
-  Journal(std::filesystem::path path, const Report& run);
+  Journal(std::filesystem::path path, const Report& run, const std::function<void(const std::string&)>& note);
 
-  [[nodiscard]] const std::vector<Result>& finished() const { return finished_; }
+  /// What this build has finished already.
+  [[nodiscard]] const Report& earlier() const { return earlier_; }
   void append(const Result& result);
 
  private:
@@ -24,13 +27,13 @@ class Journal {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
 
-  void check_header(const std::string& line, const Report& run) const;
+  void check_same_run(const Report& run, bool is_same_build) const;
   void write(const std::string& line);
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, Close> file_;
-  std::vector<Result> finished_;
+  Report earlier_;
 };
 
 }  // namespace ptxact::properties

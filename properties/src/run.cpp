@@ -1,8 +1,12 @@
+#include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <link.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <ptxact/ptxact.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <atomic>
@@ -32,34 +36,47 @@ std::vector<Machine> machines_of(const gpu::Gpus& gpus) {
   return machines;
 }
 
-/// The journal's results by unit. A unit counts once, however often it stands there.
-std::map<std::size_t, Result> recover(const Journal& journal, const Report& run) {
-  const Job& job = run.job;
-  std::map<std::size_t, Result> finished;
-  for (const Result& result : journal.finished()) {
-    const std::size_t name = std::ranges::find(job.names, result.name) - job.names.begin();
-    const std::size_t block = std::ranges::find(job.blocks, result.block) - job.blocks.begin();
-    const std::size_t unit = (name * job.blocks.size()) + block;
-    if (name == job.names.size() || block == job.blocks.size() || !run.shard.owns(unit)) {
-      throw InputError(
-          fmt::format("the journal holds block {} of {}, which is not part of this run", result.block, result.name));
+/// The linker's note survives stripping and bundling, where a hash of the file would not.
+std::string build_id() {
+  std::string id;
+  const auto read_notes = [](dl_phdr_info* program, std::size_t /*size*/, void* text) {
+    for (const ElfW(Phdr) & segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
+      const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+      const auto* const start = reinterpret_cast<const unsigned char*>(program->dlpi_addr + segment.p_vaddr);
+      for (std::size_t at = 0; segment.p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= segment.p_memsz;) {
+        const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(start + at);
+        at += sizeof(note) + padded(note.n_namesz);
+        if (note.n_type == NT_GNU_BUILD_ID)
+          *static_cast<std::string*>(text) = fmt::format("{:02x}", fmt::join(std::span(start + at, note.n_descsz), ""));
+        at += padded(note.n_descsz);
+      }
     }
-    finished.emplace(unit, result);
-  }
+    return 1;  // The program comes first, and its libraries are not wanted.
+  };
+  dl_iterate_phdr(read_notes, &id);
+  return id.substr(0, 16);
+}
+
+Origin this_origin() {
+  utsname system{};
+  uname(&system);
+  return {fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))), system.nodename, build_id()};
+}
+
+/// Takes the journal's results over, by unit.
+std::map<std::size_t, Result> resume(Report earlier, Report& report, const RunOptions& options) {
+  const std::vector<std::size_t> units = put_in_order(earlier, options.journal.string());
+  std::map<std::size_t, Result> finished;
+  for (std::size_t i = 0; i < units.size(); ++i) finished.emplace(units[i], std::move(earlier.results[i]));
+  report.resumed = finished.size();
+  if (!finished.empty()) report.origins.insert(report.origins.begin(), earlier.origins.begin(), earlier.origins.end());
   return finished;
 }
 
-void require_native(Report& report) {
-  std::vector<std::string> names;
-  for (const Result& row : rows_of(report)) {
-    const auto falls_short = [](const Check& check) {
-      return check.basis == Basis::live && (check.composed || check.verdict == Verdict::skipped);
-    };
-    if (std::ranges::any_of(row.checks, falls_short)) names.push_back(row.name);
-  }
-  if (names.empty()) return;
-  report.unmet_requirements.push_back(
-      fmt::format("--require-native: {} composed or skipped on the GPU, first {}", names.size(), names.front()));
+/// Such a unit is not kept in the journal, so that it runs again once the remedy has been applied.
+bool awaits_remedy(const Result& result) {
+  return std::ranges::any_of(result.checks, [](const Check& check) { return !check.remedy.empty(); });
 }
 
 }  // namespace
@@ -84,9 +101,19 @@ Report run_job(Job job, const RunOptions& options, bool in_turn, const std::func
   const Clock::time_point start = Clock::now();
   job.version = ptxact_version();
   Report report{job, options.shard, machines_of(options.gpus)};
+  report.origins = {this_origin()};
+  report.unusable_gpus = options.unusable_gpus;
+  if (!options.gpu_error.empty()) {
+    options.on_start();
+    report.stopped = options.gpu_error;
+    report.gpu_failed = true;
+    return report;
+  }
   std::optional<Journal> journal;
   std::map<std::size_t, Result> finished;
-  if (!options.journal.empty()) finished = recover(journal.emplace(options.journal, report), report);
+  if (!options.journal.empty())
+    finished = resume(journal.emplace(options.journal, report, options.on_note).earlier(), report, options);
+  options.on_start();
   std::vector<std::size_t> pending = units_of(job, options.shard);
   const std::size_t total = pending.size();
   std::erase_if(pending, [&](std::size_t unit) { return finished.contains(unit); });
@@ -102,7 +129,7 @@ Report run_job(Job job, const RunOptions& options, bool in_turn, const std::func
     result.block = block;
     result.seconds = seconds_since(unit_start);
     const std::scoped_lock lock(mutex);
-    if (journal) journal->append(result);
+    if (journal && !awaits_remedy(result)) journal->append(result);
     finished.emplace(pending[i], std::move(result));
     options.on_progress(finished.size(), total);
   };
@@ -123,7 +150,7 @@ Report run_job(Job job, const RunOptions& options, bool in_turn, const std::func
   }
 
   for (auto& [unit, result] : finished) report.results.push_back(std::move(result));
-  if (options.require_native) require_native(report);
+  judge_evidence(report, options.require_gpu, options.require_native);
   report.seconds = seconds_since(start);
   return report;
 }
@@ -132,29 +159,45 @@ std::string gpu_label(const gpu::Gpus& gpus, const gpu::Gpu& gpu) {
   return gpus.size() == 1 ? gpu.info().label() : fmt::format("GPU {}: {}", gpu.info().index, gpu.info().label());
 }
 
+Check check_on_gpu(gpu::Gpu& gpu, const std::string& property, const RunOptions& run,
+                   const std::function<void(gpu::Gpu&, Check&)>& body) {
+  Check check{.property = property, .basis = Basis::live, .gpu = gpu_label(run.gpus, gpu)};
+  try {
+    body(gpu, check);
+  } catch (const gpu::GpuError& error) {
+    if (run.gpus.size() == 1) throw;
+    if (check.verdict != Verdict::failed) check.verdict = Verdict::skipped;
+    check.note = "the GPU failed";
+    check.remedy = error.what();
+  }
+  return check;
+}
+
 void check_on_each_gpu(Result& result, const std::string& property, const RunOptions& run,
                        const std::function<void(gpu::Gpu&, Check&)>& body) {
   if (run.gpus.empty())
     result.checks.push_back(
         {.property = property, .basis = Basis::live, .verdict = Verdict::skipped, .note = "no GPU"});
-  for (const auto& gpu : run.gpus) {
-    Check check{.property = property, .basis = Basis::live, .gpu = gpu_label(run.gpus, *gpu)};
-    body(*gpu, check);
-    result.checks.push_back(std::move(check));
-  }
+  for (const auto& gpu : run.gpus) result.checks.push_back(check_on_gpu(*gpu, property, run, body));
 }
 
-Check live_check(std::string property, const Form& form, const gpu::Gpus& gpus, const gpu::Gpu& gpu) {
-  const Support support = gpu.support(form);
-  Check check{.property = std::move(property),
-              .basis = Basis::live,
-              .gpu = gpu_label(gpus, gpu),
-              .composed = support == Support::composed};
-  if (support == Support::none) {
-    check.verdict = Verdict::skipped;
-    check.note = "needs " + name_of(Target{detail::lowest_sm_of(form), form.lowest_target.family_specific});
-  }
-  return check;
+std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gpu) {
+  const Target card{.sm = gpu.sm, .family_specific = gpu.sm >= 100};
+  if (support != Support::none || support_on(form, card) == Support::none) return "";
+  const bool needs_cuda_13 = gpu.sm == 88 || gpu.sm == 110;
+  return fmt::format(
+      "the card has forms that this build or driver cannot run. Build for it with `scripts/build-targets {0} {1}` or "
+      "-DPTXACT_CUDA_TARGETS={1}, and use a driver for that CUDA release",
+      needs_cuda_13 ? "13.0" : "12.9", gpu.sm);
+}
+
+bool admit(Check& check, const Form& form, Support support, const gpu::GpuInfo& gpu) {
+  check.composed = support == Support::composed;
+  if (support != Support::none) return true;
+  check.verdict = Verdict::skipped;
+  check.note = "needs " + name_of(Target{detail::lowest_sm_of(form), form.lowest_target.family_specific});
+  check.remedy = remedy_for(form, support, gpu);
+  return false;
 }
 
 }  // namespace ptxact::properties

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <ptxact/error.hpp>
 #include <ptxact/golden/capture_files.hpp>
+#include <ptxact/golden/vector_reader.hpp>
 #include <ptxact/properties/captures.hpp>
 #include <sstream>
 
@@ -30,7 +32,59 @@ std::vector<std::uint64_t> digests_of(const golden::Section& section, const std:
   return digests;
 }
 
+/// Captures of ptxact 1.0 have no `chip`, and name it in their `source`.
+Chip chip_of(const golden::Section& section, const std::string& place) {
+  std::string name = value_of(section, "chip");
+  const std::string source = value_of(section, "source");
+  if (const std::size_t at = source.find("sm_"); name.empty() && at != std::string::npos)
+    name = source.substr(at, source.find_first_not_of("0123456789", at + 3) - at);
+  try {
+    return name.empty() ? default_chip : parse_chip(name);
+  } catch (const InputError& error) {
+    // A card that is newer than this program has made it.
+    int sm = 0;
+    if (name.starts_with("sm_") && std::from_chars(name.data() + 3, name.data() + name.size(), sm).ec == std::errc{})
+      return {sm};
+    throw InputError(fmt::format("{}: in the section of {}, {}", place, section.form.name, error.what()));
+  }
+}
+
+/// Empties the lines of tensor forms' sections, so that the others keep their numbers.
+std::string without_tensor_sections(std::string_view text) {
+  constexpr std::string_view opening = "// instruction: ";
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view section = text.substr(0, text.find(opening, 1));
+    const std::string_view name = section.substr(section.starts_with(opening) ? opening.size() : section.size());
+    if (name.starts_with("mma.") || name.starts_with("wmma.") || name.starts_with("wgmma.") ||
+        name.starts_with("tcgen05.")) {
+      kept.append(std::ranges::count(section, '\n'), '\n');
+    } else {
+      kept.append(section);
+    }
+    text.remove_prefix(section.size());
+  }
+  return kept;
+}
+
+std::vector<Capture> parse_captures(std::string_view text, const std::string& place) {
+  return captures_in(golden::parse_sections(without_tensor_sections(text), place), place);
+}
+
 }  // namespace
+
+bool has_sweep(const Form& form) {
+  const auto fits = [&](Shape shape) {
+    return form.result == Shape{Type::f32, 2} ? shape == form.result : shape.bits() <= 32;
+  };
+  return form.source_count <= 3 && fits(form.result) && std::all_of(form.source, form.source + form.source_count, fits);
+}
+
+bool binds_every_bit(const Capture& capture, std::optional<Chip> chosen) {
+  const Form& form = capture.section.form;
+  const int own = support_on(form, {default_chip.sm}) != Support::none ? default_chip.sm : form.lowest_target.sm;
+  return capture.chip == chosen || capture.chip.sm / 10 == own / 10;
+}
 
 std::vector<Capture> captures_in(std::vector<golden::Section> sections, const std::string& place) {
   std::vector<Capture> captures;
@@ -43,18 +97,28 @@ std::vector<Capture> captures_in(std::vector<golden::Section> sections, const st
                       place, section.form.name));
     }
     std::vector<std::uint64_t> digests = digests_of(section, place);
+    const Chip chip = chip_of(section, place);
     // Remarks may follow the GPU's name, after a semicolon.
-    captures.push_back(
-        {std::move(section), source.substr(0, source.find(';')), evidence == "composed", std::move(digests)});
+    captures.push_back({std::move(section), source.substr(0, source.find(';')), evidence == "composed",
+                        std::move(digests), chip, source.find("reconstructed") != std::string::npos});
   }
   return captures;
 }
 
+std::vector<Capture> read_captures(const std::filesystem::path& path) {
+  const std::string place = golden::input_name(path);
+  std::error_code error;
+  // The reader takes streams, and says what is wrong with a file that is missing or too large.
+  if (!is_regular_file(path, error) || file_size(path) > golden::max_sections_bytes)
+    return captures_in(golden::read_sections(path), place);
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  if (text.view().empty()) return captures_in(golden::read_sections(path), place);
+  return parse_captures(text.view(), place);
+}
+
 std::span<const Capture> built_in_captures() {
-  static const std::vector<Capture> captures = [] {
-    const std::string place = "the built-in captures";
-    return captures_in(golden::parse_sections(golden::capture_files(), place), place);
-  }();
+  static const std::vector<Capture> captures = parse_captures(golden::capture_files(), "the built-in captures");
   return captures;
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 /// Up to three quarters are directed cases, which come strongest first; the rest are random.
 golden::Batch operands_to_record(const Form& form, std::uint64_t rows, std::uint64_t seed) {
+  if (const auto inputs = input_count(form); inputs && *inputs <= rows) return every_input(form);
   const golden::OperandGenerator generator(form, seed);
   const std::uint64_t directed = std::min(generator.directed_count(), rows - (rows / 4));
   golden::Batch batch(form, rows);
@@ -37,6 +38,7 @@ std::string record_capture(gpu::Gpu& gpu, const Form& entry, const CaptureOption
         form.id() == entry.id() ? options.rows : std::max<std::uint64_t>(options.rows / forms.size(), 4);
     golden::Section section{form,
                             {{"source", gpu.info().label()},
+                             {"chip", name_of(Chip{gpu.info().sm})},
                              {"evidence", gpu.support(form) == Support::composed ? "composed" : "native"},
                              {"driver", gpu.info().driver},
                              {"toolkit", gpu::toolkit()},
@@ -45,7 +47,8 @@ std::string record_capture(gpu::Gpu& gpu, const Form& entry, const CaptureOption
                             operands_to_record(form, rows, options.seed),
                             golden::Column(form.result)};
     gpu.run(form, arrays_of(section.operands, section.results));
-    if (options.digests && form.id() == entry.id()) section.metadata.emplace_back("digests", digests_text(gpu, form));
+    if (options.digests && has_sweep(form) && form.id() == entry.id())
+      section.metadata.emplace_back("digests", digests_text(gpu, form));
     text += golden::hex_text(section);
   }
   return text;

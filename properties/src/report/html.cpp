@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <ptxact/properties/report_formats.hpp>
 #include <pugixml.hpp>
 #include <sstream>
@@ -28,7 +29,7 @@ summary { cursor: pointer; font-weight: 600; padding: .2rem 0 }
 
 Node add(Node parent, const char* tag, const std::string& text = "", const char* css_class = nullptr) {
   Node node = parent.append_child(tag);
-  if (!text.empty()) node.text() = text.c_str();
+  if (!text.empty()) node.text() = printable(text).c_str();
   if (css_class != nullptr) node.append_attribute("class") = css_class;
   return node;
 }
@@ -50,13 +51,18 @@ void add_summary(Node body, const Report& report, const std::vector<Result>& row
     add(row, "th", name);
     add(row, "td", value);
   }
-  const Node table = add_table(body, {"Family", "Forms", "Cases", "Failed", "Strongest evidence"});
+  const Node table = add_table(body, {"Family", "Forms", "Failed", "Cases", "Evidence"});
   for (const FamilyTotals& totals : family_totals(rows)) {
-    const Node row = add(table, "tr", "", totals.failed != 0 ? "failed" : nullptr);
-    add(row, "td", totals.family);
-    for (const std::uint64_t number : {totals.forms, totals.cases, totals.failed})
-      add(row, "td", grouped(number), "number");
-    add(row, "td", totals.evidence);
+    for (const EvidenceLine& line : totals.lines) {
+      const Node row = add(table, "tr", "", totals.failed != 0 ? "failed" : nullptr);
+      if (&line == &totals.lines.front()) {
+        for (Node cell : {add(row, "td", totals.family), add(row, "td", grouped(totals.forms), "number"),
+                          add(row, "td", grouped(totals.failed), "number")})
+          cell.append_attribute("rowspan") = totals.lines.size();
+      }
+      add(row, "td", line.cases, "number");
+      add(row, "td", line.evidence);
+    }
   }
 }
 
@@ -92,8 +98,10 @@ void add_matrix(Node parent, const std::vector<Result>& rows) {
         continue;
       }
       std::string text = check->verdict == Verdict::passed ? grouped(check->cases) : name_of(check->verdict);
-      if (check->verdict != Verdict::skipped && !check->gpu.empty()) text += ", " + evidence_of({.checks = {*check}});
-      add(line, "td", text, name_of(check->verdict)).append_attribute("title") = describe(*check).c_str();
+      if (check->verdict != Verdict::skipped && !check->gpu.empty()) text += ", " + evidence_of(*check);
+      if (check->exhaustive) text += ", exhaustive";
+      if (check->excused != 0) text += ", " + grouped(check->excused) + " differ as the ISA allows";
+      add(line, "td", text, name_of(check->verdict)).append_attribute("title") = printable(describe(*check)).c_str();
     }
   }
 }
@@ -125,14 +133,16 @@ void add_coverage(Node parent, const std::vector<Result>& rows) {
 void add_families(Node body, const std::vector<Result>& rows) {
   add(body, "h2", "Forms, evidence and corner cases");
   add(body, "p",
-      "A cell gives the cases that agreed. Native: the GPU ran the instruction. Composed: it ran equivalent older "
+      "A cell gives the cases that were compared. Native: the GPU ran the instruction. Composed: it ran equivalent "
+      "older "
       "ones.");
   for (const FamilyTotals& totals : family_totals(rows)) {
-    std::vector<Result> family = rows;
-    std::erase_if(family, [&](const Result& row) { return row.family != totals.family; });
+    std::vector<Result> family;
+    std::ranges::copy_if(rows, std::back_inserter(family),
+                         [&](const Result& row) { return row.family == totals.family; });
     Node details = add(body, "details");
     if (totals.failed != 0 || rows.size() <= 64) details.append_attribute("open") = "open";
-    add(details, "summary", totals.family + ": " + totals.evidence);
+    add(details, "summary", totals.family + ": " + totals.lines.front().evidence);
     add_matrix(details, family);
     add_coverage(details, family);
   }

@@ -11,7 +11,7 @@ namespace ptxact::properties {
 namespace {
 
 void set(pugi::xml_node node, const char* attribute, const std::string& value) {
-  node.append_attribute(attribute) = value.c_str();
+  node.append_attribute(attribute) = printable(value).c_str();
 }
 
 pugi::xml_node add_case(pugi::xml_node suite, const std::string& group, const std::string& name, double seconds) {
@@ -29,16 +29,16 @@ void add_row(pugi::xml_node suite, const Result& row, bool is_unfinished) {
     for (const Failure& failure : row.failures) details += failure.property + '\n' + describe(failure);
     const pugi::xml_node failure = test.append_child("failure");
     set(failure, "message", describe(*std::ranges::find(row.checks, Verdict::failed, &Check::verdict)));
-    failure.text() = details.c_str();
+    failure.text() = printable(details).c_str();
   } else if (is_unfinished) {
     set(test.append_child("skipped"), "message", "not finished");
   } else if (is_skipped_on_gpu(row) || verdict_of(row) == Verdict::skipped) {
-    set(test.append_child("skipped"), "message",
-        describe(*std::ranges::find(row.checks, Verdict::skipped, &Check::verdict)));
+    const auto skipped = std::ranges::find(row.checks, Verdict::skipped, &Check::verdict);
+    set(test.append_child("skipped"), "message", skipped == row.checks.end() ? "no checks" : describe(*skipped));
   }
   std::string checks = "evidence: " + evidence_of(row) + '\n';
   for (const Check& check : row.checks) checks += describe(check) + '\n';
-  test.append_child("system-out").text() = checks.c_str();
+  test.append_child("system-out").text() = printable(checks).c_str();
 }
 
 }  // namespace
@@ -47,8 +47,13 @@ std::string to_junit(const Report& report) {
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   set(suite, "name", "ptxact " + report.job.command);
+  if (!report.origins.empty()) {
+    set(suite, "timestamp", report.origins.front().date.substr(0, report.origins.front().date.find('Z')));
+    set(suite, "hostname", report.origins.front().host);
+  }
   auto facts = provenance(report);
   facts.emplace_back("partial", report.stopped.empty() ? "false" : "true");
+  facts.emplace_back("outcome", outcome(report));
   pugi::xml_node properties = suite.append_child("properties");
   for (const auto& [name, value] : facts) {
     const pugi::xml_node property = properties.append_child("property");

@@ -19,6 +19,7 @@ void check_belongs(const NamedShard& shard, const NamedShard& first) {
     throw InputError(
         fmt::format("{} and {} are from different runs: they differ in {}", name, first.first, difference));
   }
+  if (report.is_journal) return;
   if (!report.stopped.empty()) {
     throw InputError(fmt::format("{} is partial ({}); finish that shard first", name, report.stopped));
   }
@@ -51,21 +52,27 @@ Report merge_shards(const std::vector<NamedShard>& named_shards) {
       throw InputError(fmt::format("shard {} is repeated: {} and {}", place->first, place->second->first, shard.first));
   }
   const std::uint64_t count = first.second.shard.count;
-  for (std::uint64_t index = 0; index < count; ++index) {
+  const auto journal =
+      std::ranges::find_if(named_shards, [](const NamedShard& shard) { return shard.second.is_journal; });
+  for (std::uint64_t index = 0; index < count && journal == named_shards.end(); ++index) {
     if (!by_index.contains(index)) {
       throw InputError(fmt::format("shard {} is missing: only {} of {} were given", index, by_index.size(), count));
     }
   }
 
   Report merged{.job = first.second.job};
-  for (std::size_t unit = 0; unit < merged.job.unit_count(); ++unit) {
-    merged.results.push_back(by_index[unit % count]->second.results[unit / count]);
-  }
+  if (journal != named_shards.end()) merged.stopped = journal->second.stopped;
   for (const auto& [index, shard] : by_index) {
-    add_new(merged.machines, shard->second.machines);
-    add_new(merged.unmet_requirements, shard->second.unmet_requirements);
-    merged.seconds += shard->second.seconds;
+    const Report& report = shard->second;
+    merged.results.insert(merged.results.end(), report.results.begin(), report.results.end());
+    add_new(merged.machines, report.machines);
+    add_new(merged.origins, report.origins);
+    add_new(merged.unmet_requirements, report.unmet_requirements);
+    add_new(merged.unusable_gpus, report.unusable_gpus);
+    merged.resumed += report.resumed;
+    merged.seconds += report.seconds;
   }
+  put_in_order(merged, first.first);
   return merged;
 }
 

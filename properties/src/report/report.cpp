@@ -1,5 +1,9 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <ptxact/error.hpp>
 #include <ptxact/properties/report.hpp>
+#include <set>
 #include <tuple>
 
 namespace ptxact::properties {
@@ -12,9 +16,51 @@ void add_check(std::vector<Check>& totals, const Check& check) {
     totals.push_back(check);
     return;
   }
-  total->cases += check.cases;
+  // Each block of a sweep holds all the inputs of a small form.
+  total->cases = check.exhaustive ? check.cases : total->cases + check.cases;
   total->excused += check.excused;
   if (check.verdict == Verdict::failed) total->verdict = Verdict::failed;
+}
+
+bool ran_live(const Check& check) { return check.basis == Basis::live && check.verdict != Verdict::skipped; }
+
+std::vector<std::string> missing_gpus(const Report& report) {
+  std::vector<std::string> missing;
+  if (!report.unusable_gpus.empty())
+    missing.emplace_back("--require-gpu: a GPU was unusable; leave it out with --device or CUDA_VISIBLE_DEVICES");
+  const bool any_ran = std::ranges::any_of(
+      report.results, [](const Result& result) { return std::ranges::any_of(result.checks, ran_live); });
+  if (std::ranges::count(report.machines, "none", &Machine::gpu) != 0) {
+    missing.emplace_back(any_ran ? "--require-gpu: a shard had no GPU" : "--require-gpu: the run had no GPU");
+  } else if (!any_ran && report.shard.count == 1 && report.stopped.empty()) {
+    // One shard may rightly hold only forms that the GPU lacks; the merged run may not.
+    missing.emplace_back("--require-gpu: the GPU ran none of this");
+  }
+  return missing;
+}
+
+std::vector<std::string> missing_native(const Report& report) {
+  std::vector<std::string> names;
+  for (const Result& row : rows_of(report)) {
+    const auto falls_short = [](const Check& check) {
+      return check.basis == Basis::live && (check.composed || check.verdict == Verdict::skipped);
+    };
+    if (std::ranges::any_of(row.checks, falls_short)) names.push_back(row.name);
+  }
+  if (names.empty()) return {};
+  return {fmt::format("--require-native: {} composed or skipped on the GPU, first {}", names.size(), names.front())};
+}
+
+/// The first for each GPU.
+std::vector<std::string> remedies(const Report& report) {
+  std::set<std::string> gpus;
+  std::vector<std::string> texts;
+  for (const Result& result : report.results) {
+    for (const Check& check : result.checks) {
+      if (!check.remedy.empty() && gpus.insert(check.gpu).second) texts.push_back(check.gpu + ": " + check.remedy);
+    }
+  }
+  return texts;
 }
 
 }  // namespace
@@ -23,6 +69,32 @@ std::vector<std::size_t> units_of(const Job& job, Shard shard) {
   std::vector<std::size_t> units;
   for (std::size_t unit = 0; unit < job.unit_count(); ++unit) {
     if (shard.owns(unit)) units.push_back(unit);
+  }
+  return units;
+}
+
+std::vector<std::size_t> put_in_order(Report& report, const std::string& place) {
+  const Job& job = report.job;
+  std::map<std::string, std::size_t> names;
+  for (std::size_t i = 0; i < job.names.size(); ++i) names.emplace(job.names[i], i);
+  std::map<std::size_t, Result> by_unit;
+  for (Result& result : report.results) {
+    const auto name = names.find(result.name);
+    const std::size_t block = std::ranges::find(job.blocks, result.block) - job.blocks.begin();
+    const bool is_known = name != names.end() && block != job.blocks.size();
+    const std::size_t unit = is_known ? (name->second * job.blocks.size()) + block : 0;
+    if (!is_known || !report.shard.owns(unit)) {
+      throw InputError(
+          fmt::format("{} holds block {} of {}, which is not part of its run", place, result.block, result.name));
+    }
+    by_unit.emplace(unit, std::move(result));
+  }
+  report.results.clear();
+  std::vector<std::size_t> units;
+  units.reserve(by_unit.size());
+  for (auto& [unit, result] : by_unit) {
+    units.push_back(unit);
+    report.results.push_back(std::move(result));
   }
   return units;
 }
@@ -48,16 +120,22 @@ Verdict verdict_of(const Result& row) {
   return any(Verdict::passed) ? Verdict::passed : Verdict::skipped;
 }
 
+std::string evidence_of(const Check& check) {
+  if (check.basis == Basis::itself) return "host only";
+  if (check.basis == Basis::oracle) return "oracle";
+  if (check.basis == Basis::published) return "published description, not run";
+  return fmt::format("{} {}{}", check.basis == Basis::live ? "live" : "recorded",
+                     check.composed ? "composed" : "native", check.reconstructed ? " (reconstructed from hashes)" : "");
+}
+
 std::string evidence_of(const Result& row) {
+  const auto weakness = [](const Check& check) { return std::tie(check.basis, check.composed, check.reconstructed); };
   const Check* best = nullptr;
   for (const Check& check : row.checks) {
     if (check.verdict == Verdict::skipped) continue;
-    if (best == nullptr || std::tie(check.basis, check.composed) < std::tie(best->basis, best->composed)) best = &check;
+    if (best == nullptr || weakness(check) < weakness(*best)) best = &check;
   }
-  if (best == nullptr) return "skipped";
-  if (best->basis == Basis::itself) return "host only";
-  if (best->basis == Basis::oracle) return "oracle";
-  return std::string(best->basis == Basis::live ? "live" : "recorded") + (best->composed ? " composed" : " native");
+  return best == nullptr ? "skipped" : evidence_of(*best);
 }
 
 bool is_skipped_on_gpu(const Result& row) {
@@ -69,6 +147,17 @@ bool is_skipped_on_gpu(const Result& row) {
 bool has_failures(const Report& report) {
   return std::ranges::any_of(report.results,
                              [](const Result& result) { return verdict_of(result) == Verdict::failed; });
+}
+
+void judge_evidence(Report& report, bool require_gpu, bool require_native) {
+  const auto add = [&](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      if (std::ranges::count(report.unmet_requirements, text) == 0) report.unmet_requirements.push_back(text);
+    }
+  };
+  add(remedies(report));
+  if (require_gpu) add(missing_gpus(report));
+  if (require_native) add(missing_native(report));
 }
 
 }  // namespace ptxact::properties

@@ -19,17 +19,25 @@ std::string describe(const Check& check);
 /// The lines and the replay command, indented.
 std::string describe(const Failure& failure);
 
+/// A count of cases, and the evidence that they were compared with.
+struct EvidenceLine {
+  /// `-` where nothing ran.
+  std::string cases;
+  /// `76 live native, 4 exhaustive`.
+  std::string evidence;
+};
+
 struct FamilyTotals {
   std::string family;
   std::uint64_t forms = 0;
-  std::uint64_t cases = 0;
   std::uint64_t failed = 0;
-  std::string evidence;
+  /// Strongest first, and never empty.
+  std::vector<EvidenceLine> lines;
 };
 
 std::vector<FamilyTotals> family_totals(const std::vector<Result>& rows);
 
-/// GPU, driver, toolkit, recorded sources, seed and the other settings, version.
+/// GPU, driver, toolkit, the cases from each GPU, seed and the other settings, date, host, version.
 std::vector<std::pair<std::string, std::string>> provenance(const Report& report);
 
 /// The names that this shard has not finished every block of.

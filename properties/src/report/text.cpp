@@ -22,14 +22,16 @@ std::string to_text(const Report& report) {
                         failing - most_shown);
   }
 
-  constexpr std::string_view line = "{:<9} {:>5} {:>19} {:>6}  {}\n";
-  text += fmt::format(line, "family", "forms", "cases", "failed", "evidence");
-  for (const FamilyTotals& totals : family_totals(rows)) {
-    text += fmt::format(line, totals.family, totals.forms, grouped(totals.cases), totals.failed, totals.evidence);
+  constexpr std::string_view line = "{:<9} {:>5} {:>6} {:>19}  {}\n";
+  if (!rows.empty()) text += fmt::format(line, "family", "forms", "failed", "cases", "evidence");
+  for (const auto& [family, forms, failed, lines] : family_totals(rows)) {
+    text += fmt::format(line, family, forms, failed, lines.front().cases, lines.front().evidence);
+    for (std::size_t i = 1; i < lines.size(); ++i)
+      text += fmt::format(line, "", "", "", lines[i].cases, lines[i].evidence);
   }
-  text += '\n';
+  if (!rows.empty()) text += '\n';
   for (const auto& [name, value] : provenance(report)) text += fmt::format("{:<9} {}\n", name, value);
-  return text + outcome(report) + '\n';
+  return printable(text) + outcome(report) + '\n';
 }
 
 std::string to_failure_vectors(const Report& report) {

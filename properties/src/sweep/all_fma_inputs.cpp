@@ -30,12 +30,10 @@ Disagreement reproduce(gpu::Gpu& gpu, const Form& paired, const Operands& found)
   return {batch[i], {"model, on the host", evaluate(paired, batch[i])}, {"device, run again", results[i]}, true};
 }
 
-void sweep_block(Result& result, gpu::Gpu& gpu, const Form& form, int block, const RunOptions& run) {
+void sweep_block(Result& result, gpu::Gpu& gpu, Check& check, const Form& form, int block, const RunOptions& run) {
   const Form paired = paired_form(form);
   const Type type = form.result.type;
-  Check& check = result.checks.emplace_back(
-      live_check("model = both lanes of " + std::string(paired.name), paired, run.gpus, gpu));
-  if (check.verdict == Verdict::skipped) return;
+  if (!admit(check, paired, support_on(paired, gpu.info().code), gpu.info())) return;
   if (!gpu.compare_fma_slice(type, format_of(type).one(), 1).mismatch) {
     throw gpu::GpuError(
         "the GPU's comparison passed a wrong operand that was planted to test it; do not trust this GPU or build");
@@ -56,16 +54,21 @@ void sweep_block(Result& result, gpu::Gpu& gpu, const Form& form, int block, con
 
 }  // namespace
 
-Report sweep_all_fma_inputs(const std::vector<Form>& forms, const std::vector<int>& blocks, const RunOptions& run) {
+Report sweep_all_fma_inputs(const std::vector<Form>& forms, const std::vector<int>& blocks, RunOptions run) {
   for (const Form& form : forms) paired_form(form);
-  if (run.gpus.empty()) throw gpu::GpuError("--all-inputs needs a GPU, and there is none");
+  if (run.gpus.empty() && run.gpu_error.empty()) run.gpu_error = "--all-inputs needs a GPU, and there is none";
   Job job = sweep_job("sweep --all-inputs", forms, blocks, fma_blocks);
   job.settings["inputs"] =
       fmt::format("{} of {} blocks of 2^40, each input through both lanes", job.blocks.size(), fma_blocks);
   job.settings["checks"] = "the model's source as nvcc compiled it, not its host build or the SIMD kernels";
   return run_job(std::move(job), run, true, [&](std::size_t index, int block) {
     std::vector<Result> by_gpu(run.gpus.size());
-    parallel_for(by_gpu.size(), [&](std::size_t i) { sweep_block(by_gpu[i], *run.gpus[i], forms[index], block, run); });
+    const std::string property = "model = both lanes of " + std::string(paired_form(forms[index]).name);
+    parallel_for(by_gpu.size(), [&](std::size_t i) {
+      by_gpu[i].checks = {check_on_gpu(*run.gpus[i], property, run, [&](gpu::Gpu& gpu, Check& check) {
+        sweep_block(by_gpu[i], gpu, check, forms[index], block, run);
+      })};
+    });
     Result result{.family = name_of(forms[index].family)};
     for (const Result& part : by_gpu) {
       result.checks.push_back(part.checks.front());

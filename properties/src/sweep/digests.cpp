@@ -5,6 +5,7 @@
 #include <ptxact/catalogue.hpp>
 #include <ptxact/detail/sweep.hpp>
 #include <ptxact/detail/sweep_inputs.hpp>
+#include <ptxact/isa.hpp>
 #include <ptxact/properties/sweep.hpp>
 
 #include "blocks.hpp"
@@ -24,12 +25,18 @@ struct Reference {
   std::function<void(const gpu::Arrays&)> run;
 };
 
+/// Whether the lowest `bits` of `i` run through every input. The first source takes them from bit 0, and the second
+/// from 16.
+bool is_covered_by(const Form& form, int bits) {
+  if (form.source_count == 1) return form.source[0].bits() <= bits;
+  return form.source_count == 2 && form.source[0].bits() <= 16 && form.source[1].bits() <= bits - 16;
+}
+
 const char* extent_of(const Form& form) {
-  const bool pairs_of_halves =
-      form.source_count == 2 && lane_bits(form.source[0].type) == 16 && form.source[0] == form.source[1];
-  if (form.source_count == 1) return "exhaustive";
-  if (pairs_of_halves) return form.source[0].lanes == 1 ? "exhaustive" : "exhaustive in each lane";
-  return "a sample";
+  if (is_covered_by(form, 32)) return "exhaustive";
+  const bool pairs_of_halves = form.source_count == 2 && lane_bits(form.source[0].type) == 16 &&
+                               form.source[0] == form.source[1] && form.result.lanes == 2;
+  return pairs_of_halves ? "exhaustive in each lane" : "a sample";
 }
 
 /// Adds up `digest` over pieces of the range, on all threads.
@@ -62,7 +69,9 @@ class BlockSweep {
   Result sweep() {
     digest_ = ours_(first_, block_inputs);
     result_.digest = fmt::format("{:016x}", digest_);
-    for (const auto& gpu : run_.gpus) against_gpu(*gpu);
+    if (!run_.gpus.empty())
+      check_on_each_gpu(result_, "digest = device", run_,
+                        [&](gpu::Gpu& gpu, Check& check) { against_gpu(gpu, check); });
     for (const Capture& capture : options_.captures) {
       if (capture.section.form.id() == form_.id() && !capture.digests.empty()) against_capture(capture);
     }
@@ -82,7 +91,8 @@ class BlockSweep {
 
   /// Whether the digests are equal. If not, the check fails.
   bool compare(Check& check, std::uint64_t theirs) {
-    check.cases = block_inputs;
+    check.exhaustive = is_covered_by(form_, 28);
+    check.cases = check.exhaustive ? input_count(form_).value_or(0) : block_inputs;
     check.note = extent_of(form_);
     if (theirs == digest_) return true;
     check.verdict = Verdict::failed;
@@ -113,16 +123,27 @@ class BlockSweep {
     return !inputs.empty();
   }
 
-  void against_gpu(gpu::Gpu& gpu) {
-    Check& check = result_.checks.emplace_back(live_check("digest = device", form_, run_.gpus, gpu));
-    if (check.verdict == Verdict::skipped || compare(check, gpu.sweep_digest(form_, first_, block_inputs))) return;
+  void against_gpu(gpu::Gpu& gpu, Check& check) {
+    if (!admit(check, form_, gpu.support(form_), gpu.info())) return;
+    if (compare(check, gpu.sweep_digest(form_, first_, block_inputs))) return;
     narrowed_ = name_inputs(check, {"device", std::bind_front(&gpu::Gpu::sweep_digest, &gpu, form_),
                                     std::bind_front(&gpu::Gpu::run, &gpu, form_)});
   }
 
   void against_capture(const Capture& capture) {
-    Check& check = result_.checks.emplace_back(Check{
-        .property = "digest = capture", .basis = Basis::recorded, .gpu = capture.source, .composed = capture.composed});
+    Check& check = result_.checks.emplace_back(Check{.property = "digest = capture",
+                                                     .basis = Basis::recorded,
+                                                     .gpu = capture.source,
+                                                     .composed = capture.composed,
+                                                     .reconstructed = capture.reconstructed});
+    // A digest does not say where it differs. One that the user has named is compared all the same.
+    const std::vector<const Caveat*> caveats = caveats_of(form_);
+    if (capture.digests[block_] != digest_ && !caveats.empty() && !binds_every_bit(capture, options_.chip) &&
+        !options_.binds_all_captures) {
+      check.verdict = Verdict::skipped;
+      check.note = fmt::format("another chip's digest differs, and {}", caveats.front()->explanation);
+      return;
+    }
     if (compare(check, capture.digests[block_]) || narrowed_) return;
     // A recording cannot be narrowed, but the model shows whether this CPU's kernels are to blame.
     const auto model_digest = [this](std::uint64_t first, std::uint64_t count) {
@@ -160,9 +181,18 @@ class BlockSweep {
 
 }  // namespace
 
+InputError no_sweep_error(const std::string& name) {
+  return InputError{name +
+                    " has no sweep: digests cover f32x2, and forms of up to three sources whose registers have at most "
+                    "32 bits. `ptxact verify --cases N` tests the others"};
+}
+
 Report sweep(const SweepOptions& options, const RunOptions& run) {
+  if (const auto wide = std::ranges::find_if_not(options.forms, has_sweep); wide != options.forms.end())
+    throw no_sweep_error(wide->name);
   Job job = sweep_job("sweep", options.forms, options.blocks, sweep_blocks);
   if (!options.planted.empty()) job.settings["planted"] = options.planted;
+  if (options.chip) job.settings["chip"] = name_of(*options.chip);
   const auto samples = std::ranges::count(options.forms, std::string_view("a sample"), extent_of);
   const std::string extent = options.forms.size() == 1
                                  ? extent_of(options.forms.front())

@@ -30,8 +30,8 @@ Tally compare_batch(const Comparand& sides, const golden::Batch& batch) {
   if (ours == theirs) return tally;
   for (std::size_t i = 0; i < batch.size() && !tally.mismatch; ++i) {
     if (ours[i] == theirs[i]) continue;
-    if (sides.excuses && sides.excuses(batch[i], ours[i], theirs[i])) {
-      ++tally.excused;
+    if (const Caveat* const caveat = sides.excuses ? sides.excuses(batch[i], ours[i], theirs[i]) : nullptr) {
+      if (tally.excused++ == 0) tally.caveat = caveat;
     } else {
       tally.mismatch = {
           batch[i], {sides.ours.label, ours[i]}, {sides.theirs.label, theirs[i]}, sides.theirs.is_hardware};
@@ -42,7 +42,13 @@ Tally compare_batch(const Comparand& sides, const golden::Batch& batch) {
 }
 
 Tally compare_generated(const Comparand& sides, std::uint64_t seed, std::uint64_t count, const RunOptions& run) {
-  const golden::OperandGenerator generator(sides.form, seed);
+  const std::optional<std::uint64_t> inputs = input_count(sides.form);
+  std::optional<golden::OperandGenerator> generator;
+  if (inputs && *inputs <= count) {
+    count = *inputs;
+  } else {
+    generator.emplace(sides.form, seed);
+  }
   const std::uint64_t batches = ((count - 1) / batch_cases) + 1;
   Tally total;
   // The first wave is the one batch with the directed cases, where most faults show.
@@ -50,16 +56,20 @@ Tally compare_generated(const Comparand& sides, std::uint64_t seed, std::uint64_
     std::vector<Tally> wave(first == 0 ? 1 : std::min(wave_batches, batches - first));
     parallel_for(wave.size(), [&](std::size_t i) {
       checkpoint(run);
-      golden::Batch batch(sides.form, std::min(batch_cases, count - ((first + i) * batch_cases)));
-      generator.fill(draw_batch_start(seed, first + i), batch);
+      const std::uint64_t start = (first + i) * batch_cases;
+      golden::Batch batch(sides.form, std::min(batch_cases, count - start));
+      if (generator) generator->fill(draw_batch_start(seed, first + i), batch);
+      for (std::size_t k = 0; !generator && k < batch.size(); ++k) batch.set(k, input_at(sides.form, start + k));
       wave[i] = compare_batch(sides, batch);
     });
     for (const Tally& tally : wave) {
-      total = {total.cases + tally.cases, total.excused + tally.excused, tally.mismatch};
+      total = {total.cases + tally.cases, total.excused + tally.excused, tally.mismatch,
+               total.caveat != nullptr ? total.caveat : tally.caveat};
       if (total.mismatch) return total;
     }
     first += wave.size();
   }
+  total.exhaustive = !generator;
   return total;
 }
 

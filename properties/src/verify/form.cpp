@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ptxact/catalogue.hpp>
 #include <ptxact/golden/coverage.hpp>
 #include <ptxact/model.hpp>
 #include <ptxact/properties/oracle.hpp>
@@ -13,6 +12,18 @@
 namespace ptxact::properties {
 namespace {
 
+/// The ISA bounds such a form's error, and fixes no result.
+bool is_approximate(const Form& form) {
+  return std::ranges::count(caveats_of(form), "approximation", &Caveat::name) != 0;
+}
+
+/// One of the forms behind a catalogue entry, with the cases that are checked one at a time.
+struct Variant {
+  Form form;
+  std::vector<Operands> cases;
+  bool exhaustive = false;
+};
+
 /// Runs every property on the forms behind one catalogue entry, and adds them up in one result.
 class EntryVerifier {
  public:
@@ -20,40 +31,53 @@ class EntryVerifier {
       : entry_(entry),
         options_(verification.options),
         run_(verification.run),
-        replay_(verification.replay_command(entry.name)),
-        forms_(options_.replay.empty() ? forms_behind(entry) : std::vector{entry}) {}
+        replay_(verification.replay_command(entry.name)) {
+    const std::vector<Form> forms = options_.replay.empty() ? forms_behind(entry) : std::vector{entry};
+    variants_.resize(forms.size());
+    std::ranges::transform(forms, variants_.begin(), [&](const Form& form) { return with_cases(form); });
+  }
 
   Result verify() {
-    for (const Form& form : forms_) {
+    check_on_each_gpu(result_, "emulator = device", run_,
+                      [&](gpu::Gpu& gpu, Check& check) { against_gpu(gpu, check); });
+    for (const Variant& variant : variants_) {
       checkpoint(run_);
-      const std::vector<Operands> cases = single_cases(form);
-      if (form.id() == entry_.id()) grade(cases);
-      against_gpus(form, cases);
-      against_captures(form);
-      against_oracle(form, cases);
-      against_kernels(form, cases);
-      for (const Law& law : laws_of(form, options_.emulator)) probe_each({law.name}, form, cases, law.probe);
+      if (variant.form.id() == entry_.id()) grade(variant.cases);
+      against_captures(variant.form);
+      against_oracle(variant);
+      against_kernels(variant);
+      for (const Law& law : laws_of(variant.form, options_.emulator)) probe_each({law.name}, variant, law.probe);
+    }
+    const bool is_fitted = is_approximate(entry_);
+    for (Check& check : result_.checks) {
+      if (!check.note.empty()) continue;
+      if (is_fitted) check.note = "the model's tables are fitted to an sm_90 GPU";
+      if (variants_.size() > 1) check.note = "all " + std::to_string(variants_.size()) + " tables";
     }
     return std::move(result_);
   }
 
  private:
   [[nodiscard]] std::uint64_t share_of(std::uint64_t cases) const {
-    return (cases + forms_.size() - 1) / forms_.size();
+    return (cases + variants_.size() - 1) / variants_.size();
   }
 
-  [[nodiscard]] std::vector<Operands> single_cases(const Form& form) const {
-    if (options_.replay.empty()) {
-      const std::uint64_t drawn =
-          options_.oracle_cases.value_or(std::min(options_.cases.value_or(default_oracle_cases), default_oracle_cases));
-      return draw_cases(golden::OperandGenerator(form, options_.seed), options_.seed, share_of(drawn));
-    }
-    std::vector<Operands> cases;
+  [[nodiscard]] Variant with_cases(const Form& form) const {
+    Variant variant{form};
     for (const golden::Section& section : options_.replay) {
       for (std::size_t i = 0; section.form.id() == form.id() && i < section.operands.size(); ++i)
-        cases.push_back(section.operands[i]);
+        variant.cases.push_back(section.operands[i]);
     }
-    return cases;
+    if (!options_.replay.empty()) return variant;
+    const std::uint64_t drawn = share_of(
+        options_.oracle_cases.value_or(std::min(options_.cases.value_or(default_oracle_cases), default_oracle_cases)));
+    if (const auto inputs = input_count(form); inputs && *inputs <= drawn) {
+      for (std::uint64_t i = 0; i < *inputs; ++i) variant.cases.push_back(input_at(form, i));
+      variant.exhaustive = true;
+    } else {
+      variant.cases = draw_cases(golden::OperandGenerator(form, options_.seed), options_.seed, drawn);
+    }
+    return variant;
   }
 
   void grade(const std::vector<Operands>& cases) {
@@ -64,30 +88,34 @@ class EntryVerifier {
 
   /// The running total of this check over the entry's forms.
   Check& total_of(Check check) {
-    if (entry_.family == Family::approx && check.note.empty())
-      check.note = std::string("the model's table is from ") + detail::approximation_source;
-    if (forms_.size() > 1 && check.note.empty()) check.note = "all 256 tables";
     const auto same = [&](const Check& other) { return other.property == check.property && other.gpu == check.gpu; };
     const auto found = std::ranges::find_if(result_.checks, same);
     return found != result_.checks.end() ? *found : result_.checks.emplace_back(std::move(check));
   }
 
-  void probe_each(Check check, const Form& form, const std::vector<Operands>& cases, const Probe& probe) {
+  void probe_each(Check check, const Variant& variant, const Probe& probe) {
     Check& total = total_of(std::move(check));
-    for (auto operands = cases.begin(); operands != cases.end() && total.verdict == Verdict::passed; ++operands) {
+    for (const Operands& operands : variant.cases) {
+      if (total.verdict != Verdict::passed) return;
       if (++total.cases % 4096 == 0) checkpoint(run_);
-      if (const auto found = probe(*operands))
-        record_failure(result_, total, form, shrink(form, *found, probe), replay_);
+      if (const auto found = probe(operands))
+        record_failure(result_, total, variant.form, shrink(variant.form, *found, probe), replay_);
     }
+    total.exhaustive = variant.exhaustive;
   }
 
-  void compare_in_bulk(Check check, const Comparand& sides, const std::vector<Operands>& cases, std::uint64_t count) {
-    Check& total = total_of(std::move(check));
-    if (total.verdict != Verdict::passed) return;
-    const Tally tally = options_.replay.empty() ? compare_generated(sides, options_.seed, share_of(count), run_)
-                                                : compare_batch(sides, batch_of(sides.form, cases));
+  static void add(Check& total, const Tally& tally) {
     total.cases += tally.cases;
     total.excused += tally.excused;
+    total.exhaustive = tally.exhaustive;
+    if (tally.caveat != nullptr) total.note = tally.caveat->explanation;
+  }
+
+  void compare_in_bulk(Check& total, const Comparand& sides, const Variant& variant, std::uint64_t count) {
+    if (total.verdict != Verdict::passed) return;
+    const Tally tally = options_.replay.empty() ? compare_generated(sides, options_.seed, share_of(count), run_)
+                                                : compare_batch(sides, batch_of(sides.form, variant.cases));
+    add(total, tally);
     if (tally.mismatch)
       record_failure(result_, total, sides.form, shrink(sides.form, *tally.mismatch, probe_of(sides)), replay_);
   }
@@ -98,73 +126,76 @@ class EntryVerifier {
             }};
   }
 
-  [[nodiscard]] Comparand emulator_against(const Form& form, Implementation hardware) const {
+  [[nodiscard]] Comparand emulator_against(const Form& form, Implementation hardware, bool every_bit) const {
     Comparand sides{form, kernels(form, "emulator"), std::move(hardware)};
-    if (options_.strictness == Strictness::isa_only) {
-      sides.excuses = [form](const Operands& operands, std::uint64_t ours, std::uint64_t theirs) {
-        return ours == evaluate(form, operands) && isa_excuse(form, operands, theirs) != nullptr;
-      };
-    }
+    if (every_bit && options_.strictness == Strictness::every_bit) return sides;
+    sides.excuses = [form](const Operands& operands, std::uint64_t ours, std::uint64_t theirs) {
+      return ours == evaluate(form, operands) ? isa_excuse(form, operands, theirs) : nullptr;
+    };
     return sides;
   }
 
-  void against_gpus(const Form& form, const std::vector<Operands>& cases) {
-    const std::string property = "emulator = device";
-    if (run_.gpus.empty())
-      total_of({.property = property, .basis = Basis::live, .verdict = Verdict::skipped, .note = "no GPU"});
-    for (const auto& gpu : run_.gpus) {
+  void against_gpu(gpu::Gpu& gpu, Check& check) {
+    if (!admit(check, entry_, gpu.support(entry_), gpu.info())) return;
+    for (const Variant& variant : variants_) {
       const auto on_device = [&](const golden::Batch& batch, golden::Column& results) {
-        gpu->run(form, arrays_of(batch, results));
+        gpu.run(variant.form, arrays_of(batch, results));
       };
-      compare_in_bulk(live_check(property, form, run_.gpus, *gpu), emulator_against(form, {"device", on_device, true}),
-                      cases, options_.cases.value_or(default_gpu_cases));
+      compare_in_bulk(check, emulator_against(variant.form, {"device", on_device, true}, true), variant,
+                      options_.cases.value_or(default_gpu_cases));
     }
+    ran_on_gpu_ = true;
   }
 
   void against_captures(const Form& form) {
     for (const Capture& capture : options_.captures) {
-      if (capture.section.form.id() != form.id()) continue;
+      if (capture.section.form.id() != form.id() || capture.section.operands.size() == 0) continue;
       Check& total = total_of({.property = "emulator = capture",
                                .basis = Basis::recorded,
                                .gpu = capture.source,
-                               .composed = capture.composed});
+                               .composed = capture.composed,
+                               .reconstructed = capture.reconstructed});
       if (total.verdict != Verdict::passed) continue;
       const auto recorded = [&](const golden::Batch& /*its own*/, golden::Column& results) {
         results = capture.section.results;
       };
-      const Tally tally = compare_batch(emulator_against(form, {"recorded", recorded, true}), capture.section.operands);
-      total.cases += tally.cases;
-      total.excused += tally.excused;
+      const Tally tally =
+          compare_batch(emulator_against(form, {"recorded", recorded, true}, binds_every_bit(capture, options_.chip)),
+                        capture.section.operands);
+      add(total, tally);
       if (tally.mismatch) record_failure(result_, total, form, *tally.mismatch, replay_);
     }
   }
 
-  void against_oracle(const Form& form, const std::vector<Operands>& cases) {
+  void against_oracle(const Variant& variant) {
+    const Form& form = variant.form;
     const Probe probe = [&](const Operands& operands) -> std::optional<Disagreement> {
       const std::uint64_t ours = options_.emulator.model(form, operands);
       if (oracle_accepts(form, operands, ours)) return std::nullopt;
       return Disagreement{operands, {"model", ours}, {"oracle", oracle(form, operands)}};
     };
-    Check check{form.family == Family::approx ? "model within the ISA's bound" : "model = oracle", Basis::oracle};
-    if (form.quirk == Quirk::exceeds_bound) check.note = "but for +-0.74609375, where the measured GPU is not";
-    probe_each(std::move(check), form, cases, probe);
+    Check check{is_approximate(form) ? "model within the ISA's bound" : "model = oracle", Basis::oracle};
+    for (const Caveat* const caveat : caveats_of(form)) {
+      if (caveat->against_isa) check.note = caveat->explanation;
+    }
+    probe_each(std::move(check), variant, probe);
   }
 
-  void against_kernels(const Form& form, const std::vector<Operands>& cases) {
-    // Where a GPU judges the kernels on every case, the slower model need not.
-    const bool runs_on_gpu =
-        std::ranges::any_of(run_.gpus, [&](const auto& gpu) { return gpu->support(form) != Support::none; });
+  void against_kernels(const Variant& variant) {
+    const Form& form = variant.form;
     const std::uint64_t wanted = options_.cases.value_or(default_kernel_cases);
     const auto model = [&](const Operands& operands) { return options_.emulator.model(form, operands); };
-    compare_in_bulk({"model = kernels"}, {form, case_by_case("model", model), kernels(form, "kernels")}, cases,
-                    runs_on_gpu ? std::min(wanted, default_kernel_cases) : wanted);
+    // Where a GPU has judged the kernels on every case, the slower model need not.
+    compare_in_bulk(total_of({"model = kernels"}), {form, case_by_case("model", model), kernels(form, "kernels")},
+                    variant, ran_on_gpu_ ? std::min(wanted, default_kernel_cases) : wanted);
   }
 
   const Form& entry_;
   const VerifyOptions& options_;
   const RunOptions& run_;
   std::string replay_;
-  std::vector<Form> forms_;
+  std::vector<Variant> variants_;
+  bool ran_on_gpu_ = false;
   Result result_;
 };
 

@@ -18,39 +18,33 @@ constexpr const char* host_equals_device = "host = device";
 
 const char* family_of(const gpu::Routine& routine) { return routine.is_chain ? "chains" : "wrappers"; }
 
-Result starting_result(const RunOptions& run) {
-  if (!run.gpus.empty()) return {};
-  return {.checks = {
-              {.property = host_equals_device, .basis = Basis::live, .verdict = Verdict::skipped, .note = "no GPU"}}};
-}
-
 Result verify_routine(const gpu::Routine& routine, const Verification& verification) {
-  const auto& [options, run] = verification;
+  const VerifyOptions& options = verification.options;
   const Form& layout = routine.operands_like;
-
-  Result result = starting_result(run);
-  for (const auto& gpu : run.gpus) {
-    Check& check = result.checks.emplace_back(live_check(host_equals_device, routine.requirement, run.gpus, *gpu));
-    if (check.verdict == Verdict::skipped) continue;
+  Result result;
+  check_on_each_gpu(result, host_equals_device, verification.run, [&](gpu::Gpu& gpu, Check& check) {
+    if (!admit(check, routine.requirement, support_on(routine.requirement, gpu.info().code), gpu.info())) return;
     const auto on_device = [&](const golden::Batch& batch, golden::Column& results) {
-      gpu->run_kernel(routine.kernel, layout, arrays_of(batch, results));
+      gpu.run_kernel(routine.kernel, layout, arrays_of(batch, results));
     };
     const Comparand sides{layout, case_by_case("host", routine.on_host), {"device", on_device}};
-    const Tally tally = compare_generated(sides, options.seed, options.cases.value_or(default_routine_cases), run);
+    const Tally tally =
+        compare_generated(sides, options.seed, options.cases.value_or(default_routine_cases), verification.run);
     check.cases = tally.cases;
-    if (!tally.mismatch) continue;
+    check.exhaustive = tally.exhaustive;
+    if (!tally.mismatch) return;
     record_failure(result, check, layout, shrink(layout, *tally.mismatch, probe_of(sides)),
                    verification.replay_command(family_of(routine)));
     result.failures.back().vector.clear();
     if (routine.is_chain)
       result.failures.back().lines.emplace_back("If each instruction passes alone, the compiler has fused them.");
-  }
+  });
   return result;
 }
 
 Result verify_swizzle(const gpu::Swizzle& swizzle, const Verification& verification) {
-  Result result = starting_result(verification.run);
-  const auto check_grids = [&](Check check, const auto& holds) {
+  Result result;
+  const auto check_grids = [&](Check& check, const std::function<bool(Index3)>& holds) {
     while (check.cases < grids && check.verdict == Verdict::passed) {
       const auto [x, y, z] = draw_sizes(verification.options.seed, check.cases++, {70, 70, 3});
       if (holds(Index3{x, y, z})) continue;
@@ -58,15 +52,13 @@ Result verify_swizzle(const gpu::Swizzle& swizzle, const Verification& verificat
       result.failures.push_back(
           {check.property, {fmt::format("grid  {} x {} x {}", x, y, z)}, verification.replay_command("swizzles")});
     }
-    result.checks.push_back(std::move(check));
   };
-  check_grids({"covers each tile once"},
-              [&](Index3 grid) { return gpu::covers_each_tile_once(gpu::tiles_on_host(swizzle, grid), grid); });
-  for (const auto& gpu : verification.run.gpus) {
+  check_on_each_gpu(result, host_equals_device, verification.run, [&](gpu::Gpu& gpu, Check& check) {
     check_grids(
-        {.property = host_equals_device, .basis = Basis::live, .gpu = gpu_label(verification.run.gpus, *gpu)},
-        [&](Index3 grid) { return gpu::tiles_on_gpu(*gpu, swizzle, grid) == gpu::tiles_on_host(swizzle, grid); });
-  }
+        check, [&](Index3 grid) { return gpu::tiles_on_gpu(gpu, swizzle, grid) == gpu::tiles_on_host(swizzle, grid); });
+  });
+  check_grids(result.checks.emplace_back(Check{"covers each tile once"}),
+              [&](Index3 grid) { return gpu::covers_each_tile_once(gpu::tiles_on_host(swizzle, grid), grid); });
   return result;
 }
 

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <optional>
+#include <ptxact/chip.hpp>
 #include <ptxact/golden/vector_sections.hpp>
 #include <ptxact/gpu/gpu.hpp>
 #include <span>
@@ -15,6 +18,9 @@ namespace ptxact::properties {
 inline constexpr int sweep_blocks = 16;
 inline constexpr std::uint64_t block_inputs = std::uint64_t{1} << 28;
 
+/// Sweeps cover f32x2, and forms of up to three sources whose registers have at most 32 bits.
+bool has_sweep(const Form& form);
+
 struct Capture {
   golden::Section section;
   /// The GPU that it was recorded on.
@@ -22,10 +28,20 @@ struct Capture {
   bool composed = false;
   /// One a block, or none.
   std::vector<std::uint64_t> digests;
+  Chip chip;
+  /// The rows are a model's, whose hash equals one that the GPU gave.
+  bool reconstructed = false;
 };
+
+/// Whether the recording is of the generation whose bits the emulator gives, or of the `chosen` chip. Any other may
+/// differ under a caveat and still be right.
+bool binds_every_bit(const Capture& capture, std::optional<Chip> chosen);
 
 /// Reads the provenance and digests in the sections' metadata. Errors name `place`.
 std::vector<Capture> captures_in(std::vector<golden::Section> sections, const std::string& place);
+
+/// The captures of catalogue forms in a file. Sections of tensor forms are passed over.
+std::vector<Capture> read_captures(const std::filesystem::path& path);
 
 /// The captures of golden/captures, which are built into the program.
 std::span<const Capture> built_in_captures();

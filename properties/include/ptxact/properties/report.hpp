@@ -96,6 +96,17 @@ struct Machine {
   friend bool operator==(const Machine&, const Machine&) = default;
 };
 
+/// When, where and by which program some of the work was done. Reports of ptxact 1.0 have none.
+struct Origin {
+  /// The start, in UTC: `2026-01-31T08:00:00Z`.
+  std::string date;
+  std::string host;
+  /// The linker's hash of the program.
+  std::string build;
+
+  friend bool operator==(const Origin&, const Origin&) = default;
+};
+
 struct Report {
   Job job;
   Shard shard;
@@ -108,16 +119,30 @@ struct Report {
   /// Evidence that the user required and the run lacked.
   std::vector<std::string> unmet_requirements;
   double seconds = 0;
+  std::vector<Origin> origins;
+  /// How many of the results were taken from a journal.
+  std::uint64_t resumed = 0;
+  /// Each visible GPU that could not be used, and why.
+  std::vector<std::string> unusable_gpus;
+  /// It was read from a journal, which does not say how its run ended.
+  bool is_journal = false;
 };
 
 /// The job's units that belong to the shard, by number.
 std::vector<std::size_t> units_of(const Job& job, Shard shard);
+
+/// Sorts the results into the job's order, and drops repeats. Throws `InputError`, which names `place`, for one
+/// that is not the shard's work. Gives the number of each one's unit.
+std::vector<std::size_t> put_in_order(Report& report, const std::string& place);
 
 /// One result a name, with its blocks added up. Names with no finished unit are left out.
 std::vector<Result> rows_of(const Report& report);
 
 /// Failed if any check failed, and skipped if none ran.
 Verdict verdict_of(const Result& row);
+
+/// What a check's cases were compared with.
+std::string evidence_of(const Check& check);
 
 /// A row's strongest evidence, such as `live native`, `recorded composed` or `oracle`.
 std::string evidence_of(const Result& row);
@@ -127,7 +152,11 @@ bool is_skipped_on_gpu(const Result& row);
 
 bool has_failures(const Report& report);
 
-/// Joins the shards of one run. Throws `InputError` for a missing, repeated, partial or foreign one.
+/// Adds to `unmet_requirements` what the run lacks of the evidence asked for, and what a GPU could have given.
+void judge_evidence(Report& report, bool require_gpu, bool require_native);
+
+/// Joins the shards of one run. Throws `InputError` for a missing, repeated, partial or foreign one. With a
+/// journal among them, the answer is a partial report of what there is.
 Report merge_shards(const std::vector<std::pair<std::string, Report>>& named_shards);
 
 }  // namespace ptxact::properties

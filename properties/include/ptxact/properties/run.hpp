@@ -26,6 +26,16 @@ struct RunOptions {
   std::function<void(std::size_t done, std::size_t total)> on_progress = [](std::size_t, std::size_t) {};
   /// The options that a replay command needs besides the forms, such as ` --device 1`.
   std::string replay_options;
+  /// A GPU that is unusable, or that runs none of the work, is then an unmet requirement.
+  bool require_gpu = false;
+  /// Visible GPUs that are not among `gpus`, each with the reason.
+  std::vector<std::string> unusable_gpus;
+  /// If not empty, why the run cannot have the GPU that it needs. Nothing runs, and the report says this.
+  std::string gpu_error;
+  /// Called once the job and the journal have been accepted, before any work.
+  std::function<void()> on_start = [] {};
+  /// Hears what the user should know now, and not only from the report.
+  std::function<void(const std::string&)> on_note = [](const std::string&) {};
 };
 
 /// Calls `body(i)` for each `i` below `count`, on the threads of the run that it is part of.
@@ -38,15 +48,25 @@ void checkpoint(const RunOptions& options);
 /// A `GpuError` ends the run with a partial report. `in_turn` suits units that are parallel inside.
 Report run_job(Job job, const RunOptions& options, bool in_turn, const std::function<Result(std::size_t, int)>& work);
 
+/// The shard that a journal was begun for; nothing if there is no such journal.
+std::optional<Shard> shard_of_journal(const std::filesystem::path& path);
+
 /// How a GPU is named in a check: with its index if there are several.
 std::string gpu_label(const gpu::Gpus& gpus, const gpu::Gpu& gpu);
 
-/// Adds a live check for each GPU to `result`, or a skipped one if there is none. `body` counts its cases, or
-/// fails or skips it. If one GPU of several throws `GpuError`, its check is skipped and the others go on.
+/// A live check, in which `body` counts the cases, or fails or skips. If one GPU of several throws `GpuError`,
+/// its check is skipped so that the others can go on.
+Check check_on_gpu(gpu::Gpu& gpu, const std::string& property, const RunOptions& run,
+                   const std::function<void(gpu::Gpu&, Check&)>& body);
+
+/// Adds that check for each GPU to `result`, or a skipped one if there is none.
 void check_on_each_gpu(Result& result, const std::string& property, const RunOptions& run,
                        const std::function<void(gpu::Gpu&, Check&)>& body);
 
-/// The start of a live check of `form`: skipped, with the reason, if this GPU cannot run it.
-Check live_check(std::string property, const Form& form, const gpu::Gpus& gpus, const gpu::Gpu& gpu);
+/// What to do if the card has the form and `support` is none; otherwise empty.
+std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gpu);
+
+/// Whether a live check of `form` can go ahead, given how the GPU's code runs it. If not, skips it with the reason.
+bool admit(Check& check, const Form& form, Support support, const gpu::GpuInfo& gpu);
 
 }  // namespace ptxact::properties

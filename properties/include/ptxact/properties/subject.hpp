@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <ptxact/chip.hpp>
+#include <ptxact/error.hpp>
 #include <ptxact/properties/verify.hpp>
 #include <span>
 #include <string>

@@ -77,10 +77,12 @@ using Gpus = std::vector<std::shared_ptr<Gpu>>;
 struct Discovery {
   Gpus gpus;
   std::string why_none;
+  /// Each GPU that is busy, or that this program has no code for, with the reason.
+  std::vector<std::string> unusable;
 };
 
-/// Every visible GPU, or the one with this index. Having none is no error. Having one that cannot
-/// be used is a `GpuError`: a driver too old, no code for the chip, or no GPU with that index.
+/// Every visible GPU, or the one with this index. Having none is no error. Having some, none of which can
+/// be used, is a `GpuError`: a driver too old, no code for the chip, or no GPU with that index.
 Discovery discover_gpus(std::optional<std::uint64_t> index = std::nullopt);
 
 /// The CUDA release that compiled the device code, or `none`.
