@@ -8,11 +8,13 @@ module file_testbench;
   localparam int MaxInFlight = 1024;
   localparam int IdleCycles = 16;  // At the end, for a surplus result to show.
   localparam int MaxShown = 5;
+  localparam int MaxSources = 5;
 
+  // A unit has the ports e and f only if it takes a fourth and a fifth source.
   logic clock = 0;
-  logic [8*40-1:0] form = 0;
+  logic [8*40-1:0] form;
   logic in_valid = 0;
-  logic [63:0] a = 0, b = 0, c = 0;
+  logic [63:0] a, b, c, e, f;
   logic out_valid;
   logic [63:0] d;
   ptxact_dut dut (.*);
@@ -22,35 +24,71 @@ module file_testbench;
   logic mismatch = 0;
 
   string vectors_path, results_path, waves_path;
+  logic [8*40-1:0] chip = 0;
   int vectors, results = 0;
   int stated_count = -1, columns = 0;
   int sent = 0, received = 0, mismatches = 0;
 
   // The rows inside the unit.
   logic [63:0] expected[MaxInFlight];
-  logic [3*64-1:0] sources[MaxInFlight];
+  logic [MaxSources*64-1:0] sources[MaxInFlight];
   int sent_line[MaxInFlight];
   time sent_time[MaxInFlight];
+
+  // -1 for a pipe.
+  function automatic int size_of(input int file);
+    size_of = $fseek(file, 0, 2) == 0 ? $ftell(file) : -1;
+    if (size_of > 0 && $fseek(file, 0, 0) != 0) size_of = -1;
+  endfunction
+
+  // Verilog cannot tell whether two names are one file, so an output with the vectors' bytes is refused.
+  // `file` stays open, or the reader of a pipe would see it end.
+  task automatic protect_vectors(input string option, input string path);
+    int file, size, first, second;
+    logic differs;
+    file = $fopen(path, "a");
+    if (file == 0) $fatal(1, "FAIL: cannot write %0s", path);
+    size = size_of(file);
+    if (size > 0 && size == size_of(vectors)) begin
+      first = $fopen(path, "r");
+      second = $fopen(vectors_path, "r");
+      differs = 0;
+      for (int i = 0; i < size && !differs; i++) differs = $fgetc(first) != $fgetc(second);
+      if (!differs) $fatal(1, "FAIL: +%0s=%0s is the vector file or a copy of it, and would be lost", option, path);
+      $fclose(first);
+      $fclose(second);
+    end
+  endtask
 
   task automatic open_files;
     if (!$value$plusargs("vectors=%s", vectors_path)) $fatal(1, "FAIL: give +vectors=FILE");
     vectors = $fopen(vectors_path, "r");
     if (vectors == 0) $fatal(1, "FAIL: cannot read %0s", vectors_path);
     if ($value$plusargs("results=%s", results_path)) begin
+      protect_vectors("results", results_path);
       results = $fopen(results_path, "w");
       if (results == 0) $fatal(1, "FAIL: cannot write %0s", results_path);
     end
     if ($value$plusargs("waves=%s", waves_path)) begin
+      if (waves_path == results_path) $fatal(1, "FAIL: +waves and +results name one file");
+      protect_vectors("waves", waves_path);
       $dumpfile(waves_path);
       $dumpvars(0, file_testbench);
     end
+  endtask
+
+  // `always @*` runs only after an input changes, and not at all for the values that the inputs start with.
+  task automatic wake_unit;
+    #1 {form, a, b, c, e, f} = '1;
+    #1 {form, a, b, c, e, f} = '0;
   endtask
 
   // Notes what a comment states, or puts a row on the unit's inputs.
   task automatic take_line(input logic [8*256-1:0] characters);
     string text;
     logic [8*40-1:0] name;
-    logic [63:0] word0, word1, word2, word3;
+    logic [63:0] word0, word1, word2, word3, word4, word5;
+    logic [(MaxSources+1)*64-1:0] row;
     int words, number;
     text = $sformatf("%0s", characters);
     if (characters[7:0] != "\n") $fatal(1, "FAIL: %0s:%0d: the line is cut short or too long", vectors_path, line);
@@ -58,19 +96,20 @@ module file_testbench;
       if (form != 0) $fatal(1, "FAIL: %0s:%0d: a second form; give one a file", vectors_path, line);
       form = name;
     end
+    if ($sscanf(text, "// chip: %s", name) == 1) chip = name;
     if ($sscanf(text, "// count: %d", number) == 1) stated_count = number;
 
-    words = $sscanf(text, "%h %h %h %h", word0, word1, word2, word3);
+    words = $sscanf(text, "%h %h %h %h %h %h", word0, word1, word2, word3, word4, word5);
     if (words > 0) begin
       if (columns == 0) start_rows(words);
       if (words != columns || words < 2) $fatal(1, "FAIL: %0s:%0d: wrong number of columns", vectors_path, line);
-      a = word0;
-      b = words > 2 ? word1 : 0;
-      c = words > 3 ? word2 : 0;
-      expected[sent%MaxInFlight] = words == 2 ? word1 : words == 3 ? word2 : word3;
-      sources[sent%MaxInFlight] = {a, b, c};
+      row = {word5, word4, word3, word2, word1, word0};
+      expected[sent%MaxInFlight] = row[64*(words-1)+:64];
+      for (int i = words - 1; i <= MaxSources; i++) row[64*i+:64] = 0;
+      {f, e, c, b, a} = row[MaxSources*64-1:0];
+      sources[sent%MaxInFlight] = {f, e, c, b, a};
       sent_line[sent%MaxInFlight] = line;
-      sent_time[sent%MaxInFlight] = $time;
+      sent_time[sent%MaxInFlight] = $time - $time % 10;
       sent++;
       in_valid = 1;
     end
@@ -80,10 +119,11 @@ module file_testbench;
     if (form == 0 || stated_count < 0) $fatal(1, "FAIL: %0s does not state its instruction and count", vectors_path);
     columns = words;
     if (results != 0) $fwrite(results, "// instruction: %0s\n// count: %0d\n", form, stated_count);
+    if (results != 0 && chip != 0) $fwrite(results, "// chip: %0s\n", chip);
   endtask
 
   task automatic check_result;
-    logic [63:0] sent_a, sent_b, sent_c;
+    logic [MaxSources*64-1:0] row;
     int slot;
     if (received == sent) $fatal(1, "FAIL: a result at time %0d that no row asked for", $time);
     slot = received % MaxInFlight;
@@ -96,17 +136,15 @@ module file_testbench;
                sent_time[slot], expected[slot], d, $isunknown(d) ? ", with X or Z bits." : ".");
     end
     if (results != 0) begin
-      {sent_a, sent_b, sent_c} = sources[slot];
-      $fwrite(results, "%0h ", sent_a);
-      if (columns > 2) $fwrite(results, "%0h ", sent_b);
-      if (columns > 3) $fwrite(results, "%0h ", sent_c);
+      row = sources[slot];
+      for (int i = 0; i < columns - 1; i++) $fwrite(results, "%0h ", row[64*i+:64]);
       $fwrite(results, "%0h // sent at time %0d\n", d, sent_time[slot]);
     end
   endtask
 
   // Inputs change and outputs are read on the falling edge, well away from the unit's own.
   task automatic cycle;
-    #5 clock = 1;
+    #(5 - $time % 5) clock = 1;
     #5 clock = 0;
     in_valid = 0;
     mismatch = 0;
@@ -116,6 +154,7 @@ module file_testbench;
   logic [8*256-1:0] buffer;
   initial begin
     open_files();
+    wake_unit();
     while (sent - received < MaxInFlight && $fgets(buffer, vectors) != 0) begin
       line++;
       take_line(buffer);
