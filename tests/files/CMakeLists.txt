@@ -1,4 +1,5 @@
-ptxact_add_suite(files SOURCES reading_test.cpp writing_test.cpp fuzz_readers.cpp LIBRARIES ptxact_golden)
+ptxact_add_suite(files SOURCES reading_test.cpp dumps_test.cpp writing_test.cpp fuzz_readers.cpp
+  LIBRARIES ptxact_golden)
 target_compile_definitions(files_tests PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 
 add_test(NAME files.commands

@@ -52,6 +52,27 @@ expect 0 'ptxact check --form add.f16 --isa-only nan.hex' 'PASS' '1 accepted'
 printf '// instruction: neg.f16\n// digests: 0\n0000 8000\n' >capture.hex
 expect 0 'ptxact check capture.hex capture.hex | grep -c "ptxact sweep ... --recorded capture.hex"' 1
 
+# Reports. The file's name is hostile to XML and to JSON.
+odd=$'<a&"\x01\xff.hex'
+cp wrong.hex "$odd"
+ptxact check "$odd" capture.hex --junit report.xml --json - >report.json 2>/dev/null || [[ $? == 1 ]]
+python3 - <<'END'
+import json, xml.etree.ElementTree as xml
+report, suite = json.load(open("report.json")), xml.parse("report.xml").find("testsuite")
+assert (report["verdict"], report["rows"], report["mismatches"]) == ("failed", 4, 2)
+assert [(r["instruction"], r["mismatches"]) for r in report["results"]] == [("fma.rn.f16x2", 2), ("neg.f16", 0)]
+assert [m["observed"] for m in report["first-mismatches"]] == ["0x79013001", "0000xxxx"]
+assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("2", "1", "0")
+assert "2 ULPs apart" in suite.find("testcase/failure").text
+END
+expect 2 'ptxact check missing.hex --junit report.xml --json report.json' 'cannot read missing.hex'
+grep -q '<error message="cannot read missing.hex' report.xml
+grep -q '"verdict": "error"' report.json
+cp wrong.hex kept.hex
+expect 2 'ptxact check wrong.hex --junit ./wrong.hex' wrong.hex
+expect 2 'ptxact gen fma.rn.f16x2 --operands wrong.hex -o ./wrong.hex' wrong.hex
+cmp wrong.hex kept.hex
+
 # Coverage.
 expect 0 'ptxact gen fma.rn.f16 --count 70000 2>&1 >/dev/null' 'classes in the first 65536 of 70000 rows'
 expect 0 'ptxact gen -q fma.rn.f16x2 | ptxact check --coverage - | { ! grep missing; } && echo whole' whole
@@ -74,6 +95,18 @@ ptxact gen -q 'dp4a.*' --format csv -o dot
 (cd dot && sha256sum --check --quiet SHA256SUMS)
 expect 0 'ptxact check dot' 'PASS: 0 mismatches in 4000 rows (4 forms, 4 files)'
 expect 0 'ptxact check dot/*.csv' 'PASS: 0 mismatches in 4000 rows (4 forms, 4 files)'
+cp -r dot stray && cp -r dot edited && cp -r dot resummed
+echo '0 0 0 1' >stray/mine.hex
+expect 2 'ptxact check stray' 'stray/mine.hex is not in manifest.json, and was not checked'
+mv stray/mine.hex stray/README
+expect 0 'ptxact check stray' 'note: stray/README is not in manifest.json' PASS
+sed -i '3s/.*/0,0,0,0/' edited/dp4a.s32.s32.csv
+expect 2 'ptxact check edited' 'dp4a.s32.s32.csv does not have the SHA-256 sum that manifest.json gives'
+sed -i '3s/.*/0,0,0,1/' edited/dp4a.s32.s32.csv
+expect 1 'ptxact check edited' 'does not have the SHA-256 sum' 'FAIL: 1 mismatch'
+sed -i '1s/^..../0000/' resummed/SHA256SUMS
+expect 2 'ptxact check resummed' 'the SHA-256 sum that SHA256SUMS gives'
+expect 2 'ptxact check dot --json dot/manifest.json' 'manifest.json'
 sed -i '$d' dot/dp4a.s32.s32.csv
 expect 2 'ptxact check dot' 'dp4a.s32.s32.csv:1000: the file ends after 999 rows'
 sed -i 's/"format-version": 1/"format-version": 2/' dot/manifest.json

@@ -117,8 +117,8 @@ TEST(TextFiles, MustAgreeWithTheOptions) {
 
 TEST(TextFiles, ALogIsNotOneLongTitle) {
   std::string log;
-  for (int i = 0; i < 21; ++i) log += "a=520b b=00e9 c=2ff6 d=0000\n";
-  EXPECT_THAT(refusal(fma_line + log + row), HasSubstr("file:22: 'a=520b b=00e9 c=2ff6 d=0000' is not a row"));
+  for (int i = 0; i < 21; ++i) log += "step " + std::to_string(i) + " is going well\n";
+  EXPECT_THAT(refusal(fma_line + log + row), HasSubstr("file:22: 'step 20 is going well' is not a row"));
 }
 
 TEST(TextFiles, UnknownDigitsAreMarkedEvenWhereTheyLookLikeAPrefix) {
@@ -160,7 +160,6 @@ TEST(BinaryFiles, AreReadOrRefusedByTheirHeader) {
       {npy(table("'<u2'", "(2, 2)"), pair), "the count is 2, but the section ends after 1 row"},
       {npy(table("'<u2'", "(1, 2)"), pair + "\x01"), "file:2: the file ends 1 byte into this row"},
       {npy(table("'<u4'", "(1, 2)"), pair + pair), "file:1: column a: 'bc013c01' is wider"},
-      {npy(table("'<u2'", "(2, 2)", "True"), pair + pair), "Fortran order"},
       {npy(table("'<u2'", "(1, 3)"), pair), "the array has 3 columns, but neg.f16 needs 2"},
       {npy(table("'>u2'", "(1, 2)"), pair), "'>u2' is not a little-endian number"},
       {npy(table("'<f4'", "(1, 2)"), pair + pair), "'<f4' does not hold the bits of f16; use uint16"},

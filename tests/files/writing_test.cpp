@@ -37,13 +37,14 @@ void expect_round_trips(const Form& form, std::size_t count, std::uint64_t seed)
   std::mt19937_64 random(seed);
   Section section{form, {}, Batch(form, count), Column(form.result, count)};
   for (std::size_t i = 0; i < count; ++i) {
-    section.operands.set(i, {random(), random(), random()});
+    for (Column& source : section.operands.sources) source.set(i, random());
     section.results.set(i, random());
   }
   for (const VectorFormatName& format : vector_formats) {
     if (format.format == VectorFormat::c) continue;
     ReadOptions options{.form = form, .count = count};
-    if (format.format == VectorFormat::bin) options.format = format.format;
+    const bool flags_look_like_results = format.format == VectorFormat::testfloat && form.result.bits() == 8;
+    if (format.format == VectorFormat::bin || flags_look_like_results) options.format = format.format;
     ASSERT_EQ(parse_table(file_bytes(section, format.format), options), table_of(section))
         << form.name << " as " << format.name << ", seed " << seed;
   }

@@ -45,7 +45,9 @@ std::optional<std::string_view> Input::next_line() {
   ++line_;
   if (length > max_line_bytes) fail(fmt::format("the line is longer than {} bytes", max_line_bytes));
   if (length < bytes.size()) {
-    if (bytes[length] == '\0') fail("this is not UTF-8 or ASCII text; if it is raw binary, give --format bin");
+    if (bytes[length] == '\0') {
+      fail("this is not UTF-8 or ASCII text; convert UTF-16 with iconv, and for raw binary give --format bin");
+    }
     length += bytes.substr(length, 2) == "\r\n" ? 2 : 1;
   }
   skip(length, 0);
@@ -54,7 +56,18 @@ std::optional<std::string_view> Input::next_line() {
 
 std::string Input::place() const { return line_ == 0 ? name_ : fmt::format("{}:{}", name_, line_); }
 
-void Input::fail(std::string_view cause) const { throw InputError(fmt::format("{}: {}", place(), cause)); }
+void Input::fail_at(std::uint64_t line, std::string_view cause) const {
+  throw InputError(line == 0 ? fmt::format("{}: {}", name_, cause) : fmt::format("{}:{}: {}", name_, line, cause));
+}
+
+std::string Input::rest(std::size_t limit) {
+  std::string all;
+  for (std::string_view bytes; !(bytes = peek(1)).empty(); skip(bytes.size(), 0)) {
+    if (all.size() + bytes.size() > limit) fail(fmt::format("larger than {} MiB", limit >> 20));
+    all += bytes;
+  }
+  return all;
+}
 
 void Input::fail_to_read() const {
   throw InputError(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));

@@ -37,7 +37,10 @@ class Input {
   [[nodiscard]] std::uint64_t line() const { return line_; }
   /// `name:line`, or the name alone before the first line.
   [[nodiscard]] std::string place() const;
-  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail(std::string_view cause) const { fail_at(line_, cause); }
+  [[noreturn]] void fail_at(std::uint64_t line, std::string_view cause) const;
+  /// All that is unread. Fails if that is more than `limit` bytes, a whole number of MiB.
+  std::string rest(std::size_t limit);
   /// Adds the place to an `InputError` that the action throws.
   void at_this_place(const auto& action) const {
     try {

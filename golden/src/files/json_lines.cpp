@@ -1,8 +1,10 @@
 // JSON Lines: an object of metadata, then an object for each row.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "column_plan.hpp"
 #include "headers.hpp"
 #include "readers.hpp"
 #include "row_layout.hpp"
@@ -19,6 +21,11 @@ std::string text_of(const Json& value) {
   return value.is_primitive() ? value.dump() : value.type_name();
 }
 
+bool could_be_result(const Json& cell) {
+  return cell.is_string() ? looks_like_value(trim(cell.get_ref<const std::string&>()))
+                          : cell.is_number() || cell.is_structured();
+}
+
 class JsonLinesReader {
  public:
   explicit JsonLinesReader(SectionBuilder& builder) : builder_(builder), input_(builder.input()) {}
@@ -28,15 +35,29 @@ class JsonLinesReader {
       const std::string_view line = line_content(*whole_line);
       if (is_comment(line)) read_comment(builder_, line);
       if (line.empty() || is_comment(line)) continue;
-      const Json object = Json::parse(line.begin(), line.end(), nullptr, false);
-      if (!object.is_object())
-        input_.fail(fmt::format("{} is not a whole JSON object, as each line must be", quote(line)));
+      const Json object = parse(line);
       if (!read_row(object)) read_metadata(object);
-      if (builder_.has_form()) row_layout(builder_.form(), VectorFormat::jsonl).read(builder_);
+      const ReadOptions& options = builder_.options();
+      if (!builder_.has_form() || !options.result_column.empty()) continue;
+      builder_.use_result_columns({"d"});
+      row_layout(builder_.form(), VectorFormat::jsonl).read(builder_);
     }
   }
 
  private:
+  [[nodiscard]] Json parse(std::string_view line) const {
+    std::size_t keys = 0;
+    const auto count_keys = [&](int depth, Json::parse_event_t event, const Json&) {
+      if (depth == 1 && event == Json::parse_event_t::key) ++keys;
+      return true;
+    };
+    Json object = Json::parse(line.begin(), line.end(), count_keys, false);
+    if (!object.is_object())
+      input_.fail(fmt::format("{} is not a whole JSON object, as each line must be", quote(line)));
+    if (keys != object.size()) input_.fail("the object has a key twice, and one of the two values would be lost");
+    return object;
+  }
+
   void open_section(const Json& spelling) {
     spelling_ = text_of(spelling);
     builder_.add_metadata("instruction", spelling_);
@@ -55,28 +76,34 @@ class JsonLinesReader {
 
   /// False for an object without columns.
   bool read_row(const Json& object) {
-    std::vector<std::string_view> keys;
+    Words keys;
     std::vector<const Json*> cells;
     for (auto item = object.begin(); item != object.end(); ++item) {
-      if (role_named(item.key()) == ignored_role) continue;
       keys.emplace_back(item.key());
       cells.push_back(&*item);
     }
-    if (keys.empty()) return false;
+    const auto is_column = [&](std::string_view key) {
+      return names_source(key, 3) || names_result(key) || key == builder_.options().result_column;
+    };
+    if (std::ranges::none_of(keys, is_column)) return false;
     const auto spelling = object.find("instruction");
     if (spelling != object.end() && (!builder_.file_names_form() || text_of(*spelling) != spelling_)) {
       open_section(*spelling);
     }
-    const bool needs_result = !builder_.options().operands_only;
-    const auto roles = roles_named(builder_.form(), keys, needs_result);
-    if (!roles) {
-      input_.fail(
-          fmt::format("a row of {} has the keys {}", builder_.form().name, column_letters(roles_of(builder_.form()))));
+    if (const auto chip = object.find("chip"); chip != object.end()) builder_.add_metadata("chip", text_of(*chip));
+    const Form& form = builder_.form();
+    const auto plan = plan_by_name(builder_, keys);
+    if (!plan) {
+      const std::string& chosen = builder_.options().result_column;
+      input_.fail(fmt::format("a row of {} has the keys {}; --result-column NAME gives the result's{}", form.name,
+                              column_letters(roles_of(form)), chosen.empty() ? "" : ", and none is " + quote(chosen)));
     }
+    adopt(builder_, *plan);
     RowValues values{};
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      const Role role = (*roles)[i];
-      if (role != result_role || needs_result) values[role] = read_cell(role, *cells[i]);
+      const Role role = plan->roles[i];
+      if (role < ignored_role) values[role] = read_cell(role, *cells[i]);
+      if (role > ignored_role && could_be_result(*cells[i])) refuse_suspect(builder_, *plan, i);
     }
     builder_.add_row(values);
     return true;
@@ -100,7 +127,11 @@ class JsonLinesReader {
 
 }  // namespace
 
-void read_json_lines(SectionBuilder& builder) { JsonLinesReader(builder).read(); }
+void read_json_lines(SectionBuilder& builder) {
+  if (!builder.options().columns.empty())
+    builder.input().fail("JSON names its own columns, so --columns does not apply");
+  JsonLinesReader(builder).read();
+}
 
 std::string json_header(const Form& form, const Metadata& metadata, std::uint64_t count) {
   std::string text = fmt::format(R"({{"instruction":"{}","format-version":{})", form.name, vector_format_version);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <ptxact/catalogue.hpp>
 
+#include "column_plan.hpp"
 #include "headers.hpp"
 #include "readers.hpp"
 #include "text.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t header_alignment = 64;
 constexpr std::size_t max_columns = 64;
+constexpr std::size_t max_fortran_bytes = std::size_t{1} << 30;
 
 struct ArrayHeader {
   /// Empty for a plain array, which has one type.
@@ -122,44 +124,72 @@ std::string read_header_text(Input& input) {
   return text;
 }
 
-std::vector<Role> roles_in(const ArrayHeader& header, const SectionBuilder& builder) {
-  const Form& form = builder.form();
+ColumnPlan plan_of(const ArrayHeader& header, SectionBuilder& builder) {
   const Input& input = builder.input();
-  const bool needs_result = !builder.options().operands_only;
   if (header.shape.empty() || header.shape.size() > (header.names.empty() ? 2 : 1)) {
     input.fail("the array must be a list of records, or a table with a row for each case");
   }
   const std::uint64_t columns = header.shape.size() == 2 ? header.shape[1] : header.types.size();
-  if (header.fortran_order && header.shape.size() == 2 && columns > 1 && header.shape[0] > 1) {
-    input.fail("the array is in Fortran order; save numpy.ascontiguousarray(array) instead");
+  if (columns > max_columns) {
+    input.fail(fmt::format("the array has {} columns; each case must be a row, so save its transpose", columns));
   }
-  if (columns > max_columns) input.fail(fmt::format("the array has {} columns; each case must be a row", columns));
-  if (auto named = roles_named(form, header.names, needs_result)) return *named;
-  std::vector<Role> roles = roles_of(form);
-  if (!needs_result && columns + 1 == roles.size()) roles.pop_back();
-  if (columns != roles.size()) {
-    input.fail(fmt::format("the array has {}, but {} needs {}: {}", counted(columns, "column"), form.name, roles.size(),
-                           column_letters(roles)));
+  const auto named = builder.options().columns.empty() ? plan_by_name(builder, header.names) : std::nullopt;
+  ColumnPlan plan = named ? *named : plan_by_place(builder, columns);
+  if (columns != plan.roles.size()) {
+    input.fail(fmt::format(
+        "the array has {}, but {} needs {}: {}{}", counted(columns, "column"), builder.form().name, plan.roles.size(),
+        column_letters(plan.roles),
+        columns == 1 ? "; results alone go with --results" : column_advice(builder.options(), plan, columns)));
   }
-  return roles;
+  return plan;
 }
 
-/// Integers hold bits, and may be wider than the register. Floats must be the register's own type.
+bool is_float_of(std::size_t bytes, Shape shape) {
+  if (shape.lanes != 1 || !is_float(shape.type) || shape.bits() != 8 * static_cast<int>(bytes)) return false;
+  return bytes == 1 ? shape.type == Type::e5m2 : shape.type != Type::bf16;
+}
+
+/// Integers hold bits, and may be wider than the register. Floats must be the register's own type. NumPy saves most of
+/// ml_dtypes' as raw bytes, `V`.
 BinaryField field_of(Role role, std::string_view type, const SectionBuilder& builder) {
   const std::size_t bytes = type.size() == 3 ? type[2] - '0' : 0;
-  const char kind = bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8 ? type[1] : '?';
-  if (kind == '?' || (type[0] != '<' && type[0] != '|') || (kind != 'u' && kind != 'i' && kind != 'f' && kind != 'b')) {
-    builder.input().fail(fmt::format("the dtype {} is not a little-endian number", quote(type)));
+  const char kind = bytes >= 1 && bytes <= 8 ? type[1] : '?';
+  if (std::string_view("uifbV").find(kind) == std::string_view::npos || (type[0] != '<' && type[0] != '|')) {
+    builder.input().fail(
+        fmt::format("the dtype {} is not a little-endian number; convert it with astype", quote(type)));
   }
-  if (role == ignored_role) return {role, bytes};
+  if (role >= ignored_role) return {role, bytes};
   const Shape shape = shape_of(builder.form(), role);
-  const bool is_own_float =
-      shape.lanes == 1 && (type == "<f2" ? shape.type == Type::f16 : type == "<f4" && shape.type <= Type::tf32);
-  if (kind == 'f' ? !is_own_float : kind != 'u' && 8 * static_cast<int>(bytes) < shape.bits()) {
+  const int spare_bits = (8 * static_cast<int>(bytes)) - shape.bits();
+  const bool holds_bits = kind == 'f' ? is_float_of(bytes, shape) : kind == 'V' ? spare_bits == 0 : spare_bits >= 0;
+  if (kind != 'u' && !holds_bits) {
     builder.input().fail(fmt::format("column {}: the dtype {} does not hold the bits of {}; use uint{}",
                                      letter_of(role), quote(type), name_of(shape), shape.bits()));
   }
-  return {role, bytes};
+  return {role, bytes, kind == 'i'};
+}
+
+/// The columns stand one after another, so the whole array must be in memory.
+void read_fortran_order(SectionBuilder& builder, std::span<const BinaryField> fields, std::uint64_t rows) {
+  Input& input = builder.input();
+  const std::size_t size = fields[0].bytes;
+  std::string row(fields.size() * size, '\0');
+  if (rows > max_fortran_bytes / row.size()) {
+    input.fail(fmt::format("an array in Fortran order may have {} MiB; save numpy.ascontiguousarray(array) instead",
+                           max_fortran_bytes >> 20));
+  }
+  const std::string bytes = input.rest(max_fortran_bytes);
+  if (bytes.size() != rows * row.size()) {
+    input.fail(fmt::format("the array in Fortran order has {}, but its shape needs {}", counted(bytes.size(), "byte"),
+                           rows * row.size()));
+  }
+  for (std::uint64_t i = 0; i < rows; ++i) {
+    for (std::size_t column = 0; column < fields.size(); ++column) {
+      std::memcpy(&row[column * size], &bytes[((column * rows) + i) * size], size);
+    }
+    input.skip(0, 1);
+    read_binary_row(builder, fields, row.data());
+  }
 }
 
 }  // namespace
@@ -167,13 +197,17 @@ BinaryField field_of(Role role, std::string_view type, const SectionBuilder& bui
 void read_npy(SectionBuilder& builder) {
   const std::string text = read_header_text(builder.input());
   const ArrayHeader header = HeaderParser(builder.input(), text).parse();
+  const ColumnPlan plan = plan_of(header, builder);
   std::vector<BinaryField> fields;
-  for (const Role role : roles_in(header, builder)) {
-    const bool is_unwanted = role == result_role && builder.options().operands_only;
-    const std::string_view type = header.types[header.names.empty() ? 0 : fields.size()];
-    fields.push_back(field_of(is_unwanted ? ignored_role : role, type, builder));
+  for (std::size_t i = 0; i < plan.roles.size(); ++i) {
+    const std::string_view type = header.types[header.names.empty() ? 0 : i];
+    fields.push_back(field_of(plan.roles[i], type, builder));
+    const bool is_padding = plan.names[i].empty() && type[1] == 'V';
+    if (plan.roles[i] == suspect_role && !is_padding) refuse_suspect(builder, plan, i);
   }
+  adopt(builder, plan);
   builder.expect_rows(header.shape[0]);
+  if (header.fortran_order && header.shape.size() == 2) return read_fortran_order(builder, fields, header.shape[0]);
   read_binary_rows(builder, fields);
 }
 

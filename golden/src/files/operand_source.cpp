@@ -61,7 +61,8 @@ OperandSource operands_from_file(const Form& form, const GenOptions& options) {
                              column.size());
     }
   };
-  source.count = read_vectors(options.operands, {form, options.operands_format, options.count, true},
+  const ReadOptions read{form, options.operands_format, options.count, true};
+  source.count = read_vectors(options.operands, read,
                               {.rows = keep, .note = [&](const std::string& note) { source.notes.push_back(note); }});
   if (source.count == 0) throw InputError(fmt::format("{}: there are no operands", input_name(options.operands)));
   for (const auto& spool : spools) require_temporary_file(std::fseek(spool.get(), 0, SEEK_SET) == 0);
@@ -87,8 +88,11 @@ OperandSource open_operands(const Form& form, const GenOptions& options) {
     throw InputError("a seed and a generator apply neither to an exhaustive file nor to your own operands");
   }
   if (options.operands_format && !from_file) throw InputError("the operands have a format, but no file");
-  if (from_file) return operands_from_file(form, options);
-  return options.exhaustive ? every_input(form) : seeded_operands(form, options);
+  OperandSource source = from_file            ? operands_from_file(form, options)
+                         : options.exhaustive ? every_input(form)
+                                              : seeded_operands(form, options);
+  if (options.chip) source.metadata.emplace_back("chip", name_of(*options.chip));
+  return source;
 }
 
 }  // namespace ptxact::golden::detail

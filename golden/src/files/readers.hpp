@@ -22,8 +22,13 @@ void read_raw_binary(SectionBuilder& builder);
 struct BinaryField {
   Role role;
   std::size_t bytes;
+  /// A negative value stands for its low bits.
+  bool is_signed = false;
 };
 
 void read_binary_rows(SectionBuilder& builder, std::span<const BinaryField> fields);
+
+/// Takes one row, of exactly the fields' bytes.
+void read_binary_row(SectionBuilder& builder, std::span<const BinaryField> fields, const char* bytes);
 
 }  // namespace ptxact::golden::detail

@@ -1,9 +1,10 @@
 #include "section_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ptxact/lookup.hpp>
+#include <utility>
 
 #include "text.hpp"
 
@@ -35,14 +36,20 @@ std::optional<Form> form_in_file_name(const std::filesystem::path& path) {
 }  // namespace
 
 SectionBuilder::SectionBuilder(Input& input, const ReadOptions& options, const VectorSink& sink)
-    : input_(input), options_(options), sink_(sink) {
+    : input_(input), options_(options), sink_(sink), wide_form_(options.wide_form) {
   const auto form = options.form ? options.form : form_in_file_name(input.name());
-  if (form) use_form(*form);
+  if (form && !is_wide()) use_form(*form);
 }
 
 const Form& SectionBuilder::form() const {
+  if (is_wide()) input_.fail(fmt::format("rows of {} are read from text with hex columns only", one_line(wide_form_)));
   if (!rows_) input_.fail("the file does not name its form; give --form, or in text a line '// instruction: FORM'");
   return rows_->form;
+}
+
+const RowShape& SectionBuilder::shape() {
+  if (!shape_) shape_ = is_wide() ? open_wide_section() : row_shape(form());
+  return *shape_;
 }
 
 void SectionBuilder::add_metadata(std::string_view key, std::string_view value) {
@@ -57,8 +64,9 @@ void SectionBuilder::add_metadata(std::string_view key, std::string_view value) 
     expect_rows(number());
   } else if (key == "format-version") {
     input_.at_this_place([version = number()] { require_known_version(version); });
-  } else if (metadata_.size() < max_metadata_entries) {
-    metadata_.emplace_back(key, value);
+  } else {
+    if (key == "chip") use_chip(value);
+    if (metadata_.size() < max_metadata_entries) metadata_.emplace_back(key, value);
   }
 }
 
@@ -74,7 +82,38 @@ void SectionBuilder::note(std::string_view text) {
   if (++notes_ <= max_notes) sink_.note(fmt::format("{}: {}", input_.place(), text));
 }
 
-void SectionBuilder::mark_result_unknown(std::string_view text) { rows_->unknown.push_back({filled_, quote(text)}); }
+void SectionBuilder::use_result_columns(std::vector<std::string> names) {
+  if (names.size() > 1 && names != result_columns_) {
+    note(one_line(
+        fmt::format("the columns {} are all checked; --result-column NAME picks one", fmt::join(names, ", "))));
+  }
+  result_columns_ = std::move(names);
+}
+
+void SectionBuilder::mark_result_unknown(Role role, std::string_view text) {
+  unknown_[role - result_role] = quote(text);
+  has_unknown_ = true;
+}
+
+void SectionBuilder::add_unusual_row(const RowValues& values) {
+  auto unknown = std::exchange(unknown_, {});
+  has_unknown_ = false;
+  std::optional<OtherResult> other;
+  for (std::size_t i = 1; i < result_columns_.size() && !other; ++i) {
+    const std::uint64_t value = values[result_role + i];
+    if (value != values[result_role] || !unknown[i].empty()) other = {filled_, result_columns_[i], value, unknown[i]};
+  }
+  if (is_wide()) {
+    input_.at_this_place(
+        [&] { sink_.wide.row({wide_sources_, values[result_role], unknown[0], other, input_.line()}); });
+    ++section_rows_;
+    ++file_rows_;
+    return;
+  }
+  if (!unknown[0].empty()) rows_->unknown.push_back({filled_, std::move(unknown[0])});
+  if (other) rows_->others.push_back(std::move(*other));
+  store(values);
+}
 
 std::uint64_t SectionBuilder::finish() {
   close_section();
@@ -89,14 +128,45 @@ void SectionBuilder::use_form(const Form& form) {
   resize(first_batch_rows);
 }
 
+void SectionBuilder::use_chip(std::string_view name) {
+  // Format version 1 lets a file call its own design a chip.
+  const bool is_own_name = !lower_case(name).starts_with("sm") && !decimal_number(name);
+  if (is_own_name && !is_wide()) {
+    return note(fmt::format("{} is no chip's name, such as sm_90, and is taken for a comment", quote(name)));
+  }
+  Chip chip;
+  input_.at_this_place([&] { chip = parse_chip(one_line(trim(name.substr(0, name.find("//")), " \t,;\""))); });
+  if (const auto other = stated_chip_ ? stated_chip_ : options_.chip; other && *other != chip) {
+    input_.fail(fmt::format("the chip is {} here, but {} {}", name_of(chip), name_of(*other),
+                            stated_chip_ ? "earlier in the section" : "was asked for"));
+  }
+  if (is_wide() && shape_ && !stated_chip_ && !options_.chip) {
+    input_.fail("the chip must stand between its section's instruction and rows");
+  }
+  stated_chip_ = chip;
+}
+
 void SectionBuilder::open_section(std::string_view spelling) {
   // Metadata above the first `instruction` belongs to the section that it opens.
   if (file_names_form() || section_rows_ + filled_ != 0) close_section();
-  input_.at_this_place([&] { use_form(form_spelled(spelling)); });
-  if (options_.form && options_.form->id() != form().id()) {
-    input_.fail(fmt::format("the file holds {}, but {} was asked for", form().name, options_.form->name));
+  rows_.reset();
+  shape_.reset();
+  wide_form_ = sink_.wide.claims && sink_.wide.claims(spelling) ? spelling : "";
+  if (!is_wide()) input_.at_this_place([&] { use_form(form_spelled(spelling)); });
+  const std::string_view held = is_wide() ? std::string_view(wide_form_) : form().name;
+  const std::string_view asked = options_.form ? options_.form->name : std::string_view(options_.wide_form);
+  if (!asked.empty() && asked != held) {
+    input_.fail(one_line(fmt::format("the file holds {}, but {} was asked for", held, asked)));
   }
   named_at_ = input_.line();
+}
+
+RowShape SectionBuilder::open_wide_section() {
+  RowShape shape{one_line(wide_form_), {}};
+  const WideSection section{wide_form_, stated_chip_ ? stated_chip_ : options_.chip, metadata_};
+  input_.at_this_place([&] { shape.bits = sink_.wide.open(section); });
+  wide_sources_.resize(shape.source_count());
+  return shape;
 }
 
 void SectionBuilder::close_section() {
@@ -106,13 +176,19 @@ void SectionBuilder::close_section() {
                                  *stated_count_, counted(section_rows_, "row"), input_.place()));
   }
   if (section_rows_ == 0 && !stated_count_ && file_names_form()) {
-    throw InputError(fmt::format("{}:{}: the section of {} has no rows", input_.name(), named_at_, form().name));
+    throw InputError(fmt::format("{}:{}: the section of {} has no rows", input_.name(), named_at_, shape().name));
   }
-  if (section_rows_ != 0 || file_names_form()) sink_.end_of_section(form(), metadata_);
+  if (!is_wide() && (section_rows_ != 0 || file_names_form())) {
+    require_known_bits();
+    sink_.end_of_section(form(), metadata_);
+  }
   section_rows_ = 0;
   stated_count_.reset();
+  stated_chip_.reset();
   metadata_.clear();
 }
+
+void SectionBuilder::require_known_bits() const {}
 
 void SectionBuilder::resize(std::size_t size) {
   rows_->operands.resize(size);
@@ -127,6 +203,7 @@ void SectionBuilder::flush() {
   file_rows_ += filled_;
   resize(std::clamp(2 * filled_, first_batch_rows, largest_batch_rows));
   rows_->unknown.clear();
+  rows_->others.clear();
   filled_ = 0;
 }
 

@@ -1,119 +1,120 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
+#include "dump_lines.hpp"
+#include "headings.hpp"
 #include "readers.hpp"
 #include "row_layout.hpp"
 #include "text.hpp"
-#include "words.hpp"
 
 namespace ptxact::golden::detail {
 namespace {
 
-/// More lines than this above the rows are not a title, but rows that cannot be read.
-constexpr int max_title_lines = 20;
-
 /// TestFloat's five exception flags.
 bool looks_like_flags(std::string_view word) {
-  return word.size() == 2 && (word[0] == '0' || word[0] == '1') && looks_like_value(word.substr(1));
+  return word.size() == 2 && (word[0] == '0' || word[0] == '1') && is_hex(word.substr(1));
 }
 
-class TextReader {
- public:
-  explicit TextReader(SectionBuilder& builder) : builder_(builder), input_(builder.input()) {}
+bool is_row_number(std::string_view word) { return decimal_number(word) && (word == "0" || word[0] != '0'); }
 
-  void read() {
-    while (const auto whole_line = input_.next_line()) {
-      const std::string_view line = line_content(*whole_line);
-      if (is_comment(line)) {
-        if (read_comment(builder_, line) == "instruction") start_section();
-        continue;
-      }
-      split_words(line, words_);
-      if (words_.empty() || (!in_rows_ && read_heading(line))) continue;
-      if (!has_named_columns_) find_columns();
-      if (roles_.empty()) choose_roles();
-      in_rows_ = true;
-      if (read_row(*whole_line)) layout_.read(builder_);
+/// Whether the text is in upper case, as TestFloat writes and no simulator does.
+bool is_upper_case_hex(std::string_view text) {
+  return text.find_first_not_of("0123456789ABCDEF \r\n") == std::string_view::npos &&
+         text.find_first_of("ABCDEF") != std::string_view::npos;
+}
+
+/// Reads the lines of one section.
+class RowReader {
+ public:
+  RowReader(SectionBuilder& builder, bool is_transcript, bool is_upper_case)
+      : builder_(builder),
+        input_(builder.input()),
+        options_(builder.options()),
+        headings_(builder, is_transcript),
+        is_upper_case_(is_upper_case) {}
+
+  void read(DumpLine line) {
+    split_words(line.content, words_);
+    if (!words_.empty() && words_[0].starts_with('@') && take_address()) line.whole = {};
+    if (words_.empty()) return;
+    if (line.content.find('=') != std::string_view::npos && take_names()) return read_row(line.whole);
+    if (headings_.take(line.content, words_)) {
+      if (auto plan = headings_.new_plan()) use_plan(std::move(*plan), true);
+      return;
     }
+    if (!has_named_columns_ && !options_.word_a_line) find_columns();
+    if (plan_.roles.empty()) choose_columns();
+    if (takes_a_word_a_line_) return gather_word();
+    read_row(line.whole);
+  }
+
+  void finish() {
+    if (!gathered_.empty()) fail_gathering();
   }
 
  private:
-  void start_section() {
-    roles_.clear();
-    has_header_ = has_named_columns_ = in_rows_ = false;
-    title_lines_ = 0;
+  void use_plan(ColumnPlan plan, bool is_named) {
+    plan_ = std::move(plan);
+    has_named_columns_ = is_named && !plan_.roles.empty();
+    adopt(builder_, plan_);
   }
 
-  /// A first row with a slip in it is no title, and must fail as a row.
-  [[nodiscard]] bool is_title() const {
-    Words words = words_;
-    std::erase(words, "");
-    if (words.size() == 1) split_at_underscores(words);
-    const std::size_t values = std::ranges::count_if(words, looks_like_value);
-    if (has_header_) return values == 0;
-    // `a b c expected` is no row, though three of its words are hexadecimal.
-    const auto is_letter = [](std::string_view word) { return word.size() == 1 && word[0] > '9'; };
-    const auto is_label = [&](std::string_view word) { return is_letter(word) || !looks_like_value(word); };
-    if (values < words.size() && std::ranges::all_of(words, is_label)) return true;
-    const bool fits = builder_.has_form() && words.size() == column_count();
-    return 2 * values + (fits ? 1 : 0) <= words.size();
-  }
-
-  /// Takes a title or a column header.
-  bool read_heading(std::string_view line) {
-    if (!has_header_ && read_header()) return true;
-    if (!is_title()) return false;
-    if (++title_lines_ > max_title_lines) {
-      input_.fail(fmt::format("{} is not a row of hex values, nor are the {} lines of text above it", quote(line),
-                              max_title_lines));
+  /// `@address` of `$readmemh`. Where a word's place says what it is, a jump would shift all that follows.
+  bool take_address() {
+    const std::string_view digits = words_[0].substr(1);
+    std::uint64_t address = 0;
+    const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), address, 16);
+    if (read.ec != std::errc{} || read.ptr != digits.data() + digits.size()) return false;
+    if (words_read_ == 0) first_address_ = address;
+    if ((takes_a_word_a_line_ || options_.results_only) && address != first_address_ + words_read_) {
+      input_.fail(fmt::format("the address jumps to {:x} from {:x}, so words are missing or out of order", address,
+                              first_address_ + words_read_));
     }
-    builder_.note(fmt::format("skipped {} as a title", quote(line)));
+    words_.erase(words_.begin());
     return true;
   }
 
-  /// A header of the columns' own names gives their order, and marks the others to be ignored.
-  bool read_header() {
-    Words names = words_;
-    if (names.size() == 1) split_at_underscores(names);
-    const auto is_name = [](std::string_view word) { return role_named(word) != ignored_role; };
-    const auto is_label = [&](std::string_view word) { return is_name(word) || !looks_like_value(word); };
-    if (!std::ranges::all_of(names, is_label)) return false;
-    std::vector<Role> named(names.size());
-    std::ranges::transform(names, named.begin(), role_named);
-    const std::string letters = column_letters(named);
-    if (!builder_.has_form()) return letters == "a b c d" || letters == "a b d" || letters == "a d";
-
-    auto roles = roles_named(builder_.form(), names, !builder_.options().operands_only);
-    // Two letters out of order could as well be a row whose leading zeros were dropped.
-    const bool is_plain = std::ranges::all_of(names, looks_like_value) && std::ranges::is_sorted(named);
-    if (roles && !is_plain && (names.size() > 2 || !std::ranges::all_of(names, looks_like_value))) {
-      roles_ = std::move(*roles);
-      has_named_columns_ = true;
+  /// A row such as `a=3c00 b=3c00 d=4000` is its own header.
+  bool take_names() {
+    Words names;
+    Words values;
+    split_assignments(words_, names, values);
+    if (!headings_.is_named_row(names, values)) return false;
+    words_ = std::move(values);
+    if (!options_.columns.empty()) {
+      use_plan(plan_by_place(builder_, words_.size()), true);
+    } else if (!std::ranges::equal(names, plan_.names)) {
+      auto plan = plan_by_name(builder_, names);
+      if (!plan) {
+        input_.fail(fmt::format("the values of {} must be called {}; --columns gives each of a line's {} a new name",
+                                builder_.shape().name, column_letters(roles_of(builder_.shape().source_count())),
+                                counted(words_.size(), "word")));
+      }
+      use_plan(std::move(*plan), true);
     }
-    has_header_ = has_named_columns_ || (is_plain && (roles || letters == "a b c d"));
-    return has_header_;
+    return true;
   }
-
-  [[nodiscard]] std::size_t column_count() const { return builder_.form().source_count + 1; }
 
   /// Drops empty cells at the left, and splits a row of one word.
   void find_columns() {
-    words_.erase(words_.begin(), std::ranges::find_if_not(words_, &std::string_view::empty));
-    if (words_.size() != 1) return;
-    const Form& form = builder_.form();
+    if (options_.columns.empty())
+      words_.erase(words_.begin(), std::ranges::find_if_not(words_, &std::string_view::empty));
+    if (words_.size() != 1 || options_.results_only || takes_a_word_a_line_) return;
+    const RowShape& shape = builder_.shape();
     std::string_view digits = without_prefix(words_[0]);
     const std::size_t underscores = std::ranges::count(digits, '_');
-    const bool is_lone_operand = builder_.options().operands_only && form.source_count == 1;
-    if (is_lone_operand && 4 * (std::ssize(digits) - static_cast<int>(underscores)) <= form.source[0].bits()) return;
+    const bool is_lone_operand = options_.operands_only && shape.source_count() == 1;
+    if (is_lone_operand && digits.size() - underscores <= shape.digits_of(0)) return;
     if (underscores != 0) return split_at_underscores(words_);
 
     // A wide word as `%h` prints it.
     Words columns;
-    for (const Role role : roles_of(form)) {
-      if (digits.empty() && role == result_role && builder_.options().operands_only) break;
-      const std::size_t length = shape_of(form, role).bits() / 4;
+    for (const Role role : roles_of(shape.source_count())) {
+      if (digits.empty() && role == result_role && options_.operands_only) break;
+      const std::size_t length = shape.digits_of(role);
       if (digits.size() < length) return;
       columns.push_back(digits.substr(0, length));
       digits.remove_prefix(length);
@@ -122,77 +123,153 @@ class TextReader {
   }
 
   /// The first row settles whether the optional columns are there.
-  void choose_roles() {
-    roles_ = roles_of(builder_.form());
-    const auto format = builder_.options().format;
-    if (builder_.options().operands_only && words_.size() < roles_.size()) {
-      roles_.pop_back();
-    } else if (format ? format == VectorFormat::testfloat
-                      : !builder_.file_names_form() && words_.size() == roles_.size() + 1 &&
-                            looks_like_flags(words_.back())) {
-      roles_.push_back(ignored_role);
+  void choose_columns() {
+    const std::size_t columns = builder_.shape().bits.size();
+    ColumnPlan plan = plan_by_place(builder_, options_.word_a_line ? columns : words_.size());
+    const bool is_whole = !options_.operands_only && !options_.results_only && !builder_.is_wide();
+    if (words_.size() == 1 && is_whole && !options_.word_a_line) builder_.mark_layout_guessed();
+    takes_a_word_a_line_ = options_.word_a_line || (words_.size() == 1 && is_whole);
+    if (plan.roles.size() == columns && options_.columns.empty() && has_flags(columns)) {
+      plan.roles.push_back(flags_role);
+      plan.names.emplace_back();
     }
-    if (builder_.options().operands_only && words_.size() >= column_count() && words_.size() == roles_.size()) {
+    if (options_.operands_only && words_.size() >= columns && words_.size() == plan.roles.size()) {
       builder_.note("the column after the operands is taken for old results, and replaced");
     }
+    use_plan(std::move(plan), false);
+  }
+
+  /// Flags look like a result of eight bits, which must not pass for them.
+  bool has_flags(std::size_t columns) {
+    if (options_.format) return options_.format == VectorFormat::testfloat;
+    if (builder_.file_names_form() || words_.size() != columns + 1 || !looks_like_flags(words_.back())) return false;
+    if (builder_.shape().bits.back() > 8 || format_by_extension(input_.name()) == VectorFormat::testfloat) return true;
+    if (!is_upper_case_ || words_.back() != "00") return false;
+    builder_.note("the last column is taken for TestFloat's flags; if it is the unit's result, give --result-column N");
+    flags_are_zero_ = true;
+    return true;
+  }
+
+  /// As `$writememh` writes a memory with a word for each column.
+  void gather_word() {
+    if (gathered_.empty()) gathered_from_ = input_.line();
+    if (words_.size() != 1) fail_gathering();
+    headings_.saw_row(false);
+    gathered_.emplace_back(words_[0]);
+    ++words_read_;
+    if (gathered_.size() < plan_.roles.size()) return;
+    words_.assign(gathered_.begin(), gathered_.end());
+    read_row({});
+    gathered_.clear();
+  }
+
+  [[noreturn]] void fail_gathering() {
+    if (gathered_.empty()) input_.fail(fmt::format("the line has {} words, in a file of a word a line", words_.size()));
+    input_.fail_at(gathered_from_,
+                   fmt::format("the row has {}, but {} needs {} here: {}; results alone go with --results",
+                               counted(gathered_.size(), "column"), builder_.shape().name, plan_.roles.size(),
+                               column_letters(plan_.roles)));
   }
 
   void check_column_count() {
+    const std::vector<Role>& roles = plan_.roles;
     // Empty cells at the end of a row were dropped.
-    while (has_named_columns_ && words_.size() < roles_.size() && roles_[words_.size()] == ignored_role) {
+    while (has_named_columns_ && words_.size() < roles.size() && roles[words_.size()] >= ignored_role) {
       words_.emplace_back();
     }
-    if (words_.size() == roles_.size()) return;
-    input_.fail(fmt::format("the row has {}, but {} needs {} here: {}", counted(words_.size(), "column"),
-                            builder_.form().name, roles_.size(), column_letters(roles_)));
+    if (words_.size() == roles.size()) return;
+    const bool is_text = !words_[0].empty() && !looks_like_value(words_[0]);
+    input_.fail(fmt::format(
+        "the row has {}, but {} needs {} here: {}{}", counted(words_.size(), "column"), builder_.shape().name,
+        roles.size(), column_letters(roles),
+        is_text ? "; --prefix TEXT picks the rows of a log" : column_advice(options_, plan_, words_.size())));
   }
 
-  /// Returns whether `layout_` now describes the line, so that rows like it can be read quickly.
-  bool read_row(std::string_view line) {
+  void pass_over(std::size_t column) const {
+    const std::string_view word = words_[column];
+    const Role role = plan_.roles[column];
+    const bool is_harmless = role == flags_role
+                                 ? (flags_are_zero_ ? word == "00" : looks_like_flags(word)) || options_.operands_only
+                                 : !looks_like_value(word) || (role == index_role && is_row_number(word));
+    if (!is_harmless) refuse_suspect(builder_, plan_, column);
+  }
+
+  /// Then takes the rows that are laid out like `line`, which is much faster. An empty `line` stands for none.
+  void read_row(std::string_view line) {
     check_column_count();
-    const Form& form = builder_.form();
+    const RowShape& shape = builder_.shape();
     RowValues values{};
-    bool is_regular = line.ends_with('\n');
+    bool is_regular = line.ends_with('\n') && !builder_.is_wide();
     bool sources_have_prefix = false;
-    for (std::size_t i = 0; i < words_.size(); ++i) {
-      if (roles_[i] < result_role) sources_have_prefix = without_prefix(words_[i]).size() != words_[i].size();
-    }
+    bool has_leading_zeros = true;
     layout_.fields.clear();
     for (std::size_t i = 0; i < words_.size(); ++i) {
-      const Role role = roles_[i] == result_role && builder_.options().operands_only ? ignored_role : roles_[i];
-      const std::size_t width = role == ignored_role ? line.size() : shape_of(form, role).bits() / 4;
+      if (is_source(plan_.roles[i])) sources_have_prefix = without_prefix(words_[i]).size() != words_[i].size();
+    }
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      const Role role = plan_.roles[i];
+      if (role > ignored_role) {
+        pass_over(i);
+        continue;
+      }
+      const std::size_t width = role == ignored_role ? max_line_bytes : shape.digits_of(role);
       // Among bare values, a simulator's `0x3c` is four digits, one of them unknown.
-      const bool is_bare = role == result_role && !sources_have_prefix && words_[i].size() == width &&
+      const bool is_bare = is_result(role) && !sources_have_prefix && words_[i].size() == width &&
                            words_[i].find('\'') == std::string_view::npos;
       const std::string_view digits = is_bare ? words_[i] : without_prefix(words_[i]);
-      if (role != ignored_role) values[role] = read_value(builder_, role, digits);
-      const bool is_plain = !digits.empty() && std::ranges::all_of(digits, [](unsigned char character) {
-        return hex_digit_values[character] != not_hex;
-      });
-      if (is_plain)
+      // A lone letter may be part of a header.
+      const bool is_plain = digits.size() > 1 && is_hex(digits) && without_prefix(digits).size() == digits.size();
+      if (is_plain && is_regular) {
         layout_.fields.push_back({role, static_cast<std::size_t>(digits.data() - line.data()), digits.size()});
-      is_regular = is_regular && (role == ignored_role || (is_plain && digits.size() <= width));
+      }
+      if (role == ignored_role) continue;
+      values[role] = read_value(builder_, role, digits);
+      is_regular = is_regular && is_plain && digits.size() <= width;
+      has_leading_zeros = has_leading_zeros && words_[i].size() >= width;
     }
     builder_.add_row(values);
-    if (is_regular) layout_.text = line;
-    return is_regular;
+    headings_.saw_row(has_leading_zeros);
+    const std::uint64_t row_line = input_.line();
+    if (is_regular) {
+      layout_.text = line;
+      layout_.read(builder_);
+    }
+    if (!takes_a_word_a_line_) words_read_ += 1 + input_.line() - row_line;
   }
 
   SectionBuilder& builder_;
   Input& input_;
+  const ReadOptions& options_;
+  Headings headings_;
+  bool is_upper_case_;
   Words words_;
   RowLayout layout_;
-
-  // Of the current section.
-  std::vector<Role> roles_;
-  bool has_header_ = false;
+  ColumnPlan plan_;
   bool has_named_columns_ = false;
-  bool in_rows_ = false;
-  int title_lines_ = 0;
+  bool flags_are_zero_ = false;
+
+  bool takes_a_word_a_line_ = false;
+  std::vector<std::string> gathered_;
+  std::uint64_t gathered_from_ = 0;
+  std::uint64_t first_address_ = 0;
+  std::uint64_t words_read_ = 0;
 };
 
 }  // namespace
 
-void read_text(SectionBuilder& builder) { TextReader(builder).read(); }
+void read_text(SectionBuilder& builder) {
+  const bool is_upper_case = is_upper_case_hex(builder.input().peek(max_line_bytes).substr(0, max_line_bytes));
+  DumpLines lines(builder);
+  auto rows = std::make_unique<RowReader>(builder, lines.is_transcript(), is_upper_case);
+  while (const auto line = lines.next()) {
+    if (!is_comment(line->content)) {
+      rows->read(*line);
+    } else if (read_comment(builder, line->content) == "instruction") {
+      rows->finish();
+      rows = std::make_unique<RowReader>(builder, lines.is_transcript(), is_upper_case);
+    }
+  }
+  rows->finish();
+}
 
 }  // namespace ptxact::golden::detail

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
-#include <memory>
 #include <ptxact/catalogue.hpp>
 #include <ptxact/golden/atomic_file.hpp>
 #include <ptxact/golden/vector_gen.hpp>
@@ -12,33 +10,15 @@
 #include "columns.hpp"
 #include "manifest.hpp"
 #include "operand_source.hpp"
+#include "sha256.hpp"
 
 namespace ptxact::golden {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::Sha256;
 
 constexpr std::uint64_t batch_rows = 4096;
-
-class Sha256 {
- public:
-  Sha256() { require(context_ ? EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) : 0); }
-
-  void add(std::string_view bytes) { require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size())); }
-
-  std::string finish() {
-    std::array<unsigned char, 32> digest{};
-    require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
-    return fmt::format("{:02x}", fmt::join(digest, ""));
-  }
-
- private:
-  static void require(int status) {
-    if (status != 1) throw std::runtime_error("OpenSSL cannot compute SHA-256");
-  }
-
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
 
 /// It has no release number and no date, so that the same seed gives the same bytes for ever.
 Metadata header_metadata(const Form& form, const detail::OperandSource& source) {

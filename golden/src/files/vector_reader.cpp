@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <ptxact/golden/vector_reader.hpp>
 
 #include "headers.hpp"
@@ -19,6 +21,34 @@ bool starts_like_json(std::string_view start) {
   return false;
 }
 
+/// Files that another program must unpack first.
+void refuse_containers(const detail::Input& input, std::string_view start) {
+  using namespace std::string_view_literals;
+  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
+      {"\x1f\x8b", "compressed with gzip; unpack it, as in: zcat FILE | ptxact check -"},
+      {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, as in: zstdcat FILE | ptxact check -"},
+      {"\xfd\x37zXZ", "compressed with xz; unpack it, as in: xzcat FILE | ptxact check -"},
+      {"BZh91AY", "compressed with bzip2; unpack it, as in: bzcat FILE | ptxact check -"},
+      {"\xd0\xcf\x11\xe0", "an Excel workbook (xls); save the sheet as CSV"}};
+  for (const auto& [signature, advice] : signatures) {
+    if (start.starts_with(signature)) input.fail(fmt::format("this file is {}", advice));
+  }
+  if (start.starts_with("PK\x03\x04")) {
+    const auto holds = [&](std::string_view name) { return start.find(name) != std::string_view::npos; };
+    if (holds("xl/") || holds("[Content_Types].xml") || holds("opendocument.spreadsheet")) {
+      input.fail("this file is a workbook (xlsx or ods); save the sheet as CSV");
+    }
+    input.fail(holds(".npy") ? "this file is an npz archive; save one array of rows with numpy.save"
+                             : "this file is a zip archive; unpack it first");
+  }
+  const bool is_utf32 = start.starts_with("\xff\xfe\0\0"sv) || start.starts_with("\0\0\xfe\xff"sv);
+  if (is_utf32 || start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    input.fail_at(1, fmt::format("this is not UTF-8 or ASCII text, but UTF-{0}; convert it, as in: "
+                                 "iconv -f UTF-{0} -t UTF-8 FILE | ptxact check -",
+                                 is_utf32 ? 32 : 16));
+  }
+}
+
 /// `hex` stands for all the formats of `read_text`.
 VectorFormat guess_format(detail::Input& input) {
   const auto by_extension = format_by_extension(input.name());
@@ -30,7 +60,9 @@ VectorFormat guess_format(detail::Input& input) {
 
 std::uint64_t read_input(detail::Input& input, const ReadOptions& options, const VectorSink& sink) {
   detail::SectionBuilder builder(input, options, sink);
-  switch (options.format ? *options.format : guess_format(input)) {
+  const VectorFormat format = options.format ? *options.format : guess_format(input);
+  if (format != VectorFormat::bin) refuse_containers(input, input.peek(max_line_bytes).substr(0, max_line_bytes));
+  switch (format) {
     case VectorFormat::hex:
     case VectorFormat::wide:
     case VectorFormat::testfloat:

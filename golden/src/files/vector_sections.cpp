@@ -33,6 +33,9 @@ std::vector<Section> collect(std::string_view name, const std::function<void(con
       const UnknownResult& first = rows.unknown.front();
       throw InputError(fmt::format("{}:{}: the result {} has x or z digits", name, rows.lines[first.row], first.text));
     }
+    if (!rows.others.empty()) {
+      throw InputError(fmt::format("{}:{}: the row has two different results", name, rows.lines[rows.others[0].row]));
+    }
     Section& section = current(rows.form);
     for (int i = 0; i < max_sources; ++i) bytes += append(section.operands.sources[i], rows.operands.sources[i]);
     bytes += append(section.results, rows.results);

@@ -20,12 +20,6 @@ std::string comment_header(const Form& form, const Metadata& metadata, std::uint
   return text + fmt::format("// count: {}\n", count);
 }
 
-std::string csv_header(const Form& form) {
-  std::string letters = detail::column_letters(detail::roles_of(form));
-  std::ranges::replace(letters, ' ', ',');
-  return letters + "\n";
-}
-
 std::string c_declarations(const Form& form, std::uint64_t count) {
   std::string name = "ptxact_" + detail::lower_case(form.name);
   std::ranges::replace(name, '.', '_');
@@ -64,7 +58,7 @@ std::string VectorWriter::header(const Metadata& metadata, std::uint64_t count) 
     case VectorFormat::hex:
     case VectorFormat::wide: return comment_header(form_, metadata, count);
     case VectorFormat::c: return comment_header(form_, metadata, count) + c_declarations(form_, count);
-    case VectorFormat::csv: return csv_header(form_);
+    case VectorFormat::csv: return detail::column_letters(detail::roles_of(form_), ',') + '\n';
     case VectorFormat::jsonl: return detail::json_header(form_, metadata, count);
     case VectorFormat::npy: return detail::npy_header(form_, count);
     case VectorFormat::testfloat:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "row_layout.hpp"
 #include "text.hpp"
@@ -83,36 +84,74 @@ bool looks_like_value(std::string_view word) {
   return !word.empty() && ((word[0] >= '0' && word[0] <= '9') || std::ranges::all_of(without_prefix(word), is_digit));
 }
 
+bool is_hex(std::string_view word) {
+  word = without_prefix(word);
+  return !word.empty() &&
+         std::ranges::all_of(word, [](unsigned char character) { return hex_digit_values[character] != not_hex; });
+}
+
+void split_assignments(const Words& words, Words& names, Words& values) {
+  names.clear();
+  values.clear();
+  bool awaits_value = false;
+  for (const std::string_view word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string_view::npos || word == "=>") {
+      if (!awaits_value) names.emplace_back();
+      (awaits_value ? values.back() : values.emplace_back()) = word;
+      awaits_value = false;
+      continue;
+    }
+    if (equals == 0 && !names.empty() && names.back().empty()) {
+      names.back() = values.back();
+    } else {
+      names.push_back(word.substr(0, equals));
+      values.emplace_back();
+    }
+    values.back() = word.substr(equals + 1);
+    awaits_value = values.back().empty();
+  }
+}
+
 std::uint64_t read_value(SectionBuilder& builder, Role role, std::string_view digits) {
   const auto fail = [&](std::string_view cause) {
     builder.input().fail(fmt::format("column {}: {} {}", letter_of(role), quote(digits), cause));
   };
-  const int bits = shape_of(builder.form(), role).bits();
+  const int bits = builder.shape().bits_of(role);
+  WideWord* const wide = builder.is_wide() && is_source(role) ? &builder.wide_source(role) : nullptr;
+  if (wide != nullptr) wide->assign((bits + 7) / 8, 0);
   std::uint64_t value = 0;
   bool unknown = false;
-  bool has_digits = false;
-  for (const char character : digits) {
-    if (character == '_') continue;
-    std::uint8_t digit = hex_digit_values[static_cast<unsigned char>(character)];
+  bool is_too_wide = false;
+  int place = 0;
+  for (auto character = digits.rbegin(); character != digits.rend(); ++character) {
+    if (*character == '_') continue;
+    std::uint8_t digit = hex_digit_values[static_cast<unsigned char>(*character)];
     if (digit == not_hex) {
-      if (!is_unknown_digit(character)) fail("is not hexadecimal");
+      if (!is_unknown_digit(*character)) fail("is not hexadecimal");
       unknown = true;
-      digit = 15;
+      digit = 1;
     }
-    if (value >> (bits - 4) != 0) fail_too_wide(builder, role, digits);
-    value = (value << 4) | digit;
-    has_digits = true;
+    if (digit != 0 && place + static_cast<int>(std::bit_width(digit)) > bits) {
+      is_too_wide = true;
+    } else if (digit != 0 && wide != nullptr) {
+      (*wide)[place / 8] |= digit << (place % 8);
+    } else if (digit != 0) {
+      value |= std::uint64_t{digit} << place;
+    }
+    place += 4;
   }
-  if (!has_digits) fail("has no digits");
+  if (place == 0) fail("has no digits");
+  if (is_too_wide) fail_too_wide(builder, role, digits);
   if (!unknown) return value;
-  if (role != result_role) fail("has x or z digits, which only a result may have");
-  builder.mark_result_unknown(digits);
+  if (is_source(role)) fail("has x or z digits, which only a result may have");
+  builder.mark_result_unknown(role, digits);
   return 0;
 }
 
-void fail_too_wide(const SectionBuilder& builder, Role role, std::string_view text) {
+void fail_too_wide(SectionBuilder& builder, Role role, std::string_view text) {
   builder.input().fail(fmt::format("column {}: {} is wider than the {} bits that {} has there", letter_of(role),
-                                   quote(text), shape_of(builder.form(), role).bits(), builder.form().name));
+                                   quote(text), builder.shape().bits_of(role), builder.shape().name));
 }
 
 }  // namespace ptxact::golden::detail

@@ -29,9 +29,15 @@ std::string_view without_prefix(std::string_view word);
 /// Hex digits, or at least a number with a slip in it.
 bool looks_like_value(std::string_view word);
 
-/// Reads the digits of a column. A result with `x` or `z` digits is marked in the builder.
+/// Hex digits and nothing else, after any prefix.
+bool is_hex(std::string_view word);
+
+/// Parts `a=1 b = 2` into names and values. A word with no `=` is a value with no name.
+void split_assignments(const Words& words, Words& names, Words& values);
+
+/// Reads the digits of a column. A result with `x` or `z` digits, and a wide source, go to the builder.
 std::uint64_t read_value(SectionBuilder& builder, Role role, std::string_view digits);
 
-[[noreturn]] void fail_too_wide(const SectionBuilder& builder, Role role, std::string_view text);
+[[noreturn]] void fail_too_wide(SectionBuilder& builder, Role role, std::string_view text);
 
 }  // namespace ptxact::golden::detail

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <ptxact/chip.hpp>
 #include <ptxact/golden/coverage_report.hpp>
 #include <ptxact/golden/operands.hpp>
 #include <ptxact/golden/vector_format.hpp>
@@ -33,6 +34,8 @@ struct GenOptions {
   /// Otherwise told from the output's extension, or `hex`.
   std::optional<VectorFormat> format;
   bool coverage = false;
+  /// Written into the header. A form whose bits there are unknown is refused.
+  std::optional<Chip> chip;
 };
 
 struct GeneratedFile {

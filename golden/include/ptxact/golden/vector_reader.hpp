@@ -7,6 +7,8 @@
 #include <optional>
 #include <ptxact/golden/batch.hpp>
 #include <ptxact/golden/vector_format.hpp>
+#include <ptxact/golden/wide_forms.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,12 +26,35 @@ struct ReadOptions {
   std::optional<std::uint64_t> count;
   /// Rows need no result, and any that they have is ignored.
   bool operands_only = false;
+  /// Rows need no sources.
+  bool results_only = false;
+  /// In place of `form`, a spelling that `WideSink::claims`.
+  std::string wide_form;
+  /// For sections that do not name theirs. One that names another is refused.
+  std::optional<Chip> chip;
+  /// The columns' names, in place of a header. `-` is a column to pass over.
+  std::vector<std::string> columns;
+  /// The name of the only result column, or its number from 1.
+  std::string result_column;
+  /// Rows are the lines with this text, from its end on.
+  std::string prefix;
+  /// Each column of a row has a line of its own.
+  bool word_a_line = false;
 };
 
 /// A result with `x` or `z` digits. It reads as 0 in `Rows::results`.
 struct UnknownResult {
   std::size_t row;
   std::string text;
+};
+
+/// In a file with several result columns, one that differs from the likeliest to be the unit's.
+struct OtherResult {
+  std::size_t row = 0;
+  std::string column;
+  std::uint64_t value = 0;
+  /// The text, if it has `x` or `z` digits.
+  std::string unknown;
 };
 
 /// Consecutive rows of one section.
@@ -42,6 +67,27 @@ struct Rows {
   /// Each row's line, or in a binary file its number. Both count from 1.
   std::vector<std::uint64_t> lines;
   std::vector<UnknownResult> unknown;
+  /// At most one a row.
+  std::vector<OtherResult> others;
+  /// The file had a word a line, and no option said that those are rows and not results alone.
+  bool is_guessed = false;
+};
+
+struct WideRow {
+  std::span<const WideWord> sources;
+  std::uint64_t result;
+  /// The result's text, if it has `x` or `z` digits.
+  std::string unknown;
+  std::optional<OtherResult> other;
+  std::uint64_t line;
+};
+
+/// Takes the sections of forms outside the catalogue, from text files.
+struct WideSink {
+  std::function<bool(std::string_view instruction)> claims;
+  /// Comes before the section's rows, and gives the bits of each source and of the result.
+  std::function<std::vector<int>(const WideSection&)> open;
+  std::function<void(const WideRow&)> row;
 };
 
 struct VectorSink {
@@ -50,6 +96,7 @@ struct VectorSink {
   std::function<void(const Form&, const Metadata&)> end_of_section = [](const Form&, const Metadata&) {};
   /// Hears of what the reader passed over, such as a title, with its file and line.
   std::function<void(const std::string&)> note = [](const std::string&) {};
+  WideSink wide;
 };
 
 /// The name that messages give a file. `-` is standard input.
