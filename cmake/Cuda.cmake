@@ -1,15 +1,25 @@
-# Sets PTXACT_HAS_CUDA and, unless the user chose, compiles for every target that the toolkit knows.
+# Sets PTXACT_HAS_CUDA and the GPU targets to compile for.
 set(PTXACT_HAS_CUDA OFF)
 if(NOT PTXACT_CUDA)
   return()
 endif()
+
+# PTXACT_CUDA_TARGETS stands in for CMAKE_CUDA_ARCHITECTURES, since CMake 3.25 cannot spell sm_100f.
+set(PTXACT_CUDA_TARGETS "" CACHE STRING "Targets such as 61;90;100f, or all (default: one for each generation)")
+# Someone who names targets wants GPU support, and must not get a build without it.
+macro(ptxact_go_without_cuda level why)
+  if(NOT PTXACT_CUDA_TARGETS STREQUAL "")
+    message(FATAL_ERROR "${why}, so nothing can be built for PTXACT_CUDA_TARGETS. scripts/build-targets fetches a toolkit")
+  endif()
+  message(${level} "${why}: building without GPU support")
+endmacro()
 
 if(DEFINED ENV{CUDACXX} AND NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER $ENV{CUDACXX} CACHE FILEPATH "nvcc")
 endif()
 find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
 if(NOT CMAKE_CUDA_COMPILER)
-  message(STATUS "No nvcc found: building without GPU support")
+  ptxact_go_without_cuda(STATUS "No nvcc found")
   return()
 endif()
 
@@ -17,39 +27,35 @@ endif()
 execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE ".*release ([0-9.]+).*" "\\1" nvcc_release "${nvcc_banner}")
 if(nvcc_release VERSION_LESS 12.6)
-  message(WARNING "CUDA ${nvcc_release} is older than 12.6: building without GPU support")
+  ptxact_go_without_cuda(WARNING "CUDA ${nvcc_release} is older than 12.6")
   return()
 endif()
 
-# PTXACT_CUDA_TARGETS stands in for CMAKE_CUDA_ARCHITECTURES, since CMake 3.25 cannot spell sm_100f.
-set(PTXACT_CUDA_TARGETS "" CACHE STRING "Targets such as 61;90;100f (default: all that nvcc knows)")
-set(cuda_targets ${PTXACT_CUDA_TARGETS})
-if(NOT cuda_targets)
-  string(REGEX REPLACE "-(real|virtual)" "" cuda_targets "${CMAKE_CUDA_ARCHITECTURES}")
+set(cuda_targets "${PTXACT_CUDA_TARGETS}")
+if(cuda_targets STREQUAL "" AND CMAKE_CUDA_ARCHITECTURES MATCHES "^([0-9]|all$)")
+  set(cuda_targets "${CMAKE_CUDA_ARCHITECTURES}")
 endif()
-if(NOT cuda_targets MATCHES "^[0-9]")
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCHALL "[0-9]+" cuda_targets "${known}")
-  list(REMOVE_ITEM cuda_targets 50 52)  # They have no half-precision arithmetic.
-endif()
-# FP6, FP4 and ue8m0 need a family target. Its code also runs on the family's later chips.
-if(nvcc_release VERSION_GREATER_EQUAL 12.9)
-  list(TRANSFORM cuda_targets REPLACE "^103$" 100)
-  list(TRANSFORM cuda_targets REPLACE "^121$" 120)
-  list(TRANSFORM cuda_targets APPEND f REGEX "^1[0-9][0-9]$")
-else()
-  list(TRANSFORM cuda_targets APPEND a REGEX "^1[0-9][0-9]$")
-endif()
-list(REMOVE_DUPLICATES cuda_targets)
-list(SORT cuda_targets COMPARE NATURAL)
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_targets COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[0-9]+" known_targets "${known_targets}")
+include(${CMAKE_CURRENT_LIST_DIR}/CudaTargets.cmake)
+ptxact_choose_cuda_targets(cuda_targets "${cuda_targets}" "${known_targets}" ${nvcc_release})
 
-# Machine code for each target, and the lowest one's PTX, which the driver can compile for any later GPU.
+# Machine code for each target, and PTX, which the driver can compile for a later GPU unless it has a suffix.
 set(PTXACT_GENCODE "")
+list(GET cuda_targets 0 lowest_target)
 foreach(target IN LISTS cuda_targets)
   list(APPEND PTXACT_GENCODE -gencode=arch=compute_${target},code=sm_${target})
+  if(target MATCHES "[0-9]$" OR target STREQUAL lowest_target)
+    list(APPEND PTXACT_GENCODE -gencode=arch=compute_${target},code=compute_${target})
+  endif()
 endforeach()
-list(GET cuda_targets 0 lowest_target)
-list(APPEND PTXACT_GENCODE -gencode=arch=compute_${lowest_target},code=compute_${lowest_target})
+
+# CMake's own trial of nvcc needs this too, so it cannot be a target's option.
+set(PTXACT_GLIBC_FOR_NVCC ${CMAKE_CURRENT_LIST_DIR}/glibc-for-nvcc)
+if(nvcc_release VERSION_LESS 13)
+  set(CMAKE_CUDA_FLAGS "$ENV{CUDAFLAGS}" CACHE STRING "Flags for nvcc")
+  string(APPEND CMAKE_CUDA_FLAGS " -isystem \"${PTXACT_GLIBC_FOR_NVCC}\"")
+endif()
 
 set(CMAKE_CUDA_ARCHITECTURES OFF)
 enable_language(CUDA)

@@ -1,0 +1,46 @@
+# ptxact_choose_cuda_targets(OUTPUT WANTED KNOWN RELEASE) turns the user's list into nvcc's names, such as 61;90;100f.
+# KNOWN holds the numbers that this toolkit can compile for. A word that cannot be served is an error.
+function(ptxact_choose_cuda_targets output wanted known release)
+  list(REMOVE_ITEM known 50 52)  # They have no half-precision arithmetic.
+  list(SORT known COMPARE NATURAL)
+  string(TOLOWER "${wanted}" wanted)
+  string(REGEX MATCHALL "[^;, ]+" wanted "${wanted}")
+
+  set(targets "")
+  if(wanted STREQUAL "")
+    # Machine code also runs on the later chips of its generation, and the driver compiles PTX for the others.
+    set(targets 60 61 70 80 90 100 120)
+    if(NOT 70 IN_LIST known)
+      list(APPEND targets 75)
+    endif()
+    list(JOIN known "|" any_known)
+    list(FILTER targets INCLUDE REGEX "^(${any_known})$")
+  endif()
+  foreach(word IN LISTS wanted)
+    if(word STREQUAL "all")
+      list(APPEND targets ${known})
+      continue()
+    endif()
+    string(REPLACE "." "" target "${word}")
+    if(NOT target MATCHES "^(sm_?|compute_)?([0-9]+)([af]?)(-real|-virtual)?$")
+      message(FATAL_ERROR "PTXACT_CUDA_TARGETS: '${word}' is not a target such as 61, sm_90 or 100f, or all")
+    elseif(NOT CMAKE_MATCH_2 IN_LIST known)
+      list(JOIN known " " choices)
+      message(FATAL_ERROR "PTXACT_CUDA_TARGETS: with CUDA ${release}, ptxact builds for ${choices}, and not for "
+        "'${word}'. scripts/build-targets fetches other releases; sm_60 to sm_72 need CUDA 12")
+    endif()
+    list(APPEND targets ${CMAKE_MATCH_2}${CMAKE_MATCH_3})
+  endforeach()
+
+  # FP6, FP4 and ue8m0 need a family target. Its code also runs on the family's later chips.
+  if(release VERSION_GREATER_EQUAL 12.9)
+    list(TRANSFORM targets REPLACE "^103$" 100)
+    list(TRANSFORM targets REPLACE "^121$" 120)
+    list(TRANSFORM targets APPEND f REGEX "^1[0-9][0-9]$")
+  else()
+    list(TRANSFORM targets APPEND a REGEX "^1[0-9][0-9]$")
+  endif()
+  list(REMOVE_DUPLICATES targets)
+  list(SORT targets COMPARE NATURAL)
+  set(${output} ${targets} PARENT_SCOPE)
+endfunction()
