@@ -50,6 +50,8 @@ struct Command {
   std::function<ExitStatus()> run;
   /// Everything after the first positional argument is one too, so that `-inf` is not an option.
   bool options_come_first = false;
+  /// Gets every word after the options, untouched by the parser.
+  std::vector<std::string>* wrapped_command = nullptr;
 };
 
 Command list_command();
@@ -60,5 +62,6 @@ Command verify_command();
 Command capture_command();
 Command sweep_command();
 Command merge_command();
+Command emulate_command();
 
 }  // namespace ptxact::cli

@@ -68,9 +68,22 @@ void guard_files(const Command& command, const CLI::App& parser) {
   golden::guard_outputs(outputs, inputs);
 }
 
+/// Gives the number of words that are left for CLI11, which would take `[a,b]` apart and act on `--`.
+int split_off_wrapped_command(const Command& command, std::span<char* const> words) {
+  std::size_t end = 2;
+  for (; end < words.size() && words[end][0] == '-' && words[end] != std::string_view("--"); ++end) {
+    const auto option = std::ranges::find(command.arguments, words[end], &Argument::names);
+    if (option != command.arguments.end() && !option->value_name.empty() && end + 1 < words.size()) ++end;
+  }
+  const bool has_marker = end < words.size() && words[end] == std::string_view("--");
+  command.wrapped_command->assign(words.begin() + end + has_marker, words.end());
+  return static_cast<int>(end);
+}
+
 ExitStatus run(int argc, char** argv) {
-  const std::vector<Command> commands = {verify_command(), list_command(),    eval_command(),  check_command(),
-                                         gen_command(),    capture_command(), sweep_command(), merge_command()};
+  const std::vector<Command> commands = {verify_command(), list_command(),  eval_command(),
+                                         check_command(),  gen_command(),   capture_command(),
+                                         sweep_command(),  merge_command(), emulate_command()};
   CLI::App app("ptxact: the exact bits of NVIDIA PTX arithmetic, on any CPU.", "ptxact");
   app.footer(
       "Exit status: 0 all agree, 1 a mismatch, 2 bad usage or input, 3 the GPU is missing or failed, 4 stopped early.");
@@ -80,6 +93,8 @@ ExitStatus run(int argc, char** argv) {
     CLI::App* const parser = app.add_subcommand(command.name, command.summary)->footer(command.footer);
     parser->positionals_at_end(command.options_come_first);
     for (const Argument& argument : command.arguments) declare(*parser, argument);
+    if (command.wrapped_command != nullptr && argc > 1 && argv[1] == command.name)
+      argc = split_off_wrapped_command(command, {argv, argv + argc});
   }
   try {
     app.parse(argc, argv);

@@ -1,0 +1,178 @@
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <memory>
+#include <ptxact/runtime/settings.hpp>
+#include <utility>
+
+#include "command.hpp"
+#include "emulate_process.hpp"
+
+namespace ptxact::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct EmulateOptions {
+  std::optional<Chip> chip;
+  std::uint64_t threads = 0;
+  bool check = false;
+  runtime::Settings settings;
+  Words command;
+};
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::string name = fs::absolute(fs::temp_directory_path() / "ptxact-XXXXXX");
+    if (mkdtemp(name.data()) == nullptr) throw InputError(fmt::format("cannot make the folder {}", name));
+    path_ = name;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+std::string variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void put_first(const char* name, const std::string& item, char separator) {
+  const std::string rest = variable(name);
+  setenv(name, (rest.empty() ? item : item + separator + rest).c_str(), 1);
+}
+
+fs::path stand_in_folder() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/ptxact";
+  if (!exists(folder / "libcuda.so.1")) {
+    throw InputError(fmt::format("the stand-in libraries are missing from {}; install all of ptxact", folder.string()));
+  }
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw InputError(
+        fmt::format("the loader cannot search {}; move ptxact to a path with no ':' or ';'", folder.string()));
+  }
+  return folder;
+}
+
+std::optional<fs::path> installed_nvcc() {
+  if (const std::string chosen = variable("CUDACXX"); !chosen.empty()) return find_program(chosen);
+  const std::optional<fs::path> on_path = find_program("nvcc");
+  return on_path ? on_path : find_program("/usr/local/cuda/bin/nvcc");
+}
+
+/// The installed one if it knows the chip, or else one from conda-forge.
+fs::path nvcc_for(Chip chip, const fs::path& folder) {
+  if (const std::optional<fs::path> nvcc = installed_nvcc()) {
+    const std::string targets = output_of({*nvcc, "--list-gpu-code"}).value_or("");
+    if (targets.find(name_of(chip) + '\n') != std::string::npos) return *nvcc;
+  }
+  const std::string release = chip.sm < 75 ? "12.9" : "13.0";
+  const std::optional<std::string> toolkit = output_of({folder / "cuda-env", release});
+  if (!toolkit)
+    throw InputError(fmt::format("there is no nvcc for {}, and CUDA {} could not be fetched", name_of(chip), release));
+  return fs::path(toolkit->substr(0, toolkit->rfind('\n'))) / "bin/nvcc";
+}
+
+void put_stand_ins_first(const fs::path& folder) {
+  put_first("LD_LIBRARY_PATH", folder, ':');
+  put_first("LIBRARY_PATH", folder, ':');
+  // -lineinfo keeps the PTX inside machine code, which is all that -arch=native makes. It also gives faults their line.
+  const std::string nvcc_flags = variable("NVCC_APPEND_FLAGS") + " -cudart shared -lineinfo";
+  setenv("NVCC_APPEND_FLAGS", nvcc_flags.c_str(), 1);
+
+  // For builds that name the static runtime to the linker themselves. Its release must be the compiler's.
+  const std::optional<fs::path> nvcc = installed_nvcc();
+  const bool is_cuda_12 = nvcc && output_of({*nvcc, "--version"}).value_or("").find("release 12.") != std::string::npos;
+  const std::string archives = folder / (is_cuda_12 ? "static-12" : "static-13");
+  put_first("LIBRARY_PATH", archives, ':');
+  put_first("CMAKE_LIBRARY_PATH", archives, ':');
+  // A shell reads LDFLAGS, so the path is quoted.
+  std::string flag = "-L";
+  for (const char letter : archives) {
+    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 &&
+        std::string_view("/.-_").find(letter) == std::string_view::npos)
+      flag += '\\';
+    flag += letter;
+  }
+  put_first("LDFLAGS", flag, ' ');
+}
+
+void compile(const std::string& source, const fs::path& program, Chip chip, const fs::path& folder) {
+  if (!fs::is_regular_file(source)) throw InputError(fmt::format("cannot read '{}'", source));
+  const std::string target = fmt::format("compute_{}{}", chip.sm, chip.sm >= 90 ? "a" : "");
+  const std::optional<std::string> output = output_of(
+      {nvcc_for(chip, folder), "-gencode", fmt::format("arch={0},code={0}", target), "-Wno-deprecated-gpu-targets",
+       source.starts_with('-') ? "./" + source : source, "-o", program, "-lcuda"});
+  if (!output) throw InputError(fmt::format("nvcc could not build '{}'", source));
+  fmt::print(stderr, "{}", *output);
+}
+
+/// Gives a status as `waitpid` does.
+int run_with_scratch(EmulateOptions& options, const fs::path& folder) {
+  const ScratchFolder scratch;
+  const fs::path findings = scratch.path() / "findings";
+  if (options.check) options.settings.findings_file = findings;
+  options.settings.export_to_environment();
+  std::string& program = options.command.front();
+  if (program.ends_with(".cu")) {
+    const std::string source = std::exchange(program, scratch.path() / "app");
+    compile(source, program, options.settings.chip, folder);
+  }
+  const int status = run_and_wait(options.command);
+  return status == 0 && exists(findings) ? W_EXITCODE(static_cast<int>(ExitStatus::mismatch), 0) : status;
+}
+
+ExitStatus run_emulate(EmulateOptions& options) {
+  if (options.command.empty()) throw InputError("give a command or a .cu file to run, as in: ptxact emulate ./app");
+  runtime::Settings& settings = options.settings;
+  settings.chip = options.chip.value_or(default_chip);
+  settings.threads = static_cast<int>(std::min<std::uint64_t>(options.threads, INT32_MAX));
+  settings.validate();
+  const fs::path folder = stand_in_folder();
+  std::string& program = options.command.front();
+  if (program == "nvcc" && !find_program(program)) program = nvcc_for(settings.chip, folder);
+  put_stand_ins_first(folder);
+  if (options.check || program.ends_with(".cu")) end_like(run_with_scratch(options, folder));
+  settings.export_to_environment();
+  become(options.command);
+}
+
+}  // namespace
+
+Command emulate_command() {
+  const auto options = std::make_shared<EmulateOptions>();
+  runtime::Settings& settings = options->settings;
+  return {.name = "emulate",
+          .summary = "Run a CUDA program, its build or a .cu file on the CPU, with a GPU's bits",
+          .footer =
+              "After the options comes a command, or a .cu file, and its arguments. The exit status is the command's.\n"
+              "Examples: ptxact emulate app.cu\n"
+              "          ptxact emulate --chip sm_80 make test",
+          .arguments = {{"--chip", "NAME", &options->chip, "The GPU to be (default: sm_90)"},
+                        {"--threads", "N", &options->threads,
+                         "CPU threads (default: one for each core); with 1, every run is the same"},
+                        {"--ptxas", "RELEASE", &settings.assembler,
+                         fmt::format("Rewrite PTX as this ptxas does, or with 'none' run it as written (default: {})",
+                                     settings.assembler)},
+                        {"--print-rewrites", "", &settings.print_rewrites, "Say what is fused or folded"},
+                        {"--check", "", &options->check,
+                         "Look for the bugs that a GPU hides; findings turn exit status 0 into 1"},
+                        {"--stop-at-nan", "", &settings.stop_at_nan,
+                         "Stop a kernel where finite operands give a NaN or an infinity"},
+                        {"--trace", "BLOCK:THREAD", &settings.traced_thread,
+                         "Print one thread's instructions and results, as in 0:31 or 2,1:7,0"}},
+          .run = [options] { return run_emulate(*options); },
+          .wrapped_command = &options->command};
+}
+
+}  // namespace ptxact::cli

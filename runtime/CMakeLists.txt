@@ -1,0 +1,54 @@
+# The stand-ins. They have a folder of their own, here and when installed, where they cannot shadow a real driver.
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+set(folder ${PROJECT_BINARY_DIR}/lib/ptxact)
+
+add_library(ptxact_settings STATIC settings.cpp)
+target_include_directories(ptxact_settings PUBLIC include ../executor/include)
+target_link_libraries(ptxact_settings PUBLIC ptxact_emulator PRIVATE fmt::fmt)
+
+add_library(ptxact_abi INTERFACE)
+target_include_directories(ptxact_abi INTERFACE . ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ptxact_abi INTERFACE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+foreach(library driver cudart)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${library}/unemulated.txt)
+  file(STRINGS ${library}/unemulated.txt lines REGEX "^[^#]")
+  string(REGEX REPLACE "([^ ;]+)[ ;]*" "PTXACT_UNEMULATED(\\1)\n" stubs "${lines}")
+  file(CONFIGURE OUTPUT unemulated_${library}.inc CONTENT "${stubs}")
+endforeach()
+
+# ptxact_stand_in(TARGET NAME MAJOR VERSION_NODE PATTERNS) makes libNAME.so.MAJOR, which exports those symbols alone.
+function(ptxact_stand_in target name major node patterns)
+  file(CONFIGURE OUTPUT ${target}.map CONTENT "${node} { global: ${patterns} local: *; };\n")
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map LINKER:-Bsymbolic LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major} LIBRARY_OUTPUT_DIRECTORY ${folder})
+endfunction()
+
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(ptxact_driver SHARED ${driver_sources})
+target_link_libraries(ptxact_driver PRIVATE ptxact_abi ptxact_container ptxact_settings fmt::fmt)
+ptxact_stand_in(ptxact_driver cuda 1 "" "cu*;")
+
+add_library(ptxact_cudart_common OBJECT cudart/forwarded.cpp cudart/launch.cpp cudart/memory.cpp cudart/registration.cpp)
+target_link_libraries(ptxact_cudart_common PRIVATE ptxact_abi)
+add_custom_target(ptxact_stand_ins ALL DEPENDS ptxact_driver)
+foreach(major 12 13)
+  add_library(ptxact_cudart${major}_static STATIC cudart/release.cpp $<TARGET_OBJECTS:ptxact_cudart_common>)
+  target_compile_definitions(ptxact_cudart${major}_static PRIVATE PTXACT_CUDART_MAJOR=${major})
+  target_link_libraries(ptxact_cudart${major}_static PRIVATE ptxact_abi)
+  set_target_properties(ptxact_cudart${major}_static PROPERTIES
+    OUTPUT_NAME cudart_static ARCHIVE_OUTPUT_DIRECTORY ${folder}/static-${major})
+
+  add_library(ptxact_cudart${major} SHARED $<TARGET_OBJECTS:ptxact_cudart${major}_static> $<TARGET_OBJECTS:ptxact_cudart_common>)
+  target_link_libraries(ptxact_cudart${major} PRIVATE ptxact_abi)
+  ptxact_stand_in(ptxact_cudart${major} cudart ${major} libcudart.so.${major} "cuda*; __cuda*;")
+  add_dependencies(ptxact_stand_ins ptxact_cudart${major} ptxact_cudart${major}_static)
+endforeach()
+
+file(MAKE_DIRECTORY ${folder})
+file(CREATE_LINK libcuda.so.1 ${folder}/libcuda.so SYMBOLIC)
+foreach(script cuda-env conda-env)
+  configure_file(${PROJECT_SOURCE_DIR}/scripts/${script} ${folder}/${script} COPYONLY)
+endforeach()

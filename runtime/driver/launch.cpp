@@ -1,0 +1,151 @@
+// Launching kernels.
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "state.hpp"
+
+namespace ptxact::runtime {
+namespace {
+
+using executor::Dim3;
+
+constexpr std::size_t most_unprinted_bytes = std::size_t{8} << 20;
+
+/// The buffer in `extra`, a list of pairs: 1 and its address, 2 and the address of its size, and then 0.
+std::span<const std::byte> packed_arguments(void** extra) {
+  const std::byte* first = nullptr;
+  std::size_t size = 0;
+  for (; *extra != nullptr; extra += 2) {
+    const Address key = executor::device_address(extra[0]);
+    require(key == 1 || key == 2);
+    if (key == 1) first = static_cast<const std::byte*>(extra[1]);
+    if (key == 2) size = at(static_cast<const std::size_t*>(extra[1]));
+  }
+  return {first, first != nullptr ? size : 0};
+}
+
+KernelWork::Arguments copy_arguments(const executor::Kernel& kernel, void** each, void** extra) {
+  require(each == nullptr || extra == nullptr);
+  KernelWork::Arguments arguments{std::vector<std::byte>(kernel.parameter_bytes)};
+  const std::span packed = extra != nullptr ? packed_arguments(extra) : std::span<const std::byte>{};
+  for (const auto& [offset, size] : kernel.parameters) {
+    require(each != nullptr ? *each != nullptr : offset + size <= packed.size());
+    arguments.pointers.push_back(arguments.bytes.data() + offset);
+    std::memcpy(arguments.pointers.back(), each != nullptr ? *each++ : packed.data() + offset, size);
+  }
+  return arguments;
+}
+
+void report_finding(std::string_view message) {
+  say(message);
+  std::ofstream(device().settings.findings_file, std::ios::app) << message << '\n';
+}
+
+Result launch(Stream* stream, const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
+  return guarded([&] {
+    current_context();
+    submit(stream, kernel_work(request, attributes));
+    for (const auto& [id, value] : attributes) {
+      if (id != LaunchAttribute::programmatic_event && id != LaunchAttribute::launch_completion_event) continue;
+      const Result recorded = cuEventRecord(value.event, stream);
+      require(recorded == Result::success, recorded);
+    }
+  });
+}
+
+}  // namespace
+
+KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
+  Function& function = device().functions.get(request.func != nullptr ? request.func : request.kern);
+  KernelWork work{&function,
+                  {request.gridDimX, request.gridDimY, request.gridDimZ},
+                  {request.blockDimX, request.blockDimY, request.blockDimZ},
+                  request.sharedMemBytes};
+  const Dim3 grid = work.grid, block = work.block;
+  const auto fits = [](Dim3 size, Dim3 most) {
+    return size.x - 1 < most.x && size.y - 1 < most.y && size.z - 1 < most.z;
+  };
+  if (!fits(grid, {0x7fffffff, 65535, 65535}) || !fits(block, {1024, 1024, 64}) ||
+      block.count() > function.kernel().max_threads) {
+    fail(Result::invalid_value, fmt::format("{} cannot be launched on a grid of {}x{}x{} blocks of {}x{}x{} threads",
+                                            function.name, grid.x, grid.y, grid.z, block.x, block.y, block.z));
+  }
+  const unsigned allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
+  if (work.shared_bytes > allowed) {
+    fail(Result::invalid_value, fmt::format("{} is launched with {} bytes of dynamic shared memory, and its attribute "
+                                            "MaxDynamicSharedMemorySize allows {}",
+                                            function.name, work.shared_bytes, allowed));
+  }
+  for (const auto& [id, value] : attributes) work.attributes[id] = value;
+  if (const std::optional<Dim3> cluster = function.cluster(attributes)) {
+    require(cluster->count() <= function.largest_cluster(), Result::invalid_cluster);
+    work.attributes[LaunchAttribute::cluster_dimension] = {.cluster = {cluster->x, cluster->y, cluster->z}};
+  }
+  work.arguments =
+      std::make_shared<KernelWork::Arguments>(copy_arguments(function.kernel(), request.kernelParams, request.extra));
+  return work;
+}
+
+void perform(const KernelWork& work) {
+  Device& gpu = device();
+  Context& context = current_context();
+  const Function& function = gpu.functions.get(work.function);
+  executor::Launch launch{.grid = work.grid,
+                          .block = work.block,
+                          .dynamic_shared_bytes = work.shared_bytes,
+                          .parameters = work.arguments->bytes,
+                          .threads = gpu.settings.threads,
+                          .heap_bytes = context.limits[Context::heap_limit]};
+  for (const auto& [id, value] : work.attributes) {
+    if (id == LaunchAttribute::cooperative) launch.cooperative = value.number != 0;
+    if (id == LaunchAttribute::cluster_dimension && value.cluster.x != 0) {
+      launch.cluster = {value.cluster.x, value.cluster.y, value.cluster.z};
+    }
+  }
+  launch.print = [&gpu](std::string_view text) {
+    if (gpu.unprinted.append(text).size() > most_unprinted_bytes) show_kernel_output();
+  };
+  if (!gpu.settings.findings_file.empty()) launch.findings = report_finding;
+  launch.stop_at_nan = gpu.settings.stop_at_nan;
+  if (!gpu.settings.traced_thread.empty()) {
+    launch.traced_thread = parse_thread_place(gpu.settings.traced_thread);
+    launch.trace = [](std::string_view text) { fmt::print(stderr, "{}", text); };
+  }
+  try {
+    function.module->program().launch(function.kernel(), launch);
+  } catch (const executor::Fault& fault) {
+    const auto result = static_cast<Result>(fault.kind());
+    if (!fault.while_running()) fail(result, fault.what());
+    say(fault.what());
+    context.fault = result;
+  }
+}
+
+PTXACT_API Result cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                 Stream* stream, void** arguments, void** extra) {
+  return launch(stream, {function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, arguments, extra},
+                {});
+}
+
+PTXACT_API Result cuLaunchCooperativeKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                            unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                            Stream* stream, void** arguments) {
+  const CUlaunchAttribute cooperative{LaunchAttribute::cooperative, {.number = 1}};
+  return launch(stream, {function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, arguments},
+                {&cooperative, 1});
+}
+
+PTXACT_API Result cuLaunchKernelEx(const CUlaunchConfig* config, Function* function, void** arguments, void** extra) {
+  if (config == nullptr || (config->attrs == nullptr && config->numAttrs != 0)) return Result::invalid_value;
+  return launch(config->hStream,
+                {function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX, config->blockDimY,
+                 config->blockDimZ, config->sharedMemBytes, arguments, extra},
+                {config->attrs, config->numAttrs});
+}
+
+PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuLaunchKernel, cuLaunchCooperativeKernel, cuLaunchKernelEx)
+
+}  // namespace ptxact::runtime

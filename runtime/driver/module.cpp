@@ -1,0 +1,304 @@
+// Modules, libraries and the linker.
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <ptxact/executor/parser.hpp>
+
+#include "state.hpp"
+
+namespace ptxact::runtime {
+namespace {
+
+using executor::PtxImage;
+
+/// `__fatBinC_Wrapper_t`, in which nvcc hands over a program's GPU code.
+struct FatBinaryWrapper {
+  static constexpr std::string_view magic_bytes = "\xb1\x43\x62\x46";
+  static constexpr int linked = 2;
+
+  int magic;
+  int version;
+  const void* fat_binary;
+  /// After `-rdc`, the fat binary of each source file, and then null.
+  const void* const* inputs;
+};
+
+/// Starts what `cuLinkComplete` gives. Each input follows as two strings, options and PTX, and an empty text ends it.
+constexpr std::string_view linked_magic = "ptxact linked PTX";
+
+class JitOptions {
+ public:
+  JitOptions(unsigned count, const JitOption* names, void** values) : names_(names, count), values_(values) {
+    require(count == 0 || (names != nullptr && values != nullptr));
+    write_log(JitOption::info_log_buffer, JitOption::info_log_buffer_size_bytes, "");
+  }
+
+  std::string assembler_flags() const {
+    std::string flags;
+    if (void** level = find(JitOption::optimization_level)) flags += fmt::format(" -O{}", number_in(level));
+    if (void** debug = find(JitOption::generate_debug_info); debug != nullptr && number_in(debug) != 0) flags += " -g";
+    return flags;
+  }
+
+  /// Gives what is wrong with the code to the caller's log too.
+  template <class Step>
+  void report_errors_of(Step step) const {
+    Result result = Result::invalid_image;
+    try {
+      try {
+        step();
+        write_log(JitOption::error_log_buffer, JitOption::error_log_buffer_size_bytes, "");
+      } catch (const executor::NoPtxError&) {
+        result = Result::no_binary;
+        throw;
+      } catch (const executor::ParseError& error) {
+        result = Result::invalid_ptx;
+        throw InputError(fmt::format("malformed PTX at {}", error.what()));
+      }
+    } catch (const InputError& error) {
+      write_log(JitOption::error_log_buffer, JitOption::error_log_buffer_size_bytes, error.what());
+      fail(result, error.what());
+    }
+  }
+
+ private:
+  static unsigned number_in(void** value) { return static_cast<unsigned>(executor::device_address(*value)); }
+
+  void** find(JitOption name) const {
+    const auto found = std::ranges::find(names_, name);
+    return found != names_.end() ? values_ + (found - names_.begin()) : nullptr;
+  }
+
+  void write_log(JitOption buffer_name, JitOption size_name, const char* text) const {
+    void** const buffer = find(buffer_name);
+    void** const size = find(size_name);
+    if (buffer == nullptr || size == nullptr || *buffer == nullptr) return;
+    std::snprintf(static_cast<char*>(*buffer), number_in(size), "%s", text);
+  }
+
+  std::span<const JitOption> names_;
+  void** values_;
+};
+
+std::vector<PtxImage> images_at(const void* code) {
+  const char* text = &at(static_cast<const char*>(code));
+  const Chip chip = device().settings.chip;
+  std::vector<PtxImage> images;
+  if (std::strncmp(text, linked_magic.data(), linked_magic.size() + 1) == 0) {
+    const auto next = [&] { return text += std::strlen(text) + 1; };
+    for (const char* flags = next(); *next() != '\0'; flags = next()) images.push_back({text, flags});
+    return images;
+  }
+  if (std::string_view(text, strnlen(text, 4)) != FatBinaryWrapper::magic_bytes) {
+    return executor::ptx_for(chip, executor::container_at(code));
+  }
+  const auto& wrapper = *static_cast<const FatBinaryWrapper*>(code);
+  if (wrapper.version != FatBinaryWrapper::linked || wrapper.inputs == nullptr || *wrapper.inputs == nullptr) {
+    return executor::ptx_for(chip, executor::container_at(wrapper.fat_binary));
+  }
+  for (const void* const* input = wrapper.inputs; *input != nullptr; ++input) {
+    std::ranges::move(executor::ptx_for(chip, executor::container_at(*input)), std::back_inserter(images));
+  }
+  return images;
+}
+
+std::vector<PtxImage> images_in_file(const char* path) {
+  std::ifstream file(&at(path), std::ios::binary);
+  require(file.is_open(), Result::file_not_found);
+  const std::string bytes{std::istreambuf_iterator<char>(file), {}};
+  return executor::ptx_for(device().settings.chip, bytes);
+}
+
+template <class Source>
+Result load(Module** handle, bool is_library, unsigned count, const JitOption* names, void** values, Source source) {
+  return guarded([&] {
+    require(handle != nullptr);
+    Module module{.owner = is_library ? nullptr : &current_context()};
+    const JitOptions options(count, names, values);
+    options.report_errors_of([&] {
+      module.images = source();
+      for (PtxImage& image : module.images) image.assembler_flags += options.assembler_flags();
+      module.program();
+    });
+    if (!is_library) module.images.clear();
+    *handle = device().modules.add(std::move(module));
+  });
+}
+
+Function* function_of(Module& module, std::string_view name) {
+  require(module.program().find_kernel(name) != nullptr, Result::not_found);
+  Function*& function = module.functions[std::string(name)];
+  if (function == nullptr) function = device().functions.add(Function{&module, std::string(name)});
+  return function;
+}
+
+void explain(const executor::Rewrite& rewrite) {
+  const std::string message =
+      fmt::format("{}, PTX line {}: {}", rewrite.function, rewrite.position.line, rewrite.description);
+  if (rewrite.uncertain) {
+    say("warning: the last bits may differ from a GPU's, in " + message);
+  } else if (device().settings.print_rewrites) {
+    say(message);
+  }
+}
+
+template <class Source>
+void add_to_link(Linker* linker, int kind, const JitOptions& options, Source source) {
+  constexpr int fat_binary = 2;
+  std::string& output = device().linkers.get(linker).output;
+  if (kind < 0 || kind > fat_binary) refuse("linking host objects, archives or NVVM IR");
+  options.report_errors_of([&] {
+    for (const PtxImage& image : source()) {
+      require(!image.text.empty());
+      output += image.assembler_flags + options.assembler_flags() + '\0' + image.text + '\0';
+    }
+  });
+}
+
+}  // namespace
+
+const executor::Program& Module::program() {
+  if (loaded) return *loaded;
+  const Settings& settings = device().settings;
+  const auto options_of = [&](const PtxImage& image) {
+    executor::RewriteOptions options{.assembler = settings.assembler};
+    executor::read_assembler_flags(image.assembler_flags, options);
+    return options;
+  };
+  require(!images.empty(), Result::invalid_image);
+  const executor::LoadOptions options{settings.chip, options_of(images.front()), explain};
+  std::vector<std::string_view> texts;
+  for (const PtxImage& image : images) {
+    const executor::RewriteOptions own = options_of(image);
+    if (own.fuse != options.rewrites.fuse || own.optimise != options.rewrites.optimise) {
+      say_once(
+          "warning: linked files differ in --fmad or -G. The first one's options hold for all, so the last bits "
+          "may differ from a GPU's");
+    }
+    texts.push_back(image.text);
+  }
+  loaded = std::make_unique<executor::Program>(device().memory, texts, options);
+  return *loaded;
+}
+
+PTXACT_API Result cuModuleLoadDataEx(Module** module, const void* code, unsigned count, JitOption* names,
+                                     void** values) {
+  return load(module, false, count, names, values, [&] { return images_at(code); });
+}
+
+PTXACT_API Result cuModuleLoadData(Module** module, const void* code) {
+  return cuModuleLoadDataEx(module, code, 0, nullptr, nullptr);
+}
+
+PTXACT_API Result cuModuleLoad(Module** module, const char* path) {
+  return load(module, false, 0, nullptr, nullptr, [&] { return images_in_file(path); });
+}
+
+PTXACT_API Result cuLibraryLoadData(Module** library, const void* code, JitOption* names, void** values, unsigned count,
+                                    int* /*hints*/, void** /*hint_values*/, unsigned /*hint_count*/) {
+  return load(library, true, count, names, values, [&] { return images_at(code); });
+}
+
+PTXACT_API Result cuLibraryLoadFromFile(Module** library, const char* path, JitOption* names, void** values,
+                                        unsigned count, int* /*hints*/, void** /*hint_values*/,
+                                        unsigned /*hint_count*/) {
+  return load(library, true, count, names, values, [&] { return images_in_file(path); });
+}
+
+PTXACT_API Result cuModuleUnload(Module* module) {
+  return guarded([&] {
+    Device& gpu = device();
+    for (const auto& [name, function] : gpu.modules.get(module).functions) gpu.functions.remove(function);
+    gpu.modules.remove(module);
+  });
+}
+
+PTXACT_API Result cuModuleGetLoadingMode(int* mode) {
+  constexpr int lazy = 2;
+  return guarded([&] { at(mode) = lazy; });
+}
+
+PTXACT_API Result cuModuleGetFunction(Function** function, Module* module, const char* name) {
+  return guarded([&] { at(function) = function_of(device().modules.get(module), &at(name)); });
+}
+
+PTXACT_API Result cuModuleGetFunctionCount(unsigned* count, Module* module) {
+  return guarded([&] { at(count) = device().modules.get(module).program().kernels().size(); });
+}
+
+PTXACT_API Result cuModuleEnumerateFunctions(Function** functions, unsigned count, Module* module) {
+  return guarded([&] {
+    const std::span kernels = device().modules.get(module).program().kernels();
+    for (std::size_t i = 0; i < std::min<std::size_t>(count, kernels.size()); ++i) {
+      (&at(functions))[i] = function_of(*module, kernels[i].name);
+    }
+  });
+}
+
+PTXACT_API Result cuModuleGetGlobal_v2(Address* address, std::size_t* size, Module* module, const char* name) {
+  return guarded([&] {
+    const executor::DeviceVariable* const variable = device().modules.get(module).program().find_variable(&at(name));
+    if (variable == nullptr) fail(Result::not_found);
+    set_if_asked(address, variable->address);
+    set_if_asked(size, variable->size);
+  });
+}
+
+PTXACT_API Result cuLibraryGetModule(Module** module, Module* library) {
+  return guarded([&] { at(module) = &device().modules.get(library); });
+}
+
+PTXACT_API Result cuKernelGetFunction(Function** function, Function* kernel) {
+  return guarded([&] { at(function) = &device().functions.get(kernel); });
+}
+
+PTXACT_API Result cuFuncGetModule(Module** module, Function* function) {
+  return guarded([&] { at(module) = device().functions.get(function).module; });
+}
+
+PTXACT_API Result cuLinkCreate_v2(unsigned count, JitOption* names, void** values, Linker** linker) {
+  return guarded([&] {
+    JitOptions(count, names, values).report_errors_of(current_context);
+    at(linker) = device().linkers.add(Linker{std::string(linked_magic) + '\0'});
+  });
+}
+
+PTXACT_API Result cuLinkAddData_v2(Linker* linker, int kind, void* data, std::size_t size, const char* /*name*/,
+                                   unsigned count, JitOption* names, void** values) {
+  return guarded([&] {
+    const std::string_view bytes(&at(static_cast<const char*>(data)), size);
+    add_to_link(linker, kind, {count, names, values}, [&] { return executor::ptx_for(device().settings.chip, bytes); });
+  });
+}
+
+PTXACT_API Result cuLinkAddFile_v2(Linker* linker, int kind, const char* path, unsigned count, JitOption* names,
+                                   void** values) {
+  return guarded([&] { add_to_link(linker, kind, {count, names, values}, [&] { return images_in_file(path); }); });
+}
+
+PTXACT_API Result cuLinkComplete(Linker* linker, void** code, std::size_t* size) {
+  return guarded([&] {
+    std::string& output = device().linkers.get(linker).output;
+    output.append(2, '\0');
+    at(code) = output.data();
+    set_if_asked(size, output.size());
+  });
+}
+
+PTXACT_API Result cuLinkDestroy(Linker* linker) {
+  return guarded([&] { device().linkers.remove(linker); });
+}
+
+PTXACT_ALIAS(cuModuleLoadFatBinary, cuModuleLoadData)
+PTXACT_ALIAS(cuLibraryUnload, cuModuleUnload)
+PTXACT_ALIAS(cuLibraryGetKernel, cuModuleGetFunction)
+PTXACT_ALIAS(cuLibraryGetKernelCount, cuModuleGetFunctionCount)
+PTXACT_ALIAS(cuLibraryEnumerateKernels, cuModuleEnumerateFunctions)
+PTXACT_ALIAS(cuLibraryGetGlobal, cuModuleGetGlobal_v2)
+PTXACT_ALIAS(cuLibraryGetManaged, cuModuleGetGlobal_v2)
+PTXACT_ALIAS(cuKernelGetLibrary, cuFuncGetModule)
+
+}  // namespace ptxact::runtime
