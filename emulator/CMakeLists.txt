@@ -11,13 +11,15 @@ find_package(hwy 1.0.3 REQUIRED)
 # The kernels set the rounding mode themselves and count on each operation rounding as written.
 set(kernel_sources src/simd/avx2.cpp src/simd/avx512.cpp src/simd/neon.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
-  "-fno-fast-math;-frounding-math;-ffp-contract=off;-ftree-vectorize")
+  "-fno-fast-math;-frounding-math;-fno-trapping-math;-ffp-contract=off;-ftree-vectorize")
 
 # Compiled once, for both the shared library and the self-contained programs.
 add_library(ptxact_emulator STATIC
   src/array.cpp
   src/c_interface.cpp
+  src/catalogue_check.cpp
   src/chip.cpp
+  src/left_out.cpp
   src/isa.cpp
   src/lookup.cpp
   src/misspelling.cpp

@@ -11,31 +11,33 @@
 
 namespace ptxact {
 namespace detail {
-namespace {
 
-std::size_t bytes_of(Shape shape, std::size_t count) { return count * (shape.bits() / 8); }
-
-/// `count` registers from `first` on.
 Arrays part_of(const Form& form, const Arrays& arrays, std::size_t first, std::size_t count) {
   Arrays part{.result = static_cast<std::byte*>(arrays.result) + bytes_of(form.result, first), .count = count};
   for (int i = 0; i < form.source_count; ++i) {
+    if (arrays.source[i] == nullptr) continue;
     part.source[i] = static_cast<const std::byte*>(arrays.source[i]) + bytes_of(form.source[i], first);
   }
   return part;
 }
 
+namespace {
+
 /// Runs less than a block as a padded one, so that no kernel reaches past an array's end.
 void evaluate_tail(const Kernels& kernels, const Form& form, const Arrays& tail) {
   std::uint64_t sources[max_sources][kernel_block]{};
   std::uint64_t results[kernel_block];
-  for (int i = 0; i < form.source_count; ++i)
-    std::memcpy(sources[i], tail.source[i], bytes_of(form.source[i], tail.count));
-  kernels.evaluate_blocks(form, {{sources[0], sources[1], sources[2]}, results, kernel_block});
+  Arrays padded{.result = results, .count = kernel_block};
+  for (int i = 0; i < form.source_count; ++i) {
+    if (tail.source[i] != nullptr) std::memcpy(sources[i], tail.source[i], bytes_of(form.source[i], tail.count));
+    padded.source[i] = sources[i];
+  }
+  kernels.evaluate_blocks(form, padded);
   std::memcpy(tail.result, results, bytes_of(form.result, tail.count));
 }
 
 bool may_multiply_subnormals(const Form& form) {
-  return (form.op == Op::mul || form.op == Op::fma) && !form.ftz && form.result.type != Type::f16;
+  return (form.op == Op::mul || form.op == Op::fma) && !form.ftz && !form.oob && (form.result.type == Type::f32 || form.result.type == Type::bf16);
 }
 
 /// Whether an early operand is under 2^-63 and not zero, so that a product may be subnormal. A wrong guess costs only
@@ -116,7 +118,17 @@ void evaluate_with(const Kernels& kernels, const Form& form, const Arrays& array
 
 void evaluate_array(const Form& form, const void* a, const void* b, const void* c, void* d,
                     std::size_t count) noexcept {
-  detail::evaluate_with(detail::runnable_kernels().front(), form, {{a, b, c}, d, count});
+  evaluate_array(form, std::array{a, b, c}, d, count);
+}
+
+void evaluate_array(const Form& form, std::span<const void* const> sources, void* result, std::size_t count) noexcept {
+  const detail::Kernels& kernels = detail::runnable_kernels().front();
+  detail::Arrays arrays{.result = result, .count = count};
+  std::copy_n(sources.begin(), std::min<std::size_t>(sources.size(), form.source_count), arrays.source);
+  if (std::ssize(sources) >= form.source_count) return detail::evaluate_with(kernels, form, arrays);
+  for (std::size_t first = 0; first < count; first += detail::kernel_block) {
+    detail::evaluate_tail(kernels, form, part_of(form, arrays, first, std::min(detail::kernel_block, count - first)));
+  }
 }
 
 }  // namespace ptxact

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <exception>
 #include <ptxact/array.hpp>
 #include <ptxact/catalogue.hpp>
+#include <ptxact/lookup.hpp>
 #include <ptxact/model.hpp>
 
 namespace {
@@ -29,6 +31,29 @@ const Form* form_of(int handle) {
   return handle >= 0 && handle < handle_count ? &forms[handle] : nullptr;
 }
 
+/// What `ptxact_eval` and `ptxact_eval_array` pass.
+constexpr int short_sources = 3;
+
+/// Catalogue indices, with the forms that the calls of three sources can evaluate first.
+struct Listing {
+  Listing() {
+    for (int i = 0; i < ptxact::form_count; ++i) {
+      if (form_of(i)->source_count <= short_sources) order[short_count++] = i;
+    }
+    for (int i = 0, place = short_count; i < ptxact::form_count; ++i) {
+      if (form_of(i)->source_count > short_sources) order[place++] = i;
+    }
+  }
+
+  std::array<int, ptxact::form_count> order{};
+  int short_count = 0;
+};
+
+const Listing& listing() {
+  static const Listing entries;
+  return entries;
+}
+
 }  // namespace
 
 int ptxact_find(const char* form) {
@@ -36,19 +61,46 @@ int ptxact_find(const char* form) {
   return id < 0 ? -1 : handle_of(id);
 }
 
+int ptxact_find_for_chip(const char* form, const char* chip) {
+  const int handle = ptxact_find(form);
+  if (handle < 0 || chip == nullptr) return -1;
+  try {
+    return ptxact::refusal_on(*form_of(handle), ptxact::parse_chip(chip)) ? -1 : handle;
+  } catch (const std::exception&) {
+    return -1;
+  }
+}
+
 uint64_t ptxact_eval(int form, uint64_t a, uint64_t b, uint64_t c) {
   const Form* const found = form_of(form);
-  return found == nullptr ? 0 : ptxact::evaluate(*found, {a, b, c});
+  return found == nullptr || found->source_count > short_sources ? 0 : ptxact::evaluate(*found, {a, b, c});
+}
+
+uint64_t ptxact_eval5(int form, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e) {
+  const Form* const found = form_of(form);
+  return found == nullptr ? 0 : ptxact::evaluate(*found, {a, b, c, d, e});
 }
 
 int ptxact_eval_array(int form, const void* a, const void* b, const void* c, void* d, size_t count) {
+  const void* const sources[] = {a, b, c};
+  return ptxact_eval_arrays(form, sources, short_sources, d, count);
+}
+
+int ptxact_eval_arrays(int form, const void* const* sources, int source_count, void* d, size_t count) {
   const Form* const found = form_of(form);
   if (found == nullptr) return -1;
   if (count == 0) return 0;
-  const void* const needed[] = {d, a, b, c};
-  if (std::count(needed, needed + 1 + found->source_count, nullptr) != 0) return -1;
-  ptxact::evaluate_array(*found, a, b, c, d, count);
+  if (d == nullptr || sources == nullptr || source_count < found->source_count) return -1;
+  const std::span needed(sources, found->source_count);
+  if (std::ranges::count(needed, nullptr) != 0) return -1;
+  ptxact::evaluate_array(*found, needed, d, count);
   return 0;
+}
+
+int ptxact_source_bits(int form, int source) {
+  const Form* const found = form_of(form);
+  if (found == nullptr) return -1;
+  return source >= 0 && source < found->source_count ? found->source[source].bits() : 0;
 }
 
 int ptxact_describe(int form, ptxact_form_info* info) {
@@ -63,10 +115,12 @@ int ptxact_describe(int form, ptxact_form_info* info) {
   return 0;
 }
 
-int ptxact_form_count() { return ptxact::form_count; }
+int ptxact_form_count() { return listing().short_count; }
+
+int ptxact_all_form_count() { return ptxact::form_count; }
 
 int ptxact_form_at(int index) {
-  return index >= 0 && index < ptxact::form_count ? handle_of(form_of(index)->id()) : -1;
+  return index >= 0 && index < ptxact::form_count ? handle_of(form_of(listing().order[index])->id()) : -1;
 }
 
 const char* ptxact_version() { return PTXACT_VERSION; }

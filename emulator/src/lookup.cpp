@@ -30,6 +30,23 @@ Form parse_form(std::string_view spelling) {
   throw InputError(explain_misspelling(spelling));
 }
 
+std::optional<std::string> refusal_on(const Form& form, Chip chip) {
+  const std::string name = form.name;
+  if (support_on(form, target_of(chip)) == Support::none) {
+    return name_of(chip) + " has no " + name + ", which needs " + name_of(form.lowest_target);
+  }
+  if (form.quirk == Quirk::unknown_on_pascal && chip.sm < 70) {
+    return name + " is not emulated for " + name_of(chip) + ": chips before sm_70 reduce the argument in another way";
+  }
+  return std::nullopt;
+}
+
+Form parse_form(std::string_view spelling, Chip chip) {
+  const Form form = parse_form(spelling);
+  if (const auto refusal = refusal_on(form, chip)) throw InputError(*refusal);
+  return form;
+}
+
 std::vector<Form> select_forms(std::span<const std::string> patterns) {
   if (patterns.empty()) return {all_forms().begin(), all_forms().end()};
   std::map<int, Form> selected;
@@ -58,13 +75,15 @@ std::vector<Form> select_forms(std::span<const std::string> patterns) {
 }
 
 std::vector<Form> variants_of(const Form& entry) {
-  if (entry.op != Op::lop3) return {entry};
+  if (!detail::has_immediate(entry)) return {entry};
   std::vector<Form> variants;
   variants.reserve(256);
   for (int table = 0; table < 256; ++table) variants.push_back(form_with_id((entry.index << 8) | table));
   return variants;
 }
 
-std::string name_of(Target target) { return "sm_" + std::to_string(target.sm) + (target.family_specific ? "f" : ""); }
+std::string name_of(Target target) { 
+  return name_of(Chip{target.sm}) + (target.architecture_specific ? "a" : (target.family_specific ? "f" : ""));
+}
 
 }  // namespace ptxact

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "left_out.hpp"
+
 namespace ptxact {
 namespace {
 
@@ -55,6 +57,7 @@ std::size_t edit_distance(std::string_view typed, std::string_view name) {
 std::vector<Words> relatives_of(const Words& typed) {
   std::vector<Words> relatives;
   for (const Form& form : all_forms()) {
+    if (!std::string_view(form.name).starts_with(typed[0])) continue;
     const Words words = words_of(form.name);
     if (words[0] == typed[0] && types_in(words) == types_in(typed)) relatives.push_back(words);
   }
@@ -81,15 +84,25 @@ std::string modifier_reason(const Words& typed, const std::vector<Words>& relati
   return missing.empty() ? "a word is repeated" : instruction + " needs a further modifier, such as " + dotted(missing);
 }
 
-std::string reason(const Words& typed, const std::vector<Words>& relatives) {
-  Op op{};
-  if (!look_up(detail::op_words, detail::word(typed[0].data(), typed[0].size()), op)) {
-    return "the catalogue has no operation '" + typed[0] + "'";
+/// The catalogue and `reason_left_out` between them know all arithmetic that ptxas takes.
+std::string reason(const std::string& spelling, const Words& typed, const std::vector<Words>& relatives) {
+  if (const auto why = reason_left_out(spelling)) return "it is legal PTX, but is not emulated: " + std::string(*why);
+  if (is_other_opcode(typed[0])) {
+    return "PTX's " + typed[0] + " is no arithmetic on registers; `ptxact emulate` runs whole kernels";
   }
-  if (op == Op::lop3) return "lop3.b32 ends with its table, from .0x00 to .0xff";
-  if (types_in(typed).empty()) return "it has no type that the catalogue knows";
-  if (relatives.empty()) return "the catalogue has no " + typed[0] + " on " + dotted(types_in(typed));
-  return modifier_reason(typed, relatives);
+  if (typed[0] == "mma" || typed[0] == "wgmma" || typed[0] == "tcgen05") {
+    return "tensor-core instructions take whole rows and columns, and only the calls and commands for tensor forms take them";
+  }
+  if (typed[0] == "lop3") return "lop3.b32 ends with its table, from .0x00 to .0xff";
+  const std::string illegal = "it is not legal PTX for CUDA 13.0, since ";
+  if (Op op{}; !look_up(detail::op_words, detail::word(typed[0].data(), typed[0].size()), op)) {
+    return illegal + (has({"addc", "subc", "madc", "vshl", "vshr", "vmad"}, typed[0])
+                          ? typed[0] + " does not take these words"
+                          : "there is no operation '" + typed[0] + "'");
+  }
+  if (types_in(typed).empty()) return illegal + "it has no type that " + typed[0] + " takes";
+  if (relatives.empty()) return illegal + "there is no such " + typed[0] + " on " + dotted(types_in(typed));
+  return illegal + modifier_reason(typed, relatives);
 }
 
 }  // namespace
@@ -102,11 +115,11 @@ std::string explain_misspelling(std::string_view spelling) {
 
   std::vector<std::pair<std::size_t, std::string>> nearest;
   for (const Form& form : all_forms()) {
-    const bool related = std::ranges::find(relatives, words_of(form.name)) != relatives.end();
+    const bool related = std::string_view(form.name).starts_with(typed[0]) &&  std::ranges::find(relatives, words_of(form.name)) != relatives.end();
     nearest.emplace_back(edit_distance(shown, form.name) + (related ? 0 : longest_spelling), form.name);
   }
   std::ranges::partial_sort(nearest, nearest.begin() + 3);
-  return "'" + shown + "' is not a form: " + reason(typed, relatives) + ". Nearest: " + nearest[0].second + ", " +
+  return "'" + shown + "' is not a form: " + reason(shown, typed, relatives) + ". Nearest: " + nearest[0].second + ", " +
          nearest[1].second + ", " + nearest[2].second;
 }
 

@@ -14,7 +14,7 @@ std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t 
 std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t count, const ArrayFunction& evaluate) {
   // All four arrays stay in a 32 KB first-level cache.
   constexpr std::size_t piece_bytes = 4096;
-  alignas(64) std::byte sources[max_sources][piece_bytes]{};
+  alignas(64) std::byte sources[3][piece_bytes]{};
   alignas(64) std::byte results[piece_bytes]{};
   const std::uint64_t piece = piece_bytes / (form.result.bits() == 64 ? 8 : 4);
 

@@ -5,13 +5,14 @@
 
 namespace ptxact {
 
-double lane_value(Type type, std::uint32_t bits) {
-  if (!is_float(type)) return static_cast<double>(integer_value(type, bits));
+double lane_value(Type type, std::uint64_t bits) {
+  if (is_signed_integer(type)) return static_cast<double>(integer_value(type, bits));
+  if (!is_float(type)) return static_cast<double>(bits);
   const Format format = format_of(type);
   if (format.is_nan(bits)) return std::numeric_limits<double>::quiet_NaN();
-  const auto value = detail::unpack<std::uint32_t>(format, bits);
+  const auto value = detail::unpack<std::uint64_t>(format, bits);
   const double magnitude = format.is_infinite(bits) ? std::numeric_limits<double>::infinity()
-                                                    : std::ldexp(value.significand, value.exponent);
+                                                    : std::ldexp(static_cast<double>(value.significand), value.exponent);
   return value.negative ? -magnitude : magnitude;
 }
 

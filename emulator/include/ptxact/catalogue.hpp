@@ -14,19 +14,43 @@ inline constexpr int form_count = detail::grammar.form_count;
 constexpr int find_form_id(const char* text, std::size_t length) {
   const int table = detail::trailing_table(text, length);
   const detail::Spelling spelling = detail::split_spelling(text, table < 0 ? length : length - 5);
-  if ((spelling.op == detail::word("lop3")) != (table >= 0)) return -1;
-  for (const detail::ParsedRule& rule : detail::grammar.rules) {
-    const int index = detail::match(rule, spelling);
-    if (index >= 0) return (index << 8) | (table < 0 ? 0 : table);
+  for (int i = 0; i < detail::rule_count; ++i) {
+    const int index = detail::match(detail::grammar, detail::grammar.rules[i], spelling);
+    if (index < 0) continue;
+    return detail::rules[i].signature.has_immediate == (table >= 0) ? (index << 8) | (table < 0 ? 0 : table) : -1;
   }
   return -1;
 }
 
+namespace detail {
+
+/// The rule that has this catalogue entry.
+constexpr int rule_of(int index) {
+  int low = 0;
+  for (int high = rule_count; high - low > 1;) {
+    const int middle = (low + high) / 2;
+    (grammar.rules[middle].first_form <= index ? low : high) = middle;
+  }
+  return low;
+}
+
+constexpr bool has_immediate(const Form& form) { return rules[rule_of(form.index)].signature.has_immediate; }
+
+constexpr void apply_signature(Form& form, const Signature& signature, const NamedTypes& types) {
+  form.named_type = types.shapes[0].type;
+  form.feed = signature.feed;
+  form.result = signature.result.resolve(types);
+  for (const RegisterRule& source : signature.sources) {
+    if (source.origin != RegisterRule::Origin::unused) form.source[form.source_count++] = source.resolve(types);
+  }
+}
+
+}  // namespace detail
+
 /// The form with a valid id.
 constexpr Form form_with_id(int id) {
   const int index = id >> 8;
-  int which = 0;
-  while (which + 1 < detail::rule_count && detail::grammar.rules[which + 1].first_form <= index) ++which;
+  const int which = detail::rule_of(index);
   const detail::Rule& rule = detail::rules[which];
   const detail::ParsedRule& parsed = detail::grammar.rules[which];
 
@@ -35,8 +59,7 @@ constexpr Form form_with_id(int id) {
             .quirk = rule.quirk,
             .lowest_target = rule.lowest_target,
             .composed_from_sm = rule.composed_from_sm};
-  Shape first_type;
-  Shape last_type;
+  detail::NamedTypes types;
   int length = 0;
   int stride = parsed.form_count;
   for (int i = 0; i < parsed.slot_count; ++i) {
@@ -48,17 +71,16 @@ constexpr Form form_with_id(int id) {
     if (i == 0) {
       detail::look_up(detail::op_words, word, form.op);
     } else if (slot.is_type) {
-      detail::look_up(detail::shape_words, word, last_type);
-      if (first_type.lanes == 0) first_type = last_type;
+      detail::look_up(detail::shape_words, word, types.shapes[types.count++]);
     } else {
       detail::apply_modifier(form, word);
     }
     if (i != 0) form.name[length++] = '.';
-    for (detail::Word rest = word; rest != 0; rest >>= 7) form.name[length++] = static_cast<char>(rest & 127);
+    for (detail::Word rest = word; rest != 0; rest >>= 6) form.name[length++] = detail::word_alphabet[rest & 63];
   }
-  detail::apply_types(form, first_type, last_type);
+  detail::apply_signature(form, rule.signature, types);
 
-  if (form.op == Op::lop3) {
+  if (rule.signature.has_immediate) {
     form.table = static_cast<std::uint8_t>(id);
     const char* const digits = "0123456789abcdef";
     const char suffix[] = {'.', '0', 'x', digits[form.table >> 4], digits[form.table & 15]};

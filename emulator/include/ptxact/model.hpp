@@ -5,82 +5,100 @@
 #include <cstdint>
 #include <ptxact/detail/approximation.hpp>
 #include <ptxact/detail/arithmetic.hpp>
+#include <ptxact/detail/bits.hpp>
 #include <ptxact/detail/conversion.hpp>
+#include <ptxact/detail/division.hpp>
 #include <ptxact/detail/integer.hpp>
 #include <ptxact/detail/ordering.hpp>
+#include <ptxact/detail/video.hpp>
 #include <ptxact/lanes.hpp>
 
 namespace ptxact {
 namespace detail {
 
-/// The operation is a template argument so that one form instantiates only its own part of the model.
-template <Op Operation>
-PTXACT_INLINE constexpr std::uint32_t model_lane(const Form& form, const Operands& inputs) {
-  if constexpr (Operation == Op::neg || Operation == Op::abs) {
-    return sign_lane(form, inputs);
-  } else if constexpr (Operation == Op::min || Operation == Op::max) {
-    return extremum_lane(form, inputs);
-  } else if constexpr (Operation == Op::set) {
-    return comparison_lane(form, inputs);
-  } else if constexpr (Operation == Op::cvt) {
-    return conversion_lane(form, static_cast<std::uint32_t>(inputs.a));
-  } else if constexpr (Operation == Op::ex2 || Operation == Op::tanh) {
-    return approximation_lane(form, static_cast<std::uint32_t>(inputs.a));
-  } else if constexpr (Operation == Op::dp4a || Operation == Op::dp2a) {
-    return dot_product(form, inputs);
-  } else if constexpr (Operation == Op::prmt) {
-    return permute_bytes(form, inputs);
-  } else if constexpr (Operation == Op::lop3) {
-    return three_input_logic(form, inputs);
-  } else if constexpr (Operation == Op::shf) {
-    return funnel_shift(form, inputs);
-  } else {
-    return form.result.type == Type::f32 ? arithmetic_lane<std::uint64_t>(form, inputs)
-                                         : arithmetic_lane<std::uint32_t>(form, inputs);
+using LaneFunction = std::uint64_t (*)(const Form&, const Operands&);
+
+/// Stands where an operation does not take a kind of type. No form of the catalogue reaches it.
+PTXACT_INLINE constexpr std::uint64_t no_lane(const Form& /*form*/, const Operands& /*inputs*/) { return 0; }
+
+/// A type for each lane function, so that one form instantiates only its own part of the model.
+template <LaneFunction Compute>
+struct Lane {
+  PTXACT_INLINE constexpr std::uint64_t operator()(const Form& form, const Operands& inputs) const {
+    return Compute(form, inputs) & low_bits(lane_bits(form.result.type));
   }
+  /// One copy of the function for all forms that are chosen at run time.
+  PTXACT_HOST_DEVICE __attribute__((noinline)) static constexpr std::uint64_t shared(const Form& form,
+                                                                                     const Operands& inputs) {
+    return Lane{}(form, inputs);
+  }
+};
+
+/// Gives what `use` gives for the form's `Lane`.
+template <class Use>
+PTXACT_INLINE constexpr auto with_lane_function(const Form& form, Use use) {
+  if (form.accuracy != Accuracy::exact) return use(Lane<approximation_lane>{});
+  const bool on_floats = is_float(form.source[0].type);
+  // NOLINTBEGIN(bugprone-branch-clone,misc-redundant-expression): operations share lane functions.
+  switch (form.op) {
+#define PTXACT_CASE(name, for_floats, for_others) \
+  case Op::name: return on_floats ? use(Lane<for_floats>{}) : use(Lane<for_others>{});
+    PTXACT_OPERATIONS(PTXACT_CASE)
+#undef PTXACT_CASE
+  }
+  // NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
+  return use(Lane<no_lane>{});
 }
 
-template <Op Operation>
-PTXACT_INLINE constexpr std::uint64_t model(const Form& form, const Operands& operands) {
-  const std::uint64_t low = model_lane<Operation>(form, lane_inputs(form, operands, 0));
-  if (form.result.lanes == 1) return low;
-  return form.result.with_lane(low, 1, model_lane<Operation>(form, lane_inputs(form, operands, 1)));
+struct AddressOf {
+  template <LaneFunction Compute>
+  PTXACT_INLINE constexpr LaneFunction operator()(Lane<Compute> /*lane*/) const {
+    return Compute;
+  }
+};
+
+PTXACT_INLINE constexpr LaneFunction lane_function_of(const Form& form) {
+  return with_lane_function(form, AddressOf{});
+}
+
+struct SharedCall {
+  const Form& form;
+  const Operands& inputs;
+
+  template <class Chosen>
+  PTXACT_INLINE constexpr std::uint64_t operator()(Chosen /*lane*/) const {
+    return Chosen::shared(form, inputs);
+  }
+};
+
+struct AnyLane {
+  PTXACT_INLINE constexpr std::uint64_t operator()(const Form& form, const Operands& inputs) const {
+    return with_lane_function(form, SharedCall{form, inputs});
+  }
+};
+
+/// The one driver, for `evaluate` and `ptx<>` alike. Two lanes are written out, since compilers keep a loop.
+template <class Compute>
+PTXACT_INLINE constexpr std::uint64_t model(const Form& form, const Operands& operands, Compute compute) {
+  std::uint64_t result = compute(form, lane_inputs(form, operands, 0));
+  if (form.result.lanes == 2) return form.result.with_lane(result, 1, compute(form, lane_inputs(form, operands, 1)));
+  for (int lane = 1; lane < form.result.lanes; ++lane) {
+    result = form.result.with_lane(result, lane, compute(form, lane_inputs(form, operands, lane)));
+  }
+  return result;
 }
 
 }  // namespace detail
 
 /// One lane of the result, from that lane's `lane_inputs`.
-PTXACT_HOST_DEVICE constexpr std::uint32_t evaluate_lane(const Form& form, const Operands& inputs) {
-  switch (form.op) {
-    case Op::add:
-    case Op::sub:
-    case Op::mul:
-    case Op::fma: return detail::model_lane<Op::fma>(form, inputs);
-    case Op::neg:
-    case Op::abs: return detail::model_lane<Op::neg>(form, inputs);
-    case Op::min:
-    case Op::max: return detail::model_lane<Op::min>(form, inputs);
-    case Op::set: return detail::model_lane<Op::set>(form, inputs);
-    case Op::cvt: return detail::model_lane<Op::cvt>(form, inputs);
-    case Op::ex2:
-    case Op::tanh: return detail::model_lane<Op::ex2>(form, inputs);
-    case Op::dp4a:
-    case Op::dp2a: return detail::model_lane<Op::dp4a>(form, inputs);
-    case Op::prmt: return detail::model_lane<Op::prmt>(form, inputs);
-    case Op::lop3: return detail::model_lane<Op::lop3>(form, inputs);
-    case Op::shf: return detail::model_lane<Op::shf>(form, inputs);
-  }
-  return 0;
+PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate_lane(const Form& form, const Operands& inputs) {
+  return detail::AnyLane{}(form, inputs);
 }
 
 /// The result register of a form chosen at run time; `ptx<>` is faster for one known in advance.
 /// Operand bits beyond the form's widths are ignored.
 PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate(const Form& form, const Operands& operands) {
-  std::uint64_t result = 0;
-  for (int lane = 0; lane < form.result.lanes; ++lane) {
-    result = form.result.with_lane(result, lane, evaluate_lane(form, lane_inputs(form, operands, lane)));
-  }
-  return result;
+  return detail::model(form, operands, detail::AnyLane{});
 }
 
 }  // namespace ptxact

@@ -5,7 +5,7 @@
 
 namespace ptxact {
 
-/// The value of one lane. A double holds every one exactly; only a NaN's bits are lost.
-double lane_value(Type type, std::uint32_t bits);
+/// The value of one lane. It is exact, but for a NaN's bits and the low bits of a 64-bit integer.
+double lane_value(Type type, std::uint64_t bits);
 
 }  // namespace ptxact

@@ -12,7 +12,8 @@ constexpr std::uint32_t as_f32_code(Format format, std::uint32_t code) {
          ((f32_format.bias() - format.bias()) << f32_format.fraction_bits);
 }
 
-HWY_INLINE F32 round_to_integral(F32 x, Rounding rounding) {
+template <class Floats>
+HWY_INLINE Floats round_to_integral(Floats x, Rounding rounding) {
   if (rounding == Rounding::rn) return Round(x);
   if (rounding == Rounding::rz) return Trunc(x);
   return rounding == Rounding::rm ? Floor(x) : Ceil(x);

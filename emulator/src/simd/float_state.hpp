@@ -8,6 +8,12 @@
 
 namespace ptxact::simd {
 
+/// Both CPUs write 0 for nearest and 3 for zero. They differ in which direction is 1.
+constexpr std::uint32_t mode_bits(Rounding rounding, Rounding first_direction) {
+  if (rounding == Rounding::rm || rounding == Rounding::rp) return rounding == first_direction ? 1 : 2;
+  return rounding == Rounding::rz ? 3 : 0;
+}
+
 /// Sets every control, whatever the caller had: traps off, the given rounding, and no flushing
 /// unless asked. Puts back the caller's controls and flags at the end. The memory clobbers keep a
 /// kernel's loads and stores, and so its arithmetic, between the two.
@@ -23,9 +29,8 @@ class FloatState {
   explicit FloatState(Rounding rounding, bool flush = false) {
     constexpr std::uint32_t traps_masked = 0x1f80;
     constexpr std::uint32_t flush_inputs_and_results = 0x8040;
-    constexpr std::uint32_t modes[] = {0, 3, 1, 2, 0};
     const std::uint32_t control =
-        traps_masked | (modes[static_cast<int>(rounding)] << 13) | (flush ? flush_inputs_and_results : 0);
+        traps_masked | (mode_bits(rounding, Rounding::rm) << 13) | (flush ? flush_inputs_and_results : 0);
     asm volatile("stmxcsr %0; ldmxcsr %1" : "=m"(saved_) : "m"(control) : "memory");
   }
   ~FloatState() { asm volatile("ldmxcsr %0" : : "m"(saved_) : "memory"); }
@@ -37,8 +42,7 @@ class FloatState {
   static constexpr bool flushes_like_gpu = false;
 
   explicit FloatState(Rounding rounding, bool flush = false) {
-    constexpr std::uint64_t modes[] = {0, 3, 2, 1, 0};
-    const std::uint64_t control = (modes[static_cast<int>(rounding)] << 22) | (flush ? 1U << 24 : 0);
+    const std::uint64_t control = (mode_bits(rounding, Rounding::rp) << 22) | (flush ? 1U << 24 : 0);
     asm volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control_), "=r"(flags_));
     asm volatile("msr fpcr, %0" : : "r"(control) : "memory");
   }

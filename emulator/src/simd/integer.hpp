@@ -1,7 +1,7 @@
 // dp4a, dp2a, prmt, lop3 and shf.
 #pragma once
 
-#include <ptxact/detail/integer.hpp>
+#include <ptxact/detail/bits.hpp>
 
 #include "vectors.hpp"
 

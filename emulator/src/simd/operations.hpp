@@ -15,6 +15,9 @@ HWY_INLINE Floats operate(Floats x, Floats y, Floats z) {
   if constexpr (Operation == Op::add) return x + y;
   if constexpr (Operation == Op::sub) return x - y;
   if constexpr (Operation == Op::mul) return x * y;
+  if constexpr (Operation == Op::div) return x / y;
+  if constexpr (Operation == Op::rcp) return Set(DFromV<Floats>(), 1) / x;
+  if constexpr (Operation == Op::sqrt) return Sqrt(x);
   return MulAdd(x, y, z);
 }
 

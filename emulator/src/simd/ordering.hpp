@@ -39,7 +39,7 @@ inline void extremum(const Form& form, const Arrays& arrays) {
 inline void compare(const Form& form, const Arrays& arrays) {
   const Format format = format_of(form.source[0].type);
   const auto result_if = [&](Comparison outcome) HWY_ATTR {
-    const bool holds = (static_cast<int>(form.comparison) & static_cast<int>(outcome)) != 0;
+    const bool holds = holds_for(form.comparison, outcome);
     return splat(s16, !holds ? 0 : (is_float(form.result.type) ? format.one() : 0xffff));
   };
   const S16 if_less = result_if(Comparison::lt);

@@ -1,4 +1,4 @@
-// The kernels of last resort: loops over the scalar model.
+// The kernels of last resort: loops over the scalar model. They take any count.
 #include <cstring>
 #include <ptxact/model.hpp>
 

@@ -20,12 +20,14 @@ inline constexpr ScalableTag<std::int16_t> s16;
 inline constexpr ScalableTag<std::uint32_t> u32;
 inline constexpr ScalableTag<std::int32_t> s32;
 inline constexpr ScalableTag<float> f32;
+inline constexpr ScalableTag<double> f64;
 
 using U8 = Vec<ScalableTag<std::uint8_t>>;
 using S16 = Vec<ScalableTag<std::int16_t>>;
 using U32 = Vec<ScalableTag<std::uint32_t>>;
 using S32 = Vec<ScalableTag<std::int32_t>>;
 using F32 = Vec<ScalableTag<float>>;
+using F64 = Vec<ScalableTag<double>>;
 
 /// The tag of a vector with as many lanes as `F32`, of a narrower type.
 template <class Lane>
@@ -35,7 +37,7 @@ inline constexpr Format f32_format = format_of(Type::f32);
 
 /// These bits in every lane.
 template <class Tag>
-HWY_INLINE Vec<Tag> splat(Tag tag, std::uint32_t bits) {
+HWY_INLINE Vec<Tag> splat(Tag tag, std::uint64_t bits) {
   const RebindToUnsigned<Tag> raw;
   return BitCast(tag, Set(raw, static_cast<TFromD<decltype(raw)>>(bits)));
 }
@@ -59,7 +61,9 @@ HWY_INLINE void store(Vector vector, void* array, std::size_t lane) {
 template <class Compute>
 HWY_NOINLINE HWY_FLATTEN void for_each_vector(const Form& form, const Arrays& arrays, const Compute& shared) {
   const Compute compute = shared;
-  const auto [a, b, c] = arrays.source;
+  const void* const a = arrays.source[0];
+  const void* const b = arrays.source[1];
+  const void* const c = arrays.source[2];
   void* const result = arrays.result;
   using Vector = decltype(compute(a, b, c, 0));
   const std::size_t lanes = arrays.count * (form.result.bits() / 8) / sizeof(TFromV<Vector>);

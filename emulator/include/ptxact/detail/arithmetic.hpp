@@ -5,7 +5,6 @@
 #include <ptxact/detail/modifiers.hpp>
 #include <ptxact/detail/rounding.hpp>
 #include <ptxact/lanes.hpp>
-#include <type_traits>
 
 namespace ptxact::detail {
 
@@ -28,7 +27,7 @@ PTXACT_INLINE constexpr Unpacked<Bits> as_term(Unpacked<Bits> value, int width) 
 /// A zero must not set the scale of a sum.
 template <class Bits>
 PTXACT_INLINE constexpr Unpacked<Bits> sink_zero(Unpacked<Bits> term) {
-  term.exponent -= mask_if<int>(term.significand == 0) & 1024;
+  term.exponent -= mask_if<int>(term.significand == 0) & 4096;
   return term;
 }
 
@@ -43,14 +42,14 @@ PTXACT_INLINE constexpr Bits relative_to(Unpacked<Bits> x, Unpacked<Bits> y) {
 template <class Bits>
 PTXACT_INLINE constexpr Unpacked<Bits> signed_sum(Unpacked<Bits> x, Unpacked<Bits> y, Bits sum, int exponent,
                                                   Rounding rounding) {
-  const auto total = static_cast<std::make_signed_t<Bits>>(sum);
+  const auto total = static_cast<SignedOf<Bits>>(sum);
   if (total == 0) [[unlikely]]
     return {x.negative == y.negative ? x.negative : rounding == Rounding::rm, exponent, 0};
   return {x.negative != (total < 0), exponent, static_cast<Bits>(larger(total, -total))};
 }
 
-/// Exact but for a sticky bit. A product has 22 bits of 32, or 48 of 64, so a term loses bits only
-/// when it lies at least 8 places down; the sum then cancels one leading bit at most, and the sticky
+/// Exact but for a sticky bit. A product has 22 bits of 32, 48 of 64 or 106 of 128, so a term loses
+/// bits only when it lies at least 8 places down; the sum then cancels one leading bit at most, and the sticky
 /// bit stays far below the rounding point. That holds with subnormals' leading zeros too: such an addend
 /// fixes the rounding point, and such a product is still far above an addend that loses bits.
 template <class Bits>
@@ -59,7 +58,7 @@ PTXACT_INLINE constexpr Unpacked<Bits> sum_of_terms(Unpacked<Bits> x, Unpacked<B
   const Bits swap = (x.significand ^ second) & mask_if<Bits>(x.exponent < y.exponent);
   const int exponent = larger(x.exponent, y.exponent);
   const Bits trailing =
-      shift_right_sticky<std::make_signed_t<Bits>>(second ^ swap, (2 * exponent) - x.exponent - y.exponent);
+      shift_right_sticky<SignedOf<Bits>>(second ^ swap, (2 * exponent) - x.exponent - y.exponent);
   return signed_sum(x, y, (x.significand ^ swap) + trailing, exponent, rounding);
 }
 
@@ -75,24 +74,26 @@ PTXACT_INLINE constexpr Unpacked<Bits> sum_in_format(Format format, Unpacked<Bit
 }
 
 /// `x * y + z` where one of them is infinite or NaN. The factors have the first source's format.
-PTXACT_INLINE constexpr std::uint32_t non_finite_result(const Form& form, std::uint32_t x, std::uint32_t y,
-                                                        std::uint32_t z) {
+PTXACT_INLINE constexpr std::uint64_t non_finite_result(const Form& form, std::uint64_t x, std::uint64_t y,
+                                                        std::uint64_t z) {
   const Format factor = format_of(form.source[0].type);
   const Format format = format_of(form.result.type);
   // Which operand it is cannot be predicted, so one test of the larger factor stands for both.
-  const std::uint32_t larger_factor = larger(factor.magnitude(x), factor.magnitude(y));
+  const std::uint64_t larger_factor = larger(factor.magnitude(x), factor.magnitude(y));
   const bool product_is_infinite = larger_factor == factor.infinity();
-  const std::uint32_t product = format.infinity() | (factor.is_negative(x ^ y) ? format.sign_bit() : 0);
+  const std::uint64_t product = format.infinity() | (factor.is_negative(x ^ y) ? format.sign_bit() : 0);
   const bool invalid = smaller(factor.magnitude(x), factor.magnitude(y)) == 0 || z == (product ^ format.sign_bit());
   const bool any_nan = larger(larger_factor > factor.infinity(), format.is_nan(z));
-  if (any_nan || (product_is_infinite && invalid)) return nan_result(form);
+  if (any_nan || (product_is_infinite && invalid)) {
+    return nan_result(form, y, form.op == Op::sub ? z ^ format.sign_bit() : z, x);  // A NaN is not negated.
+  }
   return clamp_result(form, product_is_infinite ? product : z);
 }
 
 /// `x * y + z` where all are finite.
 template <class Bits>
-PTXACT_INLINE constexpr std::uint32_t finite_result(const Form& form, std::uint32_t x, std::uint32_t y,
-                                                    std::uint32_t z) {
+PTXACT_INLINE constexpr std::uint64_t finite_result(const Form& form, std::uint64_t x, std::uint64_t y,
+                                                    std::uint64_t z) {
   const Format factor = format_of(form.source[0].type);
   const Format format = format_of(form.result.type);
   const bool multiplies = form.op == Op::mul || form.op == Op::fma;
@@ -107,20 +108,30 @@ PTXACT_INLINE constexpr std::uint32_t finite_result(const Form& form, std::uint3
   return clamp_result(form, round_to(format, value, form.rounding, form.ftz));
 }
 
+/// What a tensor copy fills in for a 16-bit element that is out of bounds.
+inline constexpr std::uint64_t out_of_bounds_nan = 0x7ff7;
+
 /// Every one of the four is `x * y + z`, with the factor or the addend left out.
 template <class Bits>
-PTXACT_INLINE constexpr std::uint32_t arithmetic_lane(const Form& form, const Operands& inputs) {
+PTXACT_INLINE constexpr std::uint64_t arithmetic_in(const Form& form, const Operands& inputs) {
   const Format factor = format_of(form.source[0].type);
   const Format format = format_of(form.result.type);
   const bool multiplies = form.op == Op::mul || form.op == Op::fma;
   const std::uint64_t addend = multiplies ? inputs.c : inputs.b ^ (form.op == Op::sub ? format.sign_bit() : 0);
-  const std::uint32_t x = flush_if(form.ftz, factor, static_cast<std::uint32_t>(inputs.a));
-  const std::uint32_t y = multiplies ? flush_if(form.ftz, factor, static_cast<std::uint32_t>(inputs.b)) : factor.one();
-  const std::uint32_t z = form.op == Op::mul ? 0 : flush_if(form.ftz, format, static_cast<std::uint32_t>(addend));
+  const std::uint64_t x = flush_if(form.ftz, factor, inputs.a);
+  const std::uint64_t y = multiplies ? flush_if(form.ftz, factor, inputs.b) : factor.one();
+  const std::uint64_t z = form.op == Op::mul ? 0 : flush_if(form.ftz, format, addend);
   if (!factor.is_finite(x) || !factor.is_finite(y) || !format.is_finite(z)) [[unlikely]] {
+    if (form.oob && (factor.magnitude(x) == out_of_bounds_nan || factor.magnitude(y) == out_of_bounds_nan)) return 0;
     return non_finite_result(form, x, y, z);
   }
   return finite_result<Bits>(form, x, y, z);
+}
+
+PTXACT_INLINE constexpr std::uint64_t arithmetic_lane(const Form& form, const Operands& inputs) {
+  if (form.result.type == Type::f64) return arithmetic_in<uint128>(form, inputs);
+  return form.result.type == Type::f32 ? arithmetic_in<std::uint64_t>(form, inputs)
+                                       : arithmetic_in<std::uint32_t>(form, inputs);
 }
 
 }  // namespace ptxact::detail

@@ -27,11 +27,16 @@ struct ParsedRule {
   int slot_count = 0;
   int first_form = 0;
   int form_count = 1;
+  /// All of the syntax was understood.
+  bool is_whole = false;
 };
 
+template <std::size_t RuleCount>
 struct Grammar {
-  ParsedRule rules[rule_count]{};
-  Word words[rule_count * 12]{};
+  ParsedRule rules[RuleCount]{};
+  Word words[RuleCount * 16]{};
+  /// Another spelling for the word at the same place, or 0.
+  Word synonyms[RuleCount * 16]{};
   int word_count = 0;
   int form_count = 0;
 };
@@ -41,8 +46,15 @@ constexpr bool is_type_word(Word key) {
   return look_up(shape_words, key, shape);
 }
 
+constexpr Word parse_word(const char*& text) {
+  const char* const start = text;
+  while ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') || *text == 'N') ++text;
+  return word(start, text - start);
+}
+
 /// Leaves `text` at the space or the end that follows the slot.
-constexpr Slot parse_slot(const char*& text, Grammar& grammar) {
+template <std::size_t RuleCount>
+constexpr Slot parse_slot(const char*& text, Grammar<RuleCount>& grammar) {
   Slot slot{.first_word = grammar.word_count};
   if (*text == '[') slot.presence = Presence::optional;
   if (*text == '(') slot.presence = Presence::defaulted;
@@ -50,32 +62,36 @@ constexpr Slot parse_slot(const char*& text, Grammar& grammar) {
   const int bracket = slot.presence == Presence::required ? 0 : 1;
   text += bracket;
   for (bool more = true; more; text += more ? 1 : bracket) {
-    std::size_t length = 0;
-    while (text[length] >= '0' && text[length] != '|' && text[length] != ']' && text[length] != '>') ++length;
-    grammar.words[grammar.word_count++] = word(text, length);
-    text += length;
+    grammar.words[grammar.word_count] = parse_word(text);
+    if (*text == '=') grammar.synonyms[grammar.word_count] = parse_word(++text);
+    ++grammar.word_count;
     more = *text == '|';
   }
   slot.word_count = grammar.word_count - slot.first_word;
-  slot.choices = slot.word_count + (slot.presence == Presence::optional ? 1 : 0);
-  slot.is_type = is_type_word(grammar.words[slot.first_word]);
+  slot.choices = slot.presence == Presence::ignored ? 1 : slot.word_count + (slot.presence == Presence::optional ? 1 : 0);
   return slot;
 }
 
-inline constexpr Grammar grammar = [] {
-  Grammar parsed;
-  for (int i = 0; i < rule_count; ++i) {
+/// Each entry has a `syntax`.
+template <class Entry, std::size_t RuleCount>
+constexpr Grammar<RuleCount> parse_rules(const Entry (&entries)[RuleCount]) {
+  Grammar<RuleCount> parsed;
+  for (std::size_t i = 0; i < RuleCount; ++i) {
     ParsedRule& rule = parsed.rules[i];
-    const char* text = rules[i].syntax;
+    const char* text = entries[i].syntax;
     do {
-      rule.slots[rule.slot_count] = parse_slot(text, parsed);
-      rule.form_count *= rule.slots[rule.slot_count++].choices;
+      Slot& slot = rule.slots[rule.slot_count] = parse_slot(text, parsed);
+      slot.is_type = rule.slot_count++ != 0 && slot.presence == Presence::required && is_type_word(parsed.words[slot.first_word]);
+      rule.form_count *= slot.choices;
     } while (*text++ == ' ');
+    rule.is_whole = text[-1] == '\0';
     rule.first_form = parsed.form_count;
     parsed.form_count += rule.form_count;
   }
   return parsed;
-}();
+}
+
+inline constexpr auto grammar = parse_rules(rules);
 
 /// A name as a user wrote it, cut at the dots. As in ptxas, only the types have an order.
 struct Spelling {
@@ -103,16 +119,18 @@ constexpr Spelling split_spelling(const char* text, std::size_t length) {
   return spelling;
 }
 
-constexpr int position_in(const Slot& slot, Word key) {
+template <std::size_t RuleCount>
+constexpr int position_in(const Grammar<RuleCount>& parsed, const Slot& slot, Word key) {
   for (int i = 0; i < slot.word_count; ++i) {
-    if (grammar.words[slot.first_word + i] == key) return i;
+    if (parsed.words[slot.first_word + i] == key || parsed.synonyms[slot.first_word + i] == key) return i;
   }
   return -1;
 }
 
-/// The catalogue index of the rule's form that is spelt so, or -1.
-constexpr int match(const ParsedRule& rule, const Spelling& spelling) {
-  int ordinal = position_in(rule.slots[0], spelling.op);
+/// The index of the rule's form that is spelt so, or -1.
+template <std::size_t RuleCount>
+constexpr int match(const Grammar<RuleCount>& parsed, const ParsedRule& rule, const Spelling& spelling) {
+  int ordinal = position_in(parsed, rule.slots[0], spelling.op);
   if (ordinal < 0) return -1;
   int types_used = 0;
   int modifiers_used = 0;
@@ -120,15 +138,16 @@ constexpr int match(const ParsedRule& rule, const Spelling& spelling) {
     const Slot& slot = rule.slots[i];
     int position = -1;
     if (slot.is_type) {
-      position = position_in(slot, spelling.types[types_used++]);
+      if (types_used == spelling.type_count) return -1;
+      position = position_in(parsed, slot, spelling.types[types_used++]);
     } else {
       for (int m = 0; m < spelling.modifier_count && position < 0; ++m)
-        position = position_in(slot, spelling.modifiers[m]);
+        position = position_in(parsed, slot, spelling.modifiers[m]);
       if (position >= 0) ++modifiers_used;
     }
     if (slot.presence == Presence::optional) ++position;
     if (position < 0 && slot.presence == Presence::required) return -1;
-    ordinal = (ordinal * slot.choices) + (position < 0 ? 0 : position);
+    ordinal = (ordinal * slot.choices) + (position < 0 || slot.presence == Presence::ignored ? 0 : position);
   }
   const bool all_used = types_used == spelling.type_count && modifiers_used == spelling.modifier_count;
   return all_used ? rule.first_form + ordinal : -1;

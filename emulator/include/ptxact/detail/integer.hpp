@@ -1,4 +1,4 @@
-// dp4a, dp2a, prmt, lop3 and shf.
+// Integer arithmetic on one lane. The caller cuts each result to its width, so sums and products wrap.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,78 @@
 
 namespace ptxact::detail {
 
-PTXACT_INLINE constexpr std::uint32_t dot_product(const Form& form, const Operands& inputs) {
+/// The lane extended to 64 bits by its type's sign.
+PTXACT_INLINE constexpr std::uint64_t extended(Type type, std::uint64_t bits) {
+  return static_cast<std::uint64_t>(integer_value(type, bits));
+}
+
+PTXACT_INLINE constexpr bool is_less(Type type, std::uint64_t x, std::uint64_t y) {
+  return is_signed_integer(type) ? integer_value(type, x) < integer_value(type, y) : x < y;
+}
+
+/// The nearest value of a type of up to 32 bits.
+PTXACT_INLINE constexpr std::uint64_t saturated(Type type, std::int64_t value) {
+  return smaller(larger(value, lowest_integer(type)), static_cast<std::int64_t>(highest_integer(type)));
+}
+
+PTXACT_INLINE constexpr std::uint64_t finish_sum(const Form& form, std::uint64_t sum) {
+  return form.sat ? saturated(form.result.type, static_cast<std::int64_t>(sum)) : sum;
+}
+
+PTXACT_INLINE constexpr std::uint64_t integer_sum(const Form& form, const Operands& inputs) {
+  const std::uint64_t x = extended(form.result.type, inputs.a);
+  const std::uint64_t y = extended(form.result.type, inputs.b);
+  return finish_sum(form, form.op == Op::sub ? x - y : x + y);
+}
+
+/// The half of a product that the form's mode names, extended by its sign.
+PTXACT_INLINE constexpr std::uint64_t product_part(const Form& form, std::uint64_t a, std::uint64_t b) {
+  const Type type = form.source[0].type;
+  const bool is_signed = is_signed_integer(type);
+  const bool is_short = form.op == Op::mul24 || form.op == Op::mad24;
+  const std::uint64_t sign_24 = is_signed ? 0x800000 : 0;
+  const std::uint64_t x = is_short ? ((a & 0xffffff) ^ sign_24) - sign_24 : extended(type, a);
+  const std::uint64_t y = is_short ? ((b & 0xffffff) ^ sign_24) - sign_24 : extended(type, b);
+  if (form.mode != Mode::hi) return x * y;
+  if (lane_bits(type) == 64) {
+    const auto high = static_cast<std::uint64_t>((uint128{x} * y) >> 64);
+    return is_signed ? high - (x >> 63 != 0 ? y : 0) - (y >> 63 != 0 ? x : 0) : high;
+  }
+  const int dropped = is_short ? 16 : lane_bits(type);
+  return is_signed ? static_cast<std::uint64_t>(static_cast<std::int64_t>(x * y) >> dropped) : (x * y) >> dropped;
+}
+
+/// mul, mad and their 24-bit kin. Without an addend, `c` is zero.
+PTXACT_INLINE constexpr std::uint64_t integer_product(const Form& form, const Operands& inputs) {
+  return finish_sum(form, product_part(form, inputs.a, inputs.b) + extended(form.result.type, inputs.c));
+}
+
+/// The ISA leaves division by zero open, and the hardware gives all ones.
+PTXACT_INLINE constexpr std::uint64_t integer_quotient(const Form& form, const Operands& inputs) {
+  const Type type = form.result.type;
+  if (inputs.b == 0) return ~std::uint64_t{0};
+  if (!is_signed_integer(type)) return form.op == Op::div ? inputs.a / inputs.b : inputs.a % inputs.b;
+  const std::int64_t x = integer_value(type, inputs.a);
+  const std::int64_t y = integer_value(type, inputs.b);
+  if (y == -1) return form.op == Op::div ? 0 - inputs.a : 0;  // The least s64 would overflow.
+  return form.op == Op::div ? x / y : x % y;
+}
+
+PTXACT_INLINE constexpr std::uint64_t integer_sign(const Form& form, const Operands& inputs) {
+  return form.op == Op::neg || is_less(form.result.type, inputs.a, 0) ? 0 - inputs.a : inputs.a;
+}
+
+PTXACT_INLINE constexpr std::uint64_t integer_extremum(const Form& form, const Operands& inputs) {
+  const Type type = form.result.type;
+  const std::uint64_t winner = is_less(type, inputs.a, inputs.b) == (form.op == Op::min) ? inputs.a : inputs.b;
+  return form.relu && is_less(type, winner, 0) ? 0 : winner;
+}
+
+PTXACT_INLINE constexpr std::uint64_t sum_of_difference(const Form& form, const Operands& inputs) {
+  return inputs.c + (is_less(form.result.type, inputs.a, inputs.b) ? inputs.b - inputs.a : inputs.a - inputs.b);
+}
+
+PTXACT_INLINE constexpr std::uint64_t dot_product(const Form& form, const Operands& inputs) {
   const Shape a = form.source[0];
   const Shape b = form.source[1];
   const int first_byte = form.mode == Mode::hi ? 2 : 0;
@@ -16,47 +87,6 @@ PTXACT_INLINE constexpr std::uint32_t dot_product(const Form& form, const Operan
     sum += integer_value(a.type, a.lane(inputs.a, i)) * integer_value(b.type, b.lane(inputs.b, first_byte + i));
   }
   return static_cast<std::uint32_t>(sum);
-}
-
-/// The nibble that makes plain `prmt` fill byte `i` as the mode does.
-PTXACT_INLINE constexpr std::uint32_t byte_selector(Mode mode, std::uint32_t control, std::uint32_t i) {
-  const std::uint32_t k = control & 3;
-  switch (mode) {
-    case Mode::f4e: return k + i;
-    case Mode::b4e: return (k - i) & 7;
-    case Mode::rc8: return k;
-    case Mode::ecl: return larger(i, k);
-    case Mode::ecr: return smaller(i, k);
-    case Mode::rc16: return (2 * (k & 1)) + (i & 1);
-    default: return (control >> (4 * i)) & 15;
-  }
-}
-
-PTXACT_INLINE constexpr std::uint32_t permute_bytes(const Form& form, const Operands& inputs) {
-  const std::uint64_t bytes = (inputs.b << 32) | inputs.a;
-  std::uint32_t result = 0;
-  for (std::uint32_t i = 0; i < 4; ++i) {
-    const std::uint32_t selector = byte_selector(form.mode, static_cast<std::uint32_t>(inputs.c), i);
-    const auto byte = static_cast<std::uint32_t>(bytes >> (8 * (selector & 7))) & 0xff;
-    result |= (selector >= 8 ? (byte >> 7) * 0xff : byte) << (8 * i);
-  }
-  return result;
-}
-
-/// Bit `4a + 2b + c` of the table is the result for those input bits.
-PTXACT_INLINE constexpr std::uint32_t three_input_logic(const Form& form, const Operands& inputs) {
-  std::uint64_t result = 0;
-  for (int row = 0; row < 8; ++row) {
-    const std::uint64_t where = ((row & 4) != 0 ? inputs.a : ~inputs.a) & ((row & 2) != 0 ? inputs.b : ~inputs.b) &
-                                ((row & 1) != 0 ? inputs.c : ~inputs.c);
-    if (((form.table >> row) & 1) != 0) result |= where;
-  }
-  return static_cast<std::uint32_t>(result);
-}
-
-PTXACT_INLINE constexpr std::uint32_t funnel_shift(const Form& form, const Operands& inputs) {
-  const std::uint64_t count = form.clamp ? smaller<std::uint64_t>(inputs.c, 32) : inputs.c & 31;
-  return static_cast<std::uint32_t>(((inputs.b << 32) | inputs.a) >> (form.mode == Mode::left ? 32 - count : count));
 }
 
 }  // namespace ptxact::detail

@@ -14,6 +14,12 @@ struct Arrays {
   std::size_t count;
 };
 
+/// The bytes that `count` registers take.
+constexpr std::size_t bytes_of(Shape shape, std::size_t count) { return count * (shape.bits() / 8); }
+
+/// `count` registers from `first` on.
+Arrays part_of(const Form& form, const Arrays& arrays, std::size_t first, std::size_t count);
+
 /// Kernels take a multiple of this many registers: the most that any vector holds.
 inline constexpr std::size_t kernel_block = 32;
 

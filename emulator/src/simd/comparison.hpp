@@ -1,0 +1,60 @@
+// set and setp with one lane. Each source becomes a signed integer in the order of its values.
+#pragma once
+
+#include <ptxact/detail/ordering.hpp>
+
+#include "chunks.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ptxact::simd::HWY_NAMESPACE {
+
+template <class Code, class Result>
+void compare_codes(const Form& form, const Arrays& arrays) {
+  const Type type = form.source[0].type;
+  const auto result_if = [&](Comparison outcome) HWY_ATTR {
+    return static_cast<Result>(holds_for(form.comparison, outcome) ? ptxact::detail::truth_in(form.result.type) : 0);
+  };
+  const Result if_less = result_if(Comparison::lt);
+  const Result if_equal = result_if(Comparison::eq);
+  const Result if_greater = result_if(Comparison::gt);
+  const Result if_nan = result_if(Comparison::nan);
+  const auto ordered = [=](Code x, Code y) HWY_ATTR { return x < y ? if_less : (x == y ? if_equal : if_greater); };
+  const void* const a = arrays.source[0];
+  const void* const b = arrays.source[1];
+
+  if (!is_float(type)) {
+    const Code bias = is_signed_integer(type) ? 0 : hwy::LimitsMin<Code>();
+    return for_each_element<Result>(arrays.result, arrays.count, [=](std::size_t i) HWY_ATTR {
+      return ordered(element<Code>(a, i) ^ bias, element<Code>(b, i) ^ bias);
+    });
+  }
+  const auto infinity = static_cast<Code>(format_of(type).infinity());
+  const auto least_kept = static_cast<Code>(form.ftz ? format_of(type).min_normal() : 0);
+  for_each_element<Result>(arrays.result, arrays.count, [=](std::size_t i) HWY_ATTR {
+    const auto size = [](Code x) HWY_ATTR { return static_cast<Code>(x & hwy::LimitsMax<Code>()); };
+    const auto key = [=](Code x) HWY_ATTR {
+      const Code kept = size(x) < least_kept ? 0 : size(x);
+      return static_cast<Code>(x < 0 ? -kept : kept);
+    };
+    const Code x = element<Code>(a, i);
+    const Code y = element<Code>(b, i);
+    const Result if_numbers = ordered(key(x), key(y));
+    return std::max(size(x), size(y)) > infinity ? if_nan : if_numbers;
+  });
+}
+
+template <class Code>
+void compare_codes(const Form& form, const Arrays& arrays) {
+  if (form.result.bits() == 8) return compare_codes<Code, std::uint8_t>(form, arrays);
+  if (form.result.bits() == 16) return compare_codes<Code, std::uint16_t>(form, arrays);
+  compare_codes<Code, std::uint32_t>(form, arrays);
+}
+
+inline void compare_scalars(const Form& form, const Arrays& arrays) {
+  if (form.source[0].bits() == 16) return compare_codes<std::int16_t>(form, arrays);
+  if (form.source[0].bits() == 32) return compare_codes<std::int32_t>(form, arrays);
+  compare_codes<std::int64_t>(form, arrays);
+}
+
+}  // namespace ptxact::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,73 @@
+// Integer arithmetic, logic, selection and the orderings of f32 and f64 are a few integer steps in the model.
+// Their kernels are loops over those steps, one for each form, which the compiler vectorises.
+#pragma once
+
+#include <array>
+#include <ptxact/catalogue.hpp>
+#include <ptxact/model.hpp>
+#include <utility>
+
+#include "chunks.hpp"
+
+namespace ptxact::simd {
+
+struct LoopedForms {
+  int index[400]{};
+  int count = 0;
+};
+
+inline constexpr LoopedForms looped_forms = [] {
+  LoopedForms looped;
+  for (int rule = 0; rule < detail::rule_count; ++rule) {
+    const Family family = detail::rules[rule].family;
+    if (family != Family::integer && family != Family::order && family != Family::predicate) continue;
+    const detail::ParsedRule& parsed = detail::grammar.rules[rule];
+    if (form_at(parsed.first_form).comparison != Comparison::none) continue;
+    for (int i = 0; i < parsed.form_count; ++i) looped.index[looped.count++] = parsed.first_form + i;
+  }
+  return looped;
+}();
+
+}  // namespace ptxact::simd
+
+HWY_BEFORE_NAMESPACE();
+namespace ptxact::simd::HWY_NAMESPACE {
+
+template <int Bits>
+HWY_INLINE std::uint64_t lane_of_width(const void* array, std::size_t i) {
+  if constexpr (Bits == 0) {
+    return 0;
+  } else {
+    return element<hwy::UnsignedFromSize<Bits / 8>>(array, i);
+  }
+}
+
+template <int Index>
+void model_loop(const Arrays& arrays) {
+  static constexpr Form form = form_at(Index);
+  constexpr auto width = [](Shape shape) { return shape.lanes == 0 ? 0 : lane_bits(shape.type); };
+  constexpr int a = width(form.source[0]), b = width(form.source[1]), c = width(form.source[2]), d = width(form.source[3]);
+  const Arrays local = arrays;
+  for_each_element<hwy::UnsignedFromSize<width(form.result) / 8>>(
+      local.result, local.count * form.result.lanes, [&local](std::size_t i) HWY_ATTR {
+        return ptxact::detail::Lane<ptxact::detail::lane_function_of(form)>{}(
+            form, {lane_of_width<a>(local.source[0], i), lane_of_width<b>(local.source[1], i),
+                   lane_of_width<c>(local.source[2], i), lane_of_width<d>(local.source[3], i)});
+      });
+}
+
+using Loop = void (*)(const Arrays&);
+
+template <int... I>
+constexpr std::array<Loop, form_count> loops_by_index(std::integer_sequence<int, I...> /*places*/) {
+  std::array<Loop, form_count> loops{};
+  const Loop listed[] = {&model_loop<looped_forms.index[I]>...};
+  for (int i = 0; i < looped_forms.count; ++i) loops[looped_forms.index[i]] = listed[i];
+  return loops;
+}
+
+/// By `Form::index`, and null for the forms that have another kernel.
+inline constexpr auto model_loops = loops_by_index(std::make_integer_sequence<int, looped_forms.count>{});
+
+}  // namespace ptxact::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
