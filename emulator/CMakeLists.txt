@@ -19,6 +19,7 @@ add_library(ptxact_emulator STATIC
   src/c_interface.cpp
   src/catalogue_check.cpp
   src/chip.cpp
+  src/error_bounds.cpp
   src/left_out.cpp
   src/isa.cpp
   src/lookup.cpp

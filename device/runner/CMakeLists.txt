@@ -1,6 +1,9 @@
-add_library(ptxact_gpu STATIC gpu_info.cpp routines.cpp swizzle_run.cpp)
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+
+add_library(ptxact_gpu STATIC gpu_info.cpp twin_ptx.cpp routines.cpp swizzle_run.cpp)
 target_include_directories(ptxact_gpu PUBLIC include)
-target_link_libraries(ptxact_gpu PUBLIC ptxact_emulator ptxact_device)
+target_link_libraries(ptxact_gpu PUBLIC ptxact_emulator ptxact_device PRIVATE Boost::headers fmt::fmt)
 # Without this the whole model is inlined into each routine, which takes six times as long to build.
 set_source_files_properties(routines.cpp PROPERTIES COMPILE_OPTIONS "-O1;-U__OPTIMIZE__")
 
@@ -9,10 +12,10 @@ if(PTXACT_HAS_CUDA)
     cuda_calls.cpp
     cuda_gpu.cpp
     discovery.cpp
+    module.cpp
     routines.cu
     sweeps.cu
-    swizzle_run.cu
-    twins.cu)
+    swizzle_run.cu)
   target_include_directories(ptxact_gpu SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   ptxact_compile_for_gpus(ptxact_gpu)
 else()

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <mutex>
+#include <ptxact/gpu/twin_ptx.hpp>
+#include <ptxact/lookup.hpp>
 #include <utility>
 #include <vector>
 
 #include "cuda_calls.hpp"
+#include "module.hpp"
 
 namespace ptxact::gpu {
 namespace {
@@ -54,12 +58,20 @@ struct Workspace {
     const Layout layout(form, count);
     check(cudaMemsetAsync(memory + layout.result_offset, poison, layout.result_bytes, stream.get()),
           "poisoning the results");
-    return {{memory + layout.source_offset[0], memory + layout.source_offset[1], memory + layout.source_offset[2]},
-            memory + layout.result_offset,
-            static_cast<std::uint32_t>(count),
-            form.table};
+    KernelArrays arrays{.result = memory + layout.result_offset, .count = static_cast<std::uint32_t>(count)};
+    for (int i = 0; i < max_sources; ++i) arrays.source[i] = memory + layout.source_offset[i];
+    return arrays;
   }
 };
+
+/// Compiled on first use, by one thread.
+struct LazyModule {
+  std::mutex mutex;
+  std::optional<Module> module;
+};
+
+/// Neighbours in the catalogue share a module, since the driver takes far longer to start on one than to add a kernel.
+constexpr int forms_per_module = 16;
 
 class CudaGpu final : public Gpu {
  public:
@@ -67,26 +79,42 @@ class CudaGpu final : public Gpu {
 
   [[nodiscard]] const GpuInfo& info() const override { return info_; }
 
-  void run(const Form& form, const Arrays& arrays) override { run_kernel(twin_kernel_of(form), form, arrays); }
+  void run(const Form& form, const Arrays& arrays) override {
+    transfer(form, arrays, [&](const KernelArrays& on_gpu, cudaStream_t stream) { launch_twin(form, on_gpu, stream); });
+  }
 
   void run_kernel(Kernel kernel, const Form& form, const Arrays& arrays) override {
-    const void* const sources[] = {arrays.a, arrays.b, arrays.c};
-    with_workspace([&](const Workspace& space) {
-      for (std::size_t done = 0; done < arrays.count; done += transfer_cases) {
-        const std::size_t count = std::min(transfer_cases, arrays.count - done);
-        const Layout layout(form, count);
-        for (int i = 0; i < form.source_count; ++i) {
-          const std::size_t width = form.source[i].bits() / 8;
-          std::memcpy(space.host.get() + layout.source_offset[i],
-                      static_cast<const std::byte*>(sources[i]) + (done * width), count * width);
-        }
-        space.upload(layout.result_offset);
-        launch_threads(kernel, count, space.stream.get(), space.prepare(space.device.get(), form, count));
-        space.download(layout.result_offset, layout.result_bytes,
-                       static_cast<std::byte*>(arrays.d) + (done * form.result.bits() / 8));
-      }
+    transfer(form, arrays, [&](const KernelArrays& on_gpu, cudaStream_t stream) {
+      launch_threads(kernel, on_gpu.count, stream, on_gpu);
     });
   }
+
+  void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape, std::span<const Buffer> buffers) override {
+    with_workspace([&](const Workspace& space) {
+      cudaStream_t stream = space.stream.get();
+      const auto padded = [](const Buffer& buffer) { return (buffer.bytes + 255) / 256 * 256; };
+      std::size_t total = 0;
+      for (const Buffer& buffer : buffers) total += padded(buffer);
+      const DeviceMemory larger = total > transfer_cases * bytes_per_case ? allocate_device(total) : nullptr;
+      std::byte* place = larger ? larger.get() : space.device.get();
+      std::vector<void*> pointers(buffers.size());
+      std::vector<void*> arguments(buffers.size());
+      for (std::size_t i = 0; i < buffers.size(); place += padded(buffers[i++])) {
+        pointers[i] = place;
+        arguments[i] = static_cast<void*>(&pointers[i]);
+        check(cudaMemcpyAsync(place, buffers[i].host, buffers[i].bytes, cudaMemcpyHostToDevice, stream), "copying to the GPU");
+      }
+      const std::shared_ptr<const Module> module = recent_module(ptx);
+      module->launch(kernel, shape.blocks, shape.threads, shape.shared_bytes, stream, arguments.data());
+      for (std::size_t i = 0; i < buffers.size(); ++i) {
+        if (!buffers[i].is_output) continue;
+        check(cudaMemcpyAsync(buffers[i].host, pointers[i], buffers[i].bytes, cudaMemcpyDeviceToHost, stream), "running a kernel");
+      }
+      check(cudaStreamSynchronize(stream), "running a kernel");
+    });
+  }
+
+  [[nodiscard]] std::string ptx_header() const override { return module_header(info_.target(), driver_isa(info_.sm)); }
 
   std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t count) override {
     const std::scoped_lock one_sweep_at_a_time(sweep_mutex_);
@@ -100,7 +128,7 @@ class CudaGpu final : public Gpu {
             space.prepare(sweep_memory_.get(), form, std::min<std::size_t>(sweep_cases, count - done));
         const auto start = static_cast<std::uint32_t>(first + done);
         launch_threads(sweep_operands_kernel(), arrays.count, stream, form, arrays, start);
-        launch_threads(twin_kernel_of(form), arrays.count, stream, arrays);
+        launch_twin(form, arrays, stream);
         launch_threads(sweep_terms_kernel(), digest_threads, stream, form, arrays, start, space.device.get());
       }
       space.download(0, sizeof(digest), &digest);
@@ -114,7 +142,9 @@ class CudaGpu final : public Gpu {
     with_workspace([&](const Workspace& space) {
       std::memcpy(space.host.get(), &tally, sizeof(tally));
       space.upload(sizeof(tally));
-      launch_threads(fma_slice_kernel(type), fma_slice_threads, space.stream.get(), slice, spoil, space.device.get());
+      for (std::uint32_t part = 0; part < fma_slice_parts; ++part) {
+ launch_threads(fma_slice_kernel(type), fma_slice_threads, space.stream.get(), slice, part, spoil, space.device.get());
+}
       space.download(0, sizeof(tally), &tally);
     });
     if (tally.first_mismatch == none) return {tally.inputs};
@@ -125,6 +155,55 @@ class CudaGpu final : public Gpu {
   }
 
  private:
+  template <class Launch>
+  void transfer(const Form& form, const Arrays& arrays, Launch launch) {
+    with_workspace([&](const Workspace& space) {
+      for (std::size_t done = 0; done < arrays.count; done += transfer_cases) {
+        const Arrays part = part_of(form, arrays, done, std::min(transfer_cases, arrays.count - done));
+        const Layout layout(form, part.count);
+        for (int i = 0; i < form.source_count; ++i) {
+          std::memcpy(space.host.get() + layout.source_offset[i], part.source[i], detail::bytes_of(form.source[i], part.count));
+        }
+        space.upload(layout.result_offset);
+        launch(space.prepare(space.device.get(), form, part.count), space.stream.get());
+        space.download(layout.result_offset, layout.result_bytes, part.result);
+      }
+    });
+  }
+
+  void launch_twin(const Form& form, KernelArrays arrays, cudaStream_t stream) {
+    const int group = form.index / forms_per_module;
+    std::unique_lock lock(modules_mutex_);
+    LazyModule& lazy = twins_[group];
+    lock = std::unique_lock(lazy.mutex, std::defer_lock);
+    lock.lock();
+    if (!lazy.module) {
+      std::string text = ptx_header();
+      for (const Form& entry : all_forms()) {
+        if (entry.index / forms_per_module == group) text += twin_kernels(variants_of(entry), info_.target());
+      }
+      lazy.module.emplace(text);
+    }
+    const Module& module = *lazy.module;
+    lock.unlock();
+    void* arguments[] = {&arrays};
+    module.launch(twin_kernel_name(form), (arrays.count + threads_per_block - 1) / threads_per_block, threads_per_block, 0, stream, arguments);
+  }
+
+  /// Callers come back to a module many times in a row, or never.
+  std::shared_ptr<const Module> recent_module(const std::string& ptx) {
+    constexpr std::size_t kept = 256;
+    {
+      const std::scoped_lock lock(modules_mutex_);
+      if (const auto found = recent_.find(ptx); found != recent_.end()) return found->second;
+    }
+    auto module = std::make_shared<const Module>(ptx);
+    const std::scoped_lock lock(modules_mutex_);
+    if (recent_.size() == kept) recent_.clear();
+    recent_.emplace(ptx, module);
+    return module;
+  }
+
   template <class Use>
   void with_workspace(Use use) {
     check(cudaSetDevice(info_.index), "selecting the GPU");
@@ -145,6 +224,9 @@ class CudaGpu final : public Gpu {
   GpuInfo info_;
   std::mutex pool_mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
+  std::mutex modules_mutex_;
+  std::map<int, LazyModule> twins_;
+  std::map<std::string, std::shared_ptr<const Module>> recent_;
   std::mutex sweep_mutex_;
   DeviceMemory sweep_memory_;
 };

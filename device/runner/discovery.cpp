@@ -45,7 +45,8 @@ GpuInfo describe(int index, int driver) {
   }
   // Machine code runs only within its own major generation.
   const char* const forced = std::getenv("CUDA_FORCE_PTX_JIT");
-  info.from_ptx = info.code.sm / 10 != properties.major || (forced != nullptr && std::string_view(forced) == "1");
+  info.ptx_is_forced = forced != nullptr && std::string_view(forced) == "1";
+  info.from_ptx = info.code.sm / 10 != properties.major || info.ptx_is_forced;
   return info;
 }
 

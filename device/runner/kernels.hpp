@@ -12,12 +12,7 @@ struct KernelArrays {
   void* source[max_sources];
   void* result;
   std::uint32_t count;
-  /// For lop3, whose 256 tables share a kernel.
-  std::uint32_t table;
 };
-
-/// `(KernelArrays)`: the form's twin. It stores nothing if the loaded code lacks the form.
-Kernel twin_kernel_of(const Form& form);
 
 /// `(Target*)`: stores the target that the loaded code was compiled for.
 Kernel target_kernel();
@@ -35,8 +30,10 @@ struct SliceTally {
 };
 
 inline constexpr std::uint32_t fma_slice_threads = 1U << 20;
+/// A slice takes this many launches, so that each stays far under a display's watchdog on a slow card.
+inline constexpr std::uint32_t fma_slice_parts = 16;
 
-/// `(std::uint32_t slice, std::uint32_t spoil, SliceTally*)`, on `fma_slice_threads` threads. Each
+/// `(std::uint32_t slice, std::uint32_t part, std::uint32_t spoil, SliceTally*)`, on `fma_slice_threads` threads. Each
 /// lane 1 is lane 0 with every sign flipped.
 Kernel fma_slice_kernel(Type type);
 

@@ -72,8 +72,8 @@ __device__ __forceinline__ void compare_signs(std::uint32_t a, std::uint32_t b, 
     const std::uint32_t x = pair(a) ^ spoil;
     const std::uint32_t y = pair(b) ^ (b_sign * 0x10001);
     const std::uint32_t z = pair(c) ^ (c_sign * 0x10001);
-    differences[signs] = (detail::instruction<PairId>(x, y, z) ^ (low | (high << 16))) |
-                         (detail::instruction<PairId>(x ^ flip, y ^ flip, z ^ flip) ^ (high | (low << 16)));
+    differences[signs] = (detail::instruction<PairId>({x, y, z}) ^ (low | (high << 16))) |
+                         (detail::instruction<PairId>({x ^ flip, y ^ flip, z ^ flip}) ^ (high | (low << 16)));
   }
   if ((differences[0] | differences[1] | differences[2] | differences[3]) == 0) return;
 #pragma unroll
@@ -86,7 +86,7 @@ __device__ __forceinline__ void compare_signs(std::uint32_t a, std::uint32_t b, 
 #endif
 
 template <int PairId, int ModelId>
-__global__ void compare_fma_slice([[maybe_unused]] std::uint32_t slice, [[maybe_unused]] std::uint32_t spoil,
+__global__ void compare_fma_slice([[maybe_unused]] std::uint32_t slice, [[maybe_unused]] std::uint32_t part, [[maybe_unused]] std::uint32_t spoil,
                                   [[maybe_unused]] SliceTally* tally) {
 #ifdef __CUDA_ARCH__
   if constexpr (detail::compiled_support<PairId> == Support::native) {
@@ -96,7 +96,8 @@ __global__ void compare_fma_slice([[maybe_unused]] std::uint32_t slice, [[maybe_
     const std::uint32_t b = thread_index() % fma_slices;
     const std::uint32_t first_c = thread_index() / fma_slices * run;
     std::uint32_t inputs = 0;
-    for (std::uint32_t step = 0; step < run; ++step, inputs += 8) {
+    constexpr std::uint32_t steps = run / fma_slice_parts;
+    for (std::uint32_t step = part * steps; step < (part + 1) * steps; ++step, inputs += 8) {
       const std::uint32_t c = (first_c + step) % fma_slices;
       if (format.is_finite(a) && format.is_finite(b) && format.is_finite(c)) {
         compare_signs<PairId, ModelId, true>(a, b, c, spoil, tally);
@@ -109,7 +110,16 @@ __global__ void compare_fma_slice([[maybe_unused]] std::uint32_t slice, [[maybe_
 #endif
 }
 
+__global__ void report_target([[maybe_unused]] Target* target) {
+#ifdef __CUDA_ARCH__
+  constexpr Target compiled = detail::compiled_target;
+  *target = compiled;
+#endif
+}
+
 }  // namespace
+
+Kernel target_kernel() { return reinterpret_cast<Kernel>(&report_target); }
 
 Kernel sweep_operands_kernel() { return reinterpret_cast<Kernel>(&make_sweep_operands); }
 

@@ -118,10 +118,10 @@ void evaluate_with(const Kernels& kernels, const Form& form, const Arrays& array
 
 void evaluate_array(const Form& form, const void* a, const void* b, const void* c, void* d,
                     std::size_t count) noexcept {
-  evaluate_array(form, std::array{a, b, c}, d, count);
+  evaluate_arrays(form, std::array{a, b, c}, d, count);
 }
 
-void evaluate_array(const Form& form, std::span<const void* const> sources, void* result, std::size_t count) noexcept {
+void evaluate_arrays(const Form& form, std::span<const void* const> sources, void* result, std::size_t count) noexcept {
   const detail::Kernels& kernels = detail::runnable_kernels().front();
   detail::Arrays arrays{.result = result, .count = count};
   std::copy_n(sources.begin(), std::min<std::size_t>(sources.size(), form.source_count), arrays.source);

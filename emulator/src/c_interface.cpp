@@ -93,7 +93,7 @@ int ptxact_eval_arrays(int form, const void* const* sources, int source_count, v
   if (d == nullptr || sources == nullptr || source_count < found->source_count) return -1;
   const std::span needed(sources, found->source_count);
   if (std::ranges::count(needed, nullptr) != 0) return -1;
-  ptxact::evaluate_array(*found, needed, d, count);
+  ptxact::evaluate_arrays(*found, needed, d, count);
   return 0;
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cmath>
 #include <ptxact/isa.hpp>
 #include <ptxact/model.hpp>
-#include <ptxact/value.hpp>
+
+#include "error_bounds.hpp"
 
 namespace ptxact {
 namespace {
@@ -12,12 +12,12 @@ struct Difference {
   const Form& form;
   Format format;
   Operands inputs;
-  std::uint32_t model;
-  std::uint32_t other;
+  std::uint64_t model;
+  std::uint64_t other;
 
   /// The model's result for the form after `change`.
   template <class Change>
-  [[nodiscard]] std::uint32_t result_if(Change change) const {
+  [[nodiscard]] std::uint64_t result_if(Change change) const {
     Form changed = form;
     change(changed);
     return evaluate_lane(changed, inputs);
@@ -34,8 +34,45 @@ bool can_give_nan(const Form& form) {
   const auto has_nan = [](Shape shape) {
     return is_float(shape.type) && format_of(shape.type).specials != Specials::none;
   };
+  const bool only_moves_bits = form.op == Op::selp || form.op == Op::slct || form.op == Op::copysign;
   return has_nan(form.source[0]) && has_nan(form.result) && form.result.type != Type::ue8m0 && !form.sat &&
-         form.op != Op::set;
+         form.comparison == Comparison::none && !only_moves_bits;
+}
+
+/// For `.NaN` and `.relu`, the ISA does require the canonical NaN.
+bool has_open_nan_bits(const Form& form) { return can_give_nan(form) && !form.propagate_nan && !form.relu; }
+
+bool are_both_nan(const Difference& lane) { return lane.format.is_nan(lane.model) && lane.format.is_nan(lane.other); }
+
+/// Read from the machine code of ptxas 12.9 for sm_61 and for sm_90.
+bool is_lowered_otherwise_on_pascal(const Form& form) {
+  if (!has_open_nan_bits(form) || form.lowest_target.sm > 61 || form.result.lanes != 1) return false;
+  const Type from = form.source[0].type;
+  const Type to = form.result.type;
+  if (form.op == Op::neg || form.op == Op::abs) return to == Type::f16 && !form.ftz;
+  if (form.op == Op::min || form.op == Op::max) return to == Type::f64;
+  if (form.op != Op::cvt) return false;
+  const bool is_directed = form.rounding == Rounding::rm || form.rounding == Rounding::rp;
+  if (from == Type::f64 && to == Type::f32) return form.ftz && is_directed;
+  return form.integral || from == Type::f16 || (to == Type::f16 && (from == Type::f64 || !is_directed));
+}
+
+bool divides_integers(const Form& form) { return (form.op == Op::div || form.op == Op::rem) && !is_float(form.result.type); }
+
+bool has_long_field_operands(const Form& form) {
+  return (form.op == Op::bfe || form.op == Op::bfi) && form.result.bits() == 64;
+}
+
+bool is_field_from_low_bytes(const Difference& lane) {
+  Operands cut = lane.inputs;
+  for (int i = lane.form.source_count - 2; i < lane.form.source_count; ++i) cut[i] &= 0xff;
+  return lane.other == evaluate_lane(lane.form, cut);
+}
+
+bool rounds_flushed_results(const Form& form) {
+  const bool narrows = form.op == Op::cvt && form.source[0].type == Type::f64;
+  const bool divides = (form.op == Op::div || form.op == Op::rcp) && form.result.type == Type::f32;
+  return form.ftz && form.accuracy == Accuracy::exact && (form.op == Op::mul || form.op == Op::fma || narrows || divides);
 }
 
 /// The ISA could mean a test of the exact value, which flushes whatever is below the smallest
@@ -44,10 +81,10 @@ bool is_other_reading_of_ftz(const Difference& lane) {
   const Format format = lane.format;
   Operands flushed;
   for (int i = 0; i < max_sources; ++i)
-    flushed[i] = detail::flush_if(true, format, static_cast<std::uint32_t>(lane.inputs[i]));
+    flushed[i] = detail::flush_if(true, format_of(lane.form.source[i].type), lane.inputs[i]);
   Form gradual = lane.form;
   gradual.ftz = false;
-  const std::uint32_t encoded = evaluate_lane(gradual, flushed);
+  const std::uint64_t encoded = evaluate_lane(gradual, flushed);
   gradual.rounding = Rounding::rz;
   const bool exact_is_tiny = format.magnitude(evaluate_lane(gradual, flushed)) < format.min_normal();
   return exact_is_tiny && format.magnitude(encoded) == format.min_normal() &&
@@ -59,19 +96,7 @@ bool is_negative_zero_kept(const Difference& lane) {
          lane.other == lane.result_if([](Form& form) { form.sat = form.relu = false; });
 }
 
-bool is_within_error_bound(const Difference& lane) {
-  const Format format = lane.format;
-  const Type type = lane.form.result.type;
-  const std::uint32_t input = detail::flush_if(lane.form.ftz, format, static_cast<std::uint32_t>(lane.inputs.a));
-  if (!format.is_finite(input) || format.is_zero(input) || format.is_nan(lane.other)) return false;
-  const double x = lane_value(type, input);
-  const double other = lane_value(type, lane.other);
-  if (lane.form.op == Op::tanh) return std::abs(other - std::tanh(x)) <= std::exp2(type == Type::f16 ? -10.987 : -8);
-  if (format.is_negative(lane.other) || (lane.form.ftz && format.is_subnormal(lane.other))) return false;
-  // No result can meet a relative bound below the normal range, so there it holds at that range's scale.
-  const double scale = std::max(std::exp2(x), lane_value(type, format.min_normal()));
-  return std::isfinite(scale) && std::abs(other - std::exp2(x)) <= scale * std::exp2(type == Type::f16 ? -9.9 : -7);
-}
+bool is_within_bound(const Difference& lane) { return is_within_error_bound(lane.form, lane.inputs, lane.other); }
 
 // The departures come first, so that they are the explanation where a gap would also do.
 const Latitude latitudes[] = {
@@ -81,21 +106,35 @@ const Latitude latitudes[] = {
     {{"NaN masked", "against the ISA, the measured GPU masks a NaN's low bits, which can leave a number", true},
      [](const Form& form) { return form.quirk == Quirk::masks_nan; },
      [](const Difference& lane) {
-       return lane.format.is_nan(static_cast<std::uint32_t>(lane.inputs.a)) && lane.format.is_nan(lane.other);
+       return lane.format.is_nan(lane.inputs.a) && lane.format.is_nan(lane.other);
      }},
     {{"bound exceeded", "against the ISA, the measured GPU's error at +-0.74609375 is 1.00007 times the bound", true},
      [](const Form& form) { return form.quirk == Quirk::exceeds_bound; },
      [](const Difference& lane) {
-       return lane.format.magnitude(static_cast<std::uint32_t>(lane.inputs.a)) == 0x3f3f && is_within_error_bound(lane);
+       return lane.format.magnitude(lane.inputs.a) == 0x3f3f && is_within_bound(lane);
      }},
-    {{"NaN bits", "the ISA does not fix the sign or payload of a NaN result", false},
-     can_give_nan,
-     [](const Difference& lane) { return lane.format.is_nan(lane.model) && lane.format.is_nan(lane.other); }},
+    {{"sine bound exceeded", "against the ISA, the measured GPU's error within one turn reaches 2^-20.43, over 2^-20.5", true},
+     [](const Form& form) { return form.op == Op::sin || form.op == Op::cos; },
+     [](const Difference& lane) { return !is_within_error_bound(lane.form, lane.inputs, lane.model) && is_within_bound(lane); }},
+    {{"long field operands", "against the ISA, a 64-bit field's position and length count beyond their low 8 bits", true},
+     has_long_field_operands,
+     is_field_from_low_bytes},
+    {{"Pascal lowering",
+      "for chips before sm_70, ptxas uses other instructions than on the measured GPU, so a NaN's bits may differ there", false},
+     is_lowered_otherwise_on_pascal,
+     are_both_nan},
+    {{"NaN bits", "the ISA does not fix the sign or payload of a NaN result", false}, has_open_nan_bits, are_both_nan},
+    {{"division by zero", "the ISA does not fix an integer quotient or remainder by zero", false},
+     divides_integers,
+     [](const Difference& lane) { return lane.inputs.b == 0; }},
+    {{"search out of range", "the ISA does not fix the result for a base above 31, or an offset that cannot be negated", false},
+     [](const Form& form) { return form.op == Op::fns; },
+     [](const Difference& lane) { return lane.inputs.b > 31 || lane.inputs.c == 0x80000000; }},
     {{"flush boundary", "the ISA does not say whether .ftz tests a result before or after rounding", false},
-     [](const Form& form) { return form.ftz && (form.op == Op::mul || form.op == Op::fma); },
+     rounds_flushed_results,
      is_other_reading_of_ftz},
     {{"clamped zero", "the ISA does not say whether .sat and .relu turn -0 into +0", false},
-     [](const Form& form) { return form.sat || form.relu; },
+     [](const Form& form) { return (form.sat || form.relu) && is_float(form.result.type); },
      is_negative_zero_kept},
     {{"tf32 low bits", "the ISA does not fix the low 13 bits of a tf32 result", false},
      [](const Form& form) { return form.result.type == Type::tf32; },
@@ -104,8 +143,8 @@ const Latitude latitudes[] = {
      [](const Form& form) { return form.source[0].type == Type::e2m3 || form.source[0].type == Type::e3m2; },
      [](const Difference& lane) { return lane.inputs.a >> 6 != 0; }},
     {{"approximation", "the ISA fixes only an error bound and the results for zeros and infinities", false},
-     [](const Form& form) { return form.family == Family::approx; },
-     is_within_error_bound},
+     [](const Form& form) { return form.accuracy != Accuracy::exact; },
+     is_within_bound},
 };
 
 }  // namespace

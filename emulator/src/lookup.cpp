@@ -41,7 +41,7 @@ std::optional<std::string> refusal_on(const Form& form, Chip chip) {
   return std::nullopt;
 }
 
-Form parse_form(std::string_view spelling, Chip chip) {
+Form parse_form_for(Chip chip, std::string_view spelling) {
   const Form form = parse_form(spelling);
   if (const auto refusal = refusal_on(form, chip)) throw InputError(*refusal);
   return form;

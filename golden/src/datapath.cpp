@@ -62,7 +62,7 @@ std::optional<Value> unrounded(const Form& form, const Operands& inputs) {
 std::uint32_t finish(const Form& form, const Value& value) {
   if (form.integral) {  // The source's format holds the integer, and converting that rounds no further.
     const Value integer = model::round_to_integer(value, form.rounding);
-    return model::conversion_lane(form, model::round_to(source_format(form), integer, Rounding::rz, false));
+    return model::conversion_lane(form, {model::round_to(source_format(form), integer, Rounding::rz, false)});
   }
   return model::clamp_result(form, model::round_to(result_format(form), value, form.rounding, flushes_results(form)));
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <bit>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
@@ -29,7 +30,7 @@ std::optional<double> read_double(const std::string& text, int direction) {
 }
 
 /// Nothing if the text is no number, or the format has no code for it.
-std::optional<std::uint32_t> read_float(Format format, const std::string& text) {
+std::optional<std::uint64_t> read_float(Format format, const std::string& text) {
   const auto down = read_double(text, FE_DOWNWARD);
   const auto up = read_double(text, FE_UPWARD);
   if (!down || !up) return std::nullopt;
@@ -43,25 +44,37 @@ std::optional<std::uint32_t> read_float(Format format, const std::string& text) 
   }
   if (format.is_scale && (negative || truncated == 0)) return std::nullopt;
 
+  if (format.fraction_bits == format_of(Type::f64).fraction_bits) {
+    const double nearest = read_double(text, FE_TONEAREST).value_or(0);
+    return std::isfinite(nearest) ? std::optional(std::bit_cast<std::uint64_t>(nearest)) : std::nullopt;
+  }
+
   // The two readings differ exactly when a double is not enough; that becomes the sticky bit.
   int exponent = 0;
   const auto significand = static_cast<std::uint64_t>(std::ldexp(std::frexp(truncated, &exponent), 55));
   const detail::Unpacked<std::uint64_t> value{negative, exponent - 55,
                                               truncated != 0 && *down != *up ? significand | 1 : significand};
-  const std::uint32_t bits = detail::round_to(format, value, Rounding::rn, false);
+  const std::uint64_t bits = detail::round_to(format, value, Rounding::rn, false);
   // A format without special codes saturates, so look at its own scale: 2^(bias + 2) less half a step.
   const double limit = std::ldexp(2 - std::ldexp(1, -format.precision()), format.bias() + 1);
   return format.is_finite(bits) && truncated < limit ? std::optional(bits) : std::nullopt;
 }
 
-std::optional<std::uint32_t> read_integer(Type type, const std::string& text) {
-  std::int64_t value = 0;
+template <class Integer>
+std::optional<std::uint64_t> read_between(const std::string& text, Integer lowest, Integer highest) {
+  Integer value = 0;
   const char* const end = text.data() + text.size();
   const auto read = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
-  const auto bits = static_cast<std::uint32_t>(static_cast<std::uint64_t>(value) & low_bits(lane_bits(type)));
-  const bool fits =
-      integer_value(type, bits) == value || (type == Type::b32 && integer_value(Type::s32, bits) == value);
-  return read.ec == std::errc{} && read.ptr == end && fits ? std::optional(bits) : std::nullopt;
+  if (read.ec != std::errc{} || read.ptr != end || value < lowest || value > highest) return std::nullopt;
+  return static_cast<std::uint64_t>(value);
+}
+
+/// Untyped bits may be written with either sign.
+std::optional<std::uint64_t> read_integer(Type type, const std::string& text) {
+  if (type == Type::pred) return read_between<std::uint64_t>(text, 0, 1);
+  if (!text.starts_with('-')) return read_between<std::uint64_t>(text, 0, highest_integer(type));
+  const bool is_untyped = detail::facts_of(type).kind == detail::Kind::untyped;
+  return read_between<std::int64_t>(text, is_untyped ? static_cast<std::int64_t>(~low_bits(lane_bits(type) - 1)) : lowest_integer(type), 0);
 }
 
 std::uint64_t parse_bits(Shape shape, std::string_view text) {
@@ -82,8 +95,9 @@ std::uint64_t parse_bits(Shape shape, std::string_view text) {
 
 std::string hex_text(Shape shape, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, shape.bits() / 4); }
 
-std::string lane_text(Type type, std::uint32_t bits) {
-  if (!is_float(type)) return std::to_string(integer_value(type, bits));
+std::string lane_text(Type type, std::uint64_t bits) {
+  if (!is_float(type)) return is_signed_integer(type) ? std::to_string(integer_value(type, bits)) : std::to_string(bits);
+  if (type == Type::f64) return fmt::format("{}", lane_value(type, bits));
   // Narrow types are f32 values too, and f32's shortest digits show most of them exactly.
   return fmt::format("{}", static_cast<float>(lane_value(type, bits)));
 }
@@ -109,7 +123,7 @@ std::uint64_t parse_register(Shape shape, std::string_view text) {
   std::uint64_t bits = 0;
   for (int lane = 0; lane < shape.lanes; ++lane) {
     const std::string value = boost::trim_copy(lanes[lane]);
-    std::optional<std::uint32_t> read;
+    std::optional<std::uint64_t> read;
     // strtod would take 0x3c00 for the value 15360, where its writer meant bits.
     if (value.find_first_of("xX") == std::string::npos) {
       read = is_float(shape.type) ? read_float(format_of(shape.type), value) : read_integer(shape.type, value);

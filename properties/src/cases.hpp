@@ -12,7 +12,8 @@ namespace ptxact::properties {
 /// Resizes `results` to the batch.
 inline gpu::Arrays arrays_of(const golden::Batch& batch, golden::Column& results) {
   results.resize(batch.size());
-  return {batch.sources[0].data(), batch.sources[1].data(), batch.sources[2].data(), results.data(), batch.size()};
+  const auto [a, b, c, d, e] = batch.data();
+  return {{a, b, c, d, e}, results.data(), batch.size()};
 }
 
 inline golden::Batch batch_of(const Form& form, const std::vector<Operands>& cases) {

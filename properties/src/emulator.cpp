@@ -15,15 +15,17 @@ std::uint64_t load(const void* array, Shape shape, std::size_t i) {
 }
 
 Operands operands_at(const Form& form, const gpu::Arrays& arrays, std::size_t i) {
-  return {load(arrays.a, form.source[0], i), load(arrays.b, form.source[1], i), load(arrays.c, form.source[2], i)};
+  Operands operands;
+  for (int source = 0; source < form.source_count; ++source) operands[source] = load(arrays.source[source], form.source[source], i);
+  return operands;
 }
 
 std::byte* result_at(const Form& form, const gpu::Arrays& arrays, std::size_t i) {
-  return static_cast<std::byte*>(arrays.d) + (i * form.result.bits() / 8);
+  return static_cast<std::byte*>(arrays.result) + (i * form.result.bits() / 8);
 }
 
 void real_kernels(const Form& form, const gpu::Arrays& arrays) {
-  evaluate_array(form, arrays.a, arrays.b, arrays.c, arrays.d, arrays.count);
+  evaluate_arrays(form, arrays.source, arrays.result, arrays.count);
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ Emulator emulator_wrong_at(std::uint32_t sweep_input) {
     const Operands wrong = detail::sweep_operands(form, sweep_input);
     // Only the few pieces that hold the bytes of `a` need a closer look.
     const std::size_t width = form.source[0].bits() / 8;
-    if (memmem(arrays.a, arrays.count * width, &wrong.a, width) == nullptr) return;
+    if (memmem(arrays.source[0], arrays.count * width, &wrong.a, width) == nullptr) return;
     for (std::size_t i = 0; i < arrays.count; ++i) {
       if (operands_at(form, arrays, i) == wrong) *result_at(form, arrays, i) ^= std::byte{1};
     }

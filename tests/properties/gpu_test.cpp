@@ -54,7 +54,7 @@ TEST_F(OnGpu, TheModelAsDeviceCodeEqualsASliceOfFma) {
 
 TEST_F(OnGpu, ALaunchThatFailsIsAnError) {
   std::uint32_t word = 0;
-  EXPECT_THROW(run.gpus.front()->run_kernel(nullptr, parse_form("neg.f16x2"), {&word, nullptr, nullptr, &word, 1}),
+  EXPECT_THROW(run.gpus.front()->run_kernel(nullptr, parse_form("neg.f16x2"), {{&word}, &word, 1}),
                gpu::GpuError);
 }
 

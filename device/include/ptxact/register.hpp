@@ -29,6 +29,9 @@ struct bitwise_register {
 template <>
 struct register_traits<float> : bitwise_register<float, Type::f32, 1> {};
 
+template <>
+struct register_traits<double> : bitwise_register<double, Type::f64, 1> {};
+
 template <class T>
 concept packed_register = requires { register_traits<T>::shape; };
 

@@ -104,6 +104,8 @@ template <Type Lane, int Lanes>
 struct OwnType : std::type_identity<register_t<Shape{Lane, Lanes}.bits()>> {};
 template <>
 struct OwnType<Type::f32, 1> : std::type_identity<float> {};
+template <>
+struct OwnType<Type::f64, 1> : std::type_identity<double> {};
 template <Type Lane>
   requires(Lane == Type::f16 || Lane == Type::bf16)
 struct OwnType<Lane, 1> : std::type_identity<Float16<Lane>> {};

@@ -13,6 +13,6 @@ namespace ptxact {
 void evaluate_array(const Form& form, const void* a, const void* b, const void* c, void* d, std::size_t count) noexcept;
 
 /// The same for any number of sources. Those that a call does not give read as zeros, as in `Operands`.
-void evaluate_array(const Form& form, std::span<const void* const> sources, void* result, std::size_t count) noexcept;
+void evaluate_arrays(const Form& form, std::span<const void* const> sources, void* result, std::size_t count) noexcept;
 
 }  // namespace ptxact

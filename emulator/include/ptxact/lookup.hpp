@@ -24,7 +24,7 @@ Form parse_form(std::string_view spelling);
 std::optional<std::string> refusal_on(const Form& form, Chip chip);
 
 /// As `parse_form`, and throws the `refusal_on` that chip too.
-Form parse_form(std::string_view spelling, Chip chip);
+Form parse_form_for(Chip chip, std::string_view spelling);
 
 /// The forms that any of the globs, family names or spellings match, once each, in catalogue order.
 /// No patterns select all. Throws `InputError` if a pattern matches nothing.

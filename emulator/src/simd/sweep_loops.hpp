@@ -10,11 +10,14 @@
 namespace ptxact::simd {
 
 /// The definitions look at nothing in a form but its registers' widths.
+constexpr Form form_of_bytes(int count) {
+  Form form;
+  form.source[0] = form.source[1] = form.source[2] = form.result = {Type::u8, count};
+  return form;
+}
+
 template <class Register>
-inline constexpr Form form_of_width = [] {
-  const Shape shape{Type::u8, sizeof(Register)};
-  return Form{.source = {shape, shape, shape}, .result = shape};
-}();
+inline constexpr Form form_of_width = form_of_bytes(sizeof(Register));
 
 template <class Register, int Source>
 static void fill_registers(std::uint32_t i, std::size_t count, std::byte* registers) {

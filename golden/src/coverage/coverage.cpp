@@ -1,6 +1,7 @@
 #include <ptxact/golden/coverage.hpp>
 #include <ptxact/golden/operands.hpp>
 
+#include "../anatomy.hpp"
 #include "classes.hpp"
 
 namespace ptxact::golden {
@@ -10,6 +11,7 @@ namespace {
 constexpr std::size_t witness_search = 2048;
 
 void classify(const Form& form, const Operands& inputs, Tally tally) {
+  if (!has_own_cases(form)) return;
   if (form.family == Family::dot || form.family == Family::bits) return classify_integer(form, inputs, tally);
   classify_floating(form, inputs, tally);
 }
@@ -27,7 +29,7 @@ Coverage::Coverage(const Form& form) : form_(form) {
 
 void Coverage::add(const Operands& operands) {
   for (int lane = 0; lane < form_.result.lanes; ++lane) {
-    classify(form_, lane_inputs(form_, operands, lane), Tally(&hits_[lane * names_.size()]));
+    classify(form_, lane_inputs(form_, operands, lane), Tally(hits_.data() + (lane * names_.size())));
   }
 }
 

@@ -8,14 +8,16 @@
 
 namespace ptxact::golden {
 
+bool Fault::applies(const Form& form) const { return has_own_cases(form) && has_meaning(form) && can_show(form); }
+
 std::uint64_t Fault::evaluate(const Form& form, const Operands& operands) const {
-  const bool is_present = has_meaning(form);
+  const bool is_present = has_own_cases(form) && has_meaning(form);
   if (is_present && scope == Scope::whole_register) return faulty(form, operands);
   std::uint64_t result = 0;
   for (int lane = 0; lane < form.result.lanes; ++lane) {
     const Operands inputs = lane_inputs(form, operands, lane);
-    const Bits bits = is_present ? faulty(form, inputs) : right_lane(form, inputs);
-    result = form.result.with_lane(result, lane, static_cast<std::uint32_t>(bits));
+    const Bits bits = is_present ? faulty(form, inputs) : evaluate_lane(form, inputs);
+    result = form.result.with_lane(result, lane, bits);
   }
   return result;
 }

@@ -11,6 +11,7 @@
 #include "dice.hpp"
 #include "directed.hpp"
 #include "random.hpp"
+#include "signature.hpp"
 
 namespace ptxact::golden {
 namespace {
@@ -44,6 +45,7 @@ Operands lane_flips(const Form& form, std::uint64_t repeat, Dice& dice) {
 
 std::vector<Operands> block_flips(const Form& form, std::uint64_t key) {
   std::vector<Operands> flips(block_size);
+  if (!has_own_cases(form)) return {};
   for (std::uint64_t i = draws_per_block; i < block_size; ++i) {
     Dice dice(~key, i);
     for (int lane = 0; lane < form.result.lanes; ++lane) {
@@ -73,7 +75,7 @@ void store(std::span<const Operands> cases, std::uint64_t Operands::* source, Co
 }  // namespace
 
 OperandGenerator::OperandGenerator(const Form& form, std::uint64_t seed, int version)
-    : form_(form), key_(stream_key(form, seed)), directed_(directed_cases(form)), flips_(block_flips(form, key_)) {
+    : form_(form), key_(stream_key(form, seed)), directed_(has_own_cases(form) ? directed_cases(form) : signature_cases(form)), flips_(block_flips(form, key_)) {
   if (version < 1 || version > latest_generator) {
     throw InputError(fmt::format("there is no generator version {}; the latest is {}", version, latest_generator));
   }
@@ -88,11 +90,19 @@ PTXACT_INLINE Operands OperandGenerator::case_from(const Operands& drawn, std::u
 
 Operands OperandGenerator::at(std::uint64_t index) const {
   Operands drawn;
+  if (flips_.empty()) {
+    draw_signature_cases(form_, key_, index, {&drawn, 1});
+    return index < directed_.size() ? directed_[index] : drawn;
+  }
   random_cases(form_, key_, (index / block_size * draws_per_block) + (index % draws_per_block), {&drawn, 1});
   return case_from(drawn, index);
 }
 
 void OperandGenerator::fill(std::uint64_t first, Batch& batch) const {
+  if (flips_.empty()) {
+    for (std::size_t i = 0; i < batch.size(); ++i) batch.set(i, at(first + i));
+    return;
+  }
   std::array<Operands, draws_per_block> draws;
   std::array<Operands, block_size> block;
   for (std::size_t done = 0; done < batch.size();) {

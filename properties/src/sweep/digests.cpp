@@ -173,7 +173,7 @@ class BlockSweep {
       [this](std::uint64_t first, std::uint64_t count) {
         return detail::sweep_digest(form_, first, count,
                                     [this](const void* a, const void* b, const void* c, void* d, std::size_t size) {
-                                      options_.emulator.kernels(form_, {a, b, c, d, size});
+                                      options_.emulator.kernels(form_, {{a, b, c}, d, size});
                                     });
       },
       run_);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <ptxact/catalogue.hpp>
+#include <ptxact/lanes.hpp>
 #include <ptxact/register.hpp>
 #include <utility>
 
@@ -25,12 +26,22 @@ constexpr int id_of(const Pieces&... pieces) {
 
 #ifdef __CUDA_ARCH__
 
-#if defined(__CUDA_ARCH_FAMILY_SPECIFIC__) || defined(__CUDA_ARCH_FEAT_SM100_ALL) || \
+#if defined(__CUDA_ARCH_SPECIFIC__) || defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) || \
     defined(__CUDA_ARCH_FEAT_SM101_ALL) || defined(__CUDA_ARCH_FEAT_SM120_ALL)
-inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, __CUDA_ARCH__ >= 1000};
+inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, __CUDA_ARCH__ >= 1000, true};
+#elif defined(__CUDA_ARCH_FAMILY_SPECIFIC__)
+inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, true};
 #else
 inline constexpr Target compiled_target{__CUDA_ARCH__ / 10};
 #endif
+
+/// The form's name as PTX has it: without the 3 of `min3`.
+constexpr Form as_in_ptx(Form form) {
+  if ((form.op == Op::min || form.op == Op::max) && form.source_count == 3) {
+    for (std::size_t i = 3; form.name[i] != '\0'; ++i) form.name[i] = form.name[i + 1];
+  }
+  return form;
+}
 
 constexpr std::size_t name_length(const Form& form) {
   std::size_t length = 0;
@@ -38,52 +49,106 @@ constexpr std::size_t name_length(const Form& form) {
   return length;
 }
 
-/// The form's name as a plain array with a single terminator: nvcc's "C" constraint pastes any more.
-template <int Id, class = std::make_index_sequence<name_length(form_constant<Id>) + 1>>
+template <int Id>
+inline constexpr Form ptx_constant = as_in_ptx(form_constant<Id>);
+
+/// That name as a plain array with a single terminator: nvcc's "C" constraint pastes any more.
+template <int Id, class = std::make_index_sequence<name_length(ptx_constant<Id>) + 1>>
 struct Mnemonic;
 
 template <int Id, std::size_t... I>
 struct Mnemonic<Id, std::index_sequence<I...>> {
-  static constexpr char text[] = {form_constant<Id>.name[I]...};
+  static constexpr char text[] = {ptx_constant<Id>.name[I]...};
 };
 
-/// The result's and the sources' widths in bytes, as decimal digits: 4224 is 32 bits from 16, 16 and 32.
+/// Inline PTX's letter for a register: `h`, `r` or `l` for 16, 32 or 64 bits. It has none for a predicate (`p`) or a
+/// byte (`b`), which pass through 16 bits. `cvt` takes an 8-bit integer in a wider register as it is.
+constexpr char constraint_of(Shape shape) {
+  if (shape.type == Type::pred) return 'p';
+  if (shape.bits() == 8 && is_float(shape.type)) return 'b';
+  return shape.bits() <= 16 ? 'h' : (shape.bits() == 32 ? 'r' : 'l');
+}
+
+/// The result's letter and then the sources', as one word.
+constexpr Word constraints_of(const Form& form) {
+  char letters[max_sources + 1]{constraint_of(form.result)};
+  for (int i = 0; i < form.source_count; ++i) letters[i + 1] = constraint_of(form.source[i]);
+  return word(letters, form.source_count + 1);
+}
+
 template <int Id>
-inline constexpr int signature_of =
-    (1000 * form_constant<Id>.result.bits() / 8) + (100 * form_constant<Id>.source[0].bits() / 8) +
-    (10 * form_constant<Id>.source[1].bits() / 8) + (form_constant<Id>.source[2].bits() / 8);
+inline constexpr Word constraints_constant = constraints_of(form_constant<Id>);
+template <char... Letters>
+inline constexpr char letters_constant[] = {Letters..., '\0'};
+template <char... Letters>
+inline constexpr Word word_constant = word(letters_constant<Letters...>);
+
+template <int Bits>
+using asm_register_t = register_t<(Bits < 16 ? 16 : Bits)>;
+
+#define PTXACT_FOR(...) else if constexpr (constraints_constant<Id> == word_constant<__VA_ARGS__>)
+#define PTXACT_ASM1(D, A) PTXACT_FOR(*#D, *#A) asm("%1 %0, %2;" : "=" #D(out) : "C"(Name::text), #A(a));
+#define PTXACT_ASM2(D, A, B) PTXACT_FOR(*#D, *#A, *#B) asm("%1 %0, %2, %3;" : "=" #D(out) : "C"(Name::text), #A(a), #B(b));
+#define PTXACT_ASM3(D, A, B, C) \
+  PTXACT_FOR(*#D, *#A, *#B, *#C) asm("%1 %0, %2, %3, %4;" : "=" #D(out) : "C"(Name::text), #A(a), #B(b), #C(c));
+#define PTXACT_INSERT(D) \
+  PTXACT_FOR(*#D, *#D, *#D, 'r', 'r') \
+  asm("%1 %0, %2, %3, %4, %5;" : "=" #D(out) : "C"(Name::text), #D(a), #D(b), "r"(c), "r"(d));
+#define PTXACT_PACK4(D) \
+  PTXACT_FOR(*#D, 'r', 'r', 'r', 'r', 'r') \
+  asm("%1 %0, {%2, %3, %4, %5}, %6;" : "=" #D(out) : "C"(Name::text), "r"(a), "r"(b), "r"(c), "r"(d), "r"(e));
+#define PTXACT_PREDICATES(A) \
+  PTXACT_FOR('p', *#A) asm("{ .reg .pred p; %1 p, %2; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), #A(a)); \
+  PTXACT_FOR('p', *#A, *#A) \
+  asm("{ .reg .pred p; %1 p, %2, %3; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), #A(a), #A(b)); \
+  PTXACT_FOR(*#A, *#A, *#A, 'p') \
+  asm("{ .reg .pred p; setp.ne.u16 p, %4, 0; %1 %0, %2, %3, p; }" : "=" #A(out) : "C"(Name::text), #A(a), #A(b), "h"(c));
+
+template <int Id, int Source>
+__device__ __forceinline__ auto asm_operand(std::uint64_t bits) {
+  constexpr Shape shape = form_constant<Id>.source[Source];
+  return static_cast<asm_register_t<shape.bits()>>(shape.type == Type::pred ? bits & 1 : bits);
+}
 
 /// The instruction itself, with no guard. The target must have it.
 template <int Id>
-__device__ __forceinline__ std::uint64_t instruction(std::uint64_t a, std::uint64_t b, std::uint64_t c) {
+__device__ __forceinline__ std::uint64_t instruction(const Operands& operands) {
   constexpr Form form = form_constant<Id>;
-  constexpr int signature = signature_of<Id>;
   using Name = Mnemonic<Id>;
-  [[maybe_unused]] const std::uint32_t a32 = a, b32 = b, c32 = c;
-  [[maybe_unused]] const std::uint16_t a16 = a, b16 = b, c16 = c;
-  // Inline PTX has no 8-bit operands, so those pass through a 16-bit one.
-  register_t<(form.result.bits() < 16 ? 16 : form.result.bits())> d;
+  [[maybe_unused]] const auto a = asm_operand<Id, 0>(operands.a);
+  [[maybe_unused]] const auto b = asm_operand<Id, 1>(operands.b);
+  [[maybe_unused]] const auto c = asm_operand<Id, 2>(operands.c);
+  [[maybe_unused]] const auto d = asm_operand<Id, 3>(operands.d);
+  [[maybe_unused]] const auto e = asm_operand<Id, 4>(operands.e);
+  asm_register_t<form.result.bits()> out;
   // clang-format off
-  if constexpr (form.op == Op::lop3) asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(d) : "r"(a32), "r"(b32), "r"(c32), "n"(Id & 0xff));
-  else if constexpr (signature == 2200) asm("%1 %0, %2;"         : "=h"(d) : "C"(Name::text), "h"(a16));
-  else if constexpr (signature == 2220) asm("%1 %0, %2, %3;"     : "=h"(d) : "C"(Name::text), "h"(a16), "h"(b16));
-  else if constexpr (signature == 2222) asm("%1 %0, %2, %3, %4;" : "=h"(d) : "C"(Name::text), "h"(a16), "h"(b16), "h"(c16));
-  else if constexpr (signature == 2400) asm("%1 %0, %2;"         : "=h"(d) : "C"(Name::text), "r"(a32));
-  else if constexpr (signature == 2440) asm("%1 %0, %2, %3;"     : "=h"(d) : "C"(Name::text), "r"(a32), "r"(b32));
-  else if constexpr (signature == 4200) asm("%1 %0, %2;"         : "=r"(d) : "C"(Name::text), "h"(a16));
-  else if constexpr (signature == 4224) asm("%1 %0, %2, %3, %4;" : "=r"(d) : "C"(Name::text), "h"(a16), "h"(b16), "r"(c32));
-  else if constexpr (signature == 4240) asm("%1 %0, %2, %3;"     : "=r"(d) : "C"(Name::text), "h"(a16), "r"(b32));
-  else if constexpr (signature == 4400) asm("%1 %0, %2;"         : "=r"(d) : "C"(Name::text), "r"(a32));
-  else if constexpr (signature == 4440) asm("%1 %0, %2, %3;"     : "=r"(d) : "C"(Name::text), "r"(a32), "r"(b32));
-  else if constexpr (signature == 4444) asm("%1 %0, %2, %3, %4;" : "=r"(d) : "C"(Name::text), "r"(a32), "r"(b32), "r"(c32));
-  else if constexpr (signature == 8880) asm("%1 %0, %2, %3;"     : "=l"(d) : "C"(Name::text), "l"(a), "l"(b));
-  else if constexpr (signature == 8888) asm("%1 %0, %2, %3, %4;" : "=l"(d) : "C"(Name::text), "l"(a), "l"(b), "l"(c));
-  else if constexpr (signature == 1440) asm("{ .reg .b8 t; %1 t, %2, %3; cvt.u16.u8 %0, t; }" : "=h"(d) : "C"(Name::text), "r"(a32), "r"(b32));
-  else if constexpr (signature == 4100) asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t; }" : "=r"(d) : "C"(Name::text), "h"(a16));
+  if constexpr (form.op == Op::lop3) asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(out) : "r"(a), "r"(b), "r"(c), "n"(Id & 0xff));
+  PTXACT_ASM1(h, h) PTXACT_ASM1(h, r) PTXACT_ASM1(h, l)
+  PTXACT_ASM1(r, h) PTXACT_ASM1(r, r) PTXACT_ASM1(r, l)
+  PTXACT_ASM1(l, h) PTXACT_ASM1(l, r) PTXACT_ASM1(l, l)
+  PTXACT_ASM2(h, h, h) PTXACT_ASM2(h, h, r) PTXACT_ASM2(h, r, r) PTXACT_ASM2(h, l, l)
+  PTXACT_ASM2(r, h, h) PTXACT_ASM2(r, h, r) PTXACT_ASM2(r, r, r) PTXACT_ASM2(r, l, l)
+  PTXACT_ASM2(l, r, r) PTXACT_ASM2(l, l, r) PTXACT_ASM2(l, l, l)
+  PTXACT_ASM3(h, h, h, h) PTXACT_ASM3(h, h, h, r) PTXACT_ASM3(r, h, h, r) PTXACT_ASM3(r, r, r, r)
+  PTXACT_ASM3(l, r, r, l) PTXACT_ASM3(l, l, r, r) PTXACT_ASM3(l, l, l, r) PTXACT_ASM3(l, l, l, l)
+  PTXACT_INSERT(r) PTXACT_INSERT(l) PTXACT_PACK4(h) PTXACT_PACK4(r)
+  PTXACT_PREDICATES(h) PTXACT_PREDICATES(r) PTXACT_PREDICATES(l)
+  PTXACT_FOR('b', 'r', 'r') asm("{ .reg .b8 t; %1 t, %2, %3; cvt.u16.u8 %0, t; }" : "=h"(out) : "C"(Name::text), "r"(a), "r"(b));
+  PTXACT_FOR('r', 'b') asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t; }" : "=r"(out) : "C"(Name::text), "h"(a));
+  PTXACT_FOR('p', 'p') asm("{ .reg .pred p; setp.ne.u16 p, %2, 0; %1 p, p; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), "h"(a));
+  PTXACT_FOR('p', 'p', 'p') asm("{ .reg .pred p, q; setp.ne.u16 p, %2, 0; setp.ne.u16 q, %3, 0; %1 p, p, q; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), "h"(a), "h"(b));
   else static_assert(Id < 0, "ptxact: no asm statement has this form's register widths");
   // clang-format on
-  return d;
+  return out;
 }
+
+#undef PTXACT_FOR
+#undef PTXACT_ASM1
+#undef PTXACT_ASM2
+#undef PTXACT_ASM3
+#undef PTXACT_INSERT
+#undef PTXACT_PACK4
+#undef PTXACT_PREDICATES
 
 #endif
 

@@ -58,17 +58,22 @@ class Column {
 /// The sources of many cases.
 struct Batch {
   explicit Batch(const Form& form, std::size_t size = 0)
-      : sources{Column(form.source[0], size), Column(form.source[1], size), Column(form.source[2], size)} {}
+      : sources{Column(form.source[0], size), Column(form.source[1], size), Column(form.source[2], size), Column(form.source[3], size), Column(form.source[4], size)} {}
 
   void resize(std::size_t size) {
     for (Column& source : sources) source.resize(size);
   }
   [[nodiscard]] std::size_t size() const { return sources[0].size(); }
-  Operands operator[](std::size_t i) const { return {sources[0][i], sources[1][i], sources[2][i]}; }
+  Operands operator[](std::size_t i) const { return {sources[0][i], sources[1][i], sources[2][i], sources[3][i], sources[4][i]}; }
   void set(std::size_t i, const Operands& operands) {
     sources[0].set(i, operands.a);
     sources[1].set(i, operands.b);
     sources[2].set(i, operands.c);
+    sources[3].set(i, operands.d);
+    sources[4].set(i, operands.e);
+  }
+  [[nodiscard]] std::array<const void*, max_sources> data() const {
+    return {sources[0].data(), sources[1].data(), sources[2].data(), sources[3].data(), sources[4].data()};
   }
 
   std::array<Column, max_sources> sources;
@@ -77,8 +82,7 @@ struct Batch {
 /// Resizes `results` to the batch and fills it through the array kernels.
 inline void emulate(const Form& form, const Batch& batch, Column& results) {
   results.resize(batch.size());
-  evaluate_array(form, batch.sources[0].data(), batch.sources[1].data(), batch.sources[2].data(), results.data(),
-                 batch.size());
+  evaluate_arrays(form, batch.data(), results.data(), batch.size());
 }
 
 }  // namespace ptxact::golden

@@ -24,7 +24,7 @@ struct Fault {
   Scope scope = Scope::each_lane;
 
   /// Whether some operands give a wrong result in this form.
-  [[nodiscard]] bool applies(const Form& form) const { return has_meaning(form) && can_show(form); }
+  [[nodiscard]] bool applies(const Form& form) const;
   /// The faulty unit's result register; the right one where the fault has no meaning.
   [[nodiscard]] std::uint64_t evaluate(const Form& form, const Operands& operands) const;
 };

@@ -12,7 +12,7 @@ namespace ptxact::golden {
 std::string hex_text(Shape shape, std::uint64_t bits);
 
 /// A short decimal that reads back as this lane, or `inf`, `-inf` or `nan`.
-std::string lane_text(Type type, std::uint32_t bits);
+std::string lane_text(Type type, std::uint64_t bits);
 
 /// The lanes from lane 0 up: `1.5,-2`.
 std::string lanes_text(Shape shape, std::uint64_t bits);

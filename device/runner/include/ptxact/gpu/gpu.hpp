@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ptxact/detail/kernels.hpp>
 #include <ptxact/lanes.hpp>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -22,12 +24,19 @@ class GpuError : public std::runtime_error {
 using Kernel = const void*;
 
 /// `count` registers in each, at a form's own widths.
-struct Arrays {
-  const void* a;
-  const void* b;
-  const void* c;
-  void* d;
-  std::size_t count;
+using Arrays = ptxact::detail::Arrays;
+
+/// Host memory that a kernel sees a copy of. An output is copied back.
+struct Buffer {
+  void* host;
+  std::size_t bytes;
+  bool is_output = false;
+};
+
+struct LaunchShape {
+  unsigned blocks = 1;
+  unsigned threads = 32;
+  std::size_t shared_bytes = 0;
 };
 
 struct GpuInfo {
@@ -35,10 +44,16 @@ struct GpuInfo {
   std::string name;
   int sm = 0;
   std::string driver;
-  /// The target of the code that the driver loaded. This, and not the chip, decides what runs natively.
+  /// The target of the program's own device code that the driver loaded: wrappers, swizzles and fma slices.
   Target code;
   /// The driver compiled that code from PTX.
   bool from_ptx = false;
+  /// The user asked for that, in order to try an older target.
+  bool ptx_is_forced = false;
+
+  /// What generated PTX is written for, and so what decides how forms run: the card's own target, unless
+  /// `CUDA_FORCE_PTX_JIT=1` asks to run the program's oldest.
+  [[nodiscard]] Target target() const;
 
   /// The name, the chip and, where that differs, the code: what evidence is labelled with.
   [[nodiscard]] std::string label() const;
@@ -59,12 +74,16 @@ class Gpu {
   virtual ~Gpu() = default;
 
   [[nodiscard]] virtual const GpuInfo& info() const = 0;
-  [[nodiscard]] Support support(const Form& form) const { return support_on(form, info().code); }
+  [[nodiscard]] Support support(const Form& form) const { return support_on(form, info().target()); }
 
   /// Runs a form that the GPU supports over host arrays.
   virtual void run(const Form& form, const Arrays& arrays) = 0;
   /// Runs another kernel whose registers have the widths of `layout`.
   virtual void run_kernel(Kernel kernel, const Form& layout, const Arrays& arrays) = 0;
+  /// Has the driver compile a whole module, and runs one of its kernels, whose parameters are a pointer to each buffer.
+  virtual void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape, std::span<const Buffer> buffers);
+  /// The opening lines of a module for this GPU and its driver.
+  [[nodiscard]] virtual std::string ptx_header() const;
   /// The sweep digest over `count` inputs from `first`.
   virtual std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t count) = 0;
   /// Compares both lanes of the paired fma with the scalar model, which runs on the GPU too.
