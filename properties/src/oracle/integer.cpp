@@ -1,76 +1,94 @@
+// The rules for integer arithmetic: compute the true value, then wrap or saturate it.
 #include <algorithm>
-#include <bitset>
-#include <string_view>
 
-#include "operations.hpp"
+#include "rules.hpp"
 
-namespace ptxact::properties::exact {
+namespace ptxact::properties::exact::integer {
 namespace {
 
-using Word = std::bitset<32>;
-
-/// Element `index` of a word of bytes or of halves. 64 bits hold any sum of their products exactly.
-std::int64_t element(Type type, std::uint32_t word, int index) {
-  const std::int64_t range = type == Type::u8 || type == Type::s8 ? 256 : 65536;
-  std::int64_t value = word;
-  for (int i = 0; i < index; ++i) value /= range;
-  value %= range;
-  return (type == Type::s8 || type == Type::s16) && value >= range / 2 ? value - range : value;
+std::uint64_t finish(const Lane& lane, const Integer& exact) {
+  const Type type = lane.form.result.type;
+  if (lane.form.relu && exact.sign() < 0) return 0;
+  return wrapped(type, lane.form.sat ? saturated(type, exact) : exact);
 }
 
-std::uint32_t dot(const Form& form, const Fields& fields) {
-  std::int64_t total = fields[2];
-  for (int i = 0; i < (form.op == Op::dp4a ? 4 : 2); ++i) {
-    total += element(form.source[0].type, fields[0], i) *
-             element(form.source[1].type, fields[1], form.mode == Mode::hi ? i + 2 : i);
-  }
-  constexpr std::int64_t modulus = std::int64_t{1} << 32;
-  return ((total % modulus) + modulus) % modulus;
+/// Divides by a power of two, rounding down.
+Integer above_bit(const Integer& value, int place) {
+  return units_of(round_to_multiple(number_of(value), place, Rounding::rm), place);
 }
 
-/// For each value of the control's low two bits, the source bytes of result bytes 3 down to 0.
-std::string_view byte_table(Mode mode) {
-  switch (mode) {
-    case Mode::f4e: return "3210 4321 5432 6543";
-    case Mode::b4e: return "5670 6701 7012 0123";
-    case Mode::rc8: return "0000 1111 2222 3333";
-    case Mode::ecl: return "3210 3211 3222 3333";
-    case Mode::ecr: return "0000 1110 2210 3210";
-    default: return "1010 3232 1010 3232";
-  }
+/// `mad` and `mad24` have a third source.
+std::uint64_t finish_product(const Lane& lane, const Integer& product, int low_bits) {
+  const Integer part = lane.form.mode == Mode::hi ? above_bit(product, low_bits) : product;
+  return finish(lane, lane.form.source_count == 3 ? part + lane.integer(2) : part);
 }
 
-/// Bit `place` of `b:a`.
-bool pair_bit(const Fields& fields, std::size_t place) { return Word(fields[place / 32])[place % 32]; }
-
-bool permuted_bit(const Form& form, const Fields& fields, std::size_t place) {
-  const std::size_t byte = place / 8;
-  if (form.mode != Mode::none) {
-    const std::size_t source = byte_table(form.mode)[(std::size_t{5} * (fields[2] % 4)) + 3 - byte] - '0';
-    return pair_bit(fields, (8 * source) + (place % 8));
+Integer video_element(const Form& form, const Integer& a, const Integer& b) {
+  switch (form.op) {
+    case Op::vadd: return a + b;
+    case Op::vsub: return a - b;
+    case Op::vavrg: return units_of(round_to_multiple(number_of(a + b, -1), 0, Rounding::rna), 0);
+    case Op::vabsdiff: return abs(a - b);
+    case Op::vmin: return std::min(a, b);
+    case Op::vmax: return std::max(a, b);
+    default: return holds(form.comparison, a.compare(b) <=> 0) ? 1 : 0;
   }
-  const std::size_t nibble = (fields[2] >> (4 * byte)) % 16;
-  return pair_bit(fields, (8 * (nibble % 8)) + (nibble >= 8 ? 7 : place % 8));
-}
-
-bool result_bit(const Form& form, const Fields& fields, std::size_t place) {
-  if (form.op == Op::prmt) return permuted_bit(form, fields, place);
-  if (form.op == Op::shf) {
-    const std::size_t count = form.clamp ? std::min(fields[2], 32U) : fields[2] % 32;
-    return pair_bit(fields, form.mode == Mode::left ? 32 + place - count : place + count);
-  }
-  std::size_t row = 0;
-  for (const std::uint32_t field : fields) row = (2 * row) + (Word(field)[place] ? 1 : 0);
-  return std::bitset<8>(form.table)[row];
 }
 
 }  // namespace
 
-std::uint32_t integer_result(const Form& form, const Fields& fields) {
-  if (form.family == Family::dot) return dot(form, fields);
-  Word result;
-  for (std::size_t place = 0; place < result.size(); ++place) result[place] = result_bit(form, fields, place);
-  return result.to_ulong();
+std::uint64_t add(const Lane& lane) { return finish(lane, lane.integer(0) + lane.integer(1)); }
+std::uint64_t subtract(const Lane& lane) { return finish(lane, lane.integer(0) - lane.integer(1)); }
+std::uint64_t negate(const Lane& lane) { return finish(lane, -lane.integer(0)); }
+std::uint64_t magnitude(const Lane& lane) { return finish(lane, abs(lane.integer(0))); }
+
+std::uint64_t multiply(const Lane& lane) {
+  return finish_product(lane, lane.integer(0) * lane.integer(1), width_of(lane.type(0)));
 }
 
-}  // namespace ptxact::properties::exact
+std::uint64_t multiply_24_bits(const Lane& lane) {
+  const auto factor = [&](int source) { return integer_of(lane.type(source), lane.bits[source] * 256) / 256; };
+  return finish_product(lane, factor(0) * factor(1), 16);
+}
+
+// The ISA leaves division by zero to the machine, which sets every bit.
+std::uint64_t divide(const Lane& lane) {
+  return finish(lane, lane.bits[1] == 0 ? -1 : lane.integer(0) / lane.integer(1));
+}
+std::uint64_t remainder(const Lane& lane) {
+  return finish(lane, lane.bits[1] == 0 ? -1 : lane.integer(0) % lane.integer(1));
+}
+
+std::uint64_t extremum(const Lane& lane) {
+  return finish(lane, lane.integer((lane.integer(0) < lane.integer(1)) == (lane.form.op == Op::min) ? 0 : 1));
+}
+
+std::uint64_t add_distance(const Lane& lane) {
+  return finish(lane, lane.integer(2) + abs(lane.integer(0) - lane.integer(1)));
+}
+
+std::uint64_t dot_product(const Lane& lane) {
+  Integer total = lane.integer(2);
+  for (int i = 0; i < (lane.form.op == Op::dp4a ? 4 : 2); ++i) {
+    total += lane.element(0, i) * lane.element(1, lane.form.mode == Mode::hi ? i + 2 : i);
+  }
+  return finish(lane, total);
+}
+
+std::uint64_t pack(const Lane& lane) {
+  const Type type = lane.form.named_type;
+  Integer packed = lane.bits[2];
+  for (const int source : {0, 1})
+    packed = (packed << width_of(type)) + wrapped(type, saturated(type, lane.integer(source)));
+  return wrapped(Type::u32, packed);
+}
+
+std::uint64_t video(const Lane& lane) {
+  if (!lane.form.accumulate) return finish(lane, video_element(lane.form, lane.integer(0), lane.integer(1)));
+  Integer total = lane.integer(2);
+  for (int i = 0; i < lane.form.source[0].lanes; ++i)
+    total += video_element(lane.form, lane.element(0, i), lane.element(1, i));
+  return finish(lane, total);
+}
+
+}  // namespace ptxact::properties::exact::integer

@@ -1,110 +1,113 @@
 #include "number.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace ptxact::properties::exact {
 namespace {
 
-int exponent_of(const Integer& magnitude) { return static_cast<int>(msb(magnitude)) - scale; }
+constexpr int working_bits = 72;
+
+Integer whole_units(const Number& number, int exponent) {
+  const int shift = number.exponent - exponent;
+  return shift >= 0 ? number.significand << shift : number.significand >> -shift;
+}
+
+Number middle_unless_exact(bool negative, const Integer& floor, int exponent, bool is_exact) {
+  return {Kind::finite, negative, (floor << 1) + (is_exact ? 0 : 1), exponent - 1};
+}
+
+/// Neither is zero or a NaN.
+std::partial_ordering compare_magnitudes(const Number& x, const Number& y) {
+  if (!x.is_finite() || !y.is_finite()) return y.is_finite() <=> x.is_finite();
+  if (x.scale() != y.scale()) return x.scale() <=> y.scale();
+  const int exponent = std::min(x.exponent, y.exponent);
+  return whole_units(x, exponent).compare(whole_units(y, exponent)) <=> 0;
+}
+
+/// `below` is the magnitude in whole units of `2^exponent`, and something was left over.
+bool rounds_outward(const Number& number, const Integer& below, int exponent, Rounding rounding, const Number& chance) {
+  const auto against = [&](const Number& fraction) {
+    const Number threshold = sum(number_of(below), fraction);
+    return compare_magnitudes(number, {Kind::finite, false, threshold.significand, threshold.exponent + exponent});
+  };
+  switch (rounding) {
+    case Rounding::rz: return false;
+    case Rounding::rm: return number.negative;
+    case Rounding::rp: return !number.negative;
+    case Rounding::rna: return std::is_gteq(against(power_of_two(-1)));
+    case Rounding::rs: return std::is_gteq(against(sum(power_of_two(0), negated(chance))));
+    case Rounding::rn: break;
+  }
+  const std::partial_ordering to_middle = compare_magnitudes(number, number_of((below << 1) + 1, exponent - 1));
+  return std::is_eq(to_middle) ? bit_test(below, 0) : std::is_gt(to_middle);
+}
 
 }  // namespace
 
-Encoding encoding_of(Type type) {
-  switch (type) {
-    case Type::f32: return {8, 23, 127, 0x7f7fffff, 0x7f800000, 0x7fffffff};
-    case Type::tf32: return {8, 10, 127, 0x3fbff, 0x3fc00, 0x3ffff, 13};
-    case Type::f16: return {5, 10, 15, 0x7bff, 0x7c00, 0x7fff};
-    case Type::bf16: return {8, 7, 127, 0x7f7f, 0x7f80, 0x7fff};
-    case Type::e4m3: return {4, 3, 7, 0x7e, 0, 0x7f};
-    case Type::e5m2: return {5, 2, 15, 0x7b, 0x7c, 0x7f};
-    case Type::e2m3: return {2, 3, 1, 0x1f, 0, 0};
-    case Type::e3m2: return {3, 2, 3, 0x1f, 0, 0};
-    case Type::e2m1: return {2, 1, 1, 0x7, 0, 0};
-    case Type::ue8m0: return {8, 0, 127, 0xfe, 0, 0xff, 0, true};
-    default: throw std::logic_error("the oracle was asked for the encoding of an integer type");
-  }
+Integer units_of(const Number& number, int exponent) {
+  return number.negative ? -whole_units(number, exponent) : whole_units(number, exponent);
 }
 
-int width_of(Type type) {
-  if (type == Type::f32 || type == Type::tf32 || type == Type::u32 || type == Type::s32 || type == Type::b32) return 32;
-  if (type == Type::f16 || type == Type::bf16 || type == Type::u16 || type == Type::s16) return 16;
-  return type == Type::e2m1 ? 4 : 8;
+Number with_sign(Number number, bool negative) {
+  number.negative = negative;
+  return number;
 }
 
-Number decode(Type type, std::uint32_t bits) {
-  const Encoding encoding = encoding_of(type);
-  const std::uint32_t implicit_one = 1U << encoding.fraction_bits;
-  const std::uint32_t sign_weight = implicit_one << encoding.exponent_bits;
-  const std::uint32_t code = (bits >> encoding.shift) % sign_weight;
-  const bool negative = !encoding.is_bare_exponent && (bits >> encoding.shift) / sign_weight % 2 == 1;
-  if (code > encoding.largest) return {code == encoding.infinity ? Kind::infinite : Kind::nan, negative};
-
-  const int field = static_cast<int>(code / implicit_one);
-  const bool subnormal = field == 0 && !encoding.is_bare_exponent;
-  const std::uint32_t significand = (code % implicit_one) + (subnormal ? 0 : implicit_one);
-  const int exponent = subnormal ? encoding.min_exponent() : field - encoding.bias;
-  return {Kind::finite, negative, power_of_two(exponent - encoding.fraction_bits) * significand};
+std::partial_ordering operator<=>(const Number& x, const Number& y) {
+  if (x.is_nan() || y.is_nan()) return std::partial_ordering::unordered;
+  const auto sign = [](const Number& number) { return number.is_zero() ? 0 : (number.negative ? -1 : 1); };
+  if (sign(x) != sign(y) || sign(x) == 0) return sign(x) <=> sign(y);
+  return x.negative ? compare_magnitudes(y, x) : compare_magnitudes(x, y);
 }
 
-std::uint32_t encode(Type type, const Number& number) {
-  const Encoding encoding = encoding_of(type);
-  if (number.kind == Kind::nan) return (encoding.nan != 0 ? encoding.nan : encoding.largest) << encoding.shift;
-  const std::uint32_t implicit_one = 1U << encoding.fraction_bits;
-  std::uint32_t code = 0;
-  if (number.kind == Kind::infinite) {
-    code = encoding.infinity != 0 ? encoding.infinity : encoding.nan;
-  } else if (number.magnitude != 0) {
-    const int exponent = std::max(exponent_of(number.magnitude), encoding.min_exponent());
-    const auto significand =
-        static_cast<std::uint32_t>(number.magnitude >> (scale + exponent - encoding.fraction_bits));
-    const bool subnormal = significand < implicit_one;
-    code = subnormal ? significand : ((exponent + encoding.bias) * implicit_one) + (significand - implicit_one);
-  }
-  if (number.negative) code += implicit_one << encoding.exponent_bits;
-  return code << encoding.shift;
+Number sum(const Number& x, const Number& y, Rounding rounding) {
+  if (x.is_nan() || y.is_nan()) return not_a_number();
+  if (!x.is_finite()) return !y.is_finite() && x.negative != y.negative ? not_a_number() : x;
+  if (!y.is_finite()) return y;
+  const int exponent = std::min(x.exponent, y.exponent);
+  const Integer total = units_of(x, exponent) + units_of(y, exponent);
+  if (!total.is_zero()) return number_of(total, exponent);
+  return zero(x.negative == y.negative ? x.negative : rounding == Rounding::rm);
 }
 
-Integer largest_of(Type type) {
-  const Encoding encoding = encoding_of(type);
-  return decode(type, encoding.largest << encoding.shift).magnitude;
+Number product(const Number& x, const Number& y) {
+  if (x.is_nan() || y.is_nan()) return not_a_number();
+  const bool negative = x.negative != y.negative;
+  if (x.is_finite() && y.is_finite())
+    return {Kind::finite, negative, x.significand * y.significand, x.exponent + y.exponent};
+  return x.is_zero() || y.is_zero() ? not_a_number() : infinity(negative);
 }
 
-Integer round_to_multiple(const Number& number, int exponent, Rounding rounding) {
-  if (exponent + scale <= 0) return number.magnitude;
-  const Integer steps = number.magnitude >> (exponent + scale);
-  Integer below = steps << (exponent + scale);
-  if (below == number.magnitude) return below;
-  Integer above = below + power_of_two(exponent);
-  const Integer to_below = number.magnitude - below;
-  const Integer to_above = above - number.magnitude;
-  switch (rounding) {
-    case Rounding::rz: return below;
-    case Rounding::rm: return number.negative ? above : below;
-    case Rounding::rp: return number.negative ? below : above;
-    case Rounding::rna: return to_below < to_above ? below : above;
-    case Rounding::rn: break;
-  }
-  if (to_below == to_above) return bit_test(steps, 0) ? above : below;
-  return to_below < to_above ? below : above;
+Number quotient(const Number& x, const Number& y) {
+  const bool negative = x.negative != y.negative;
+  if (x.is_nan() || y.is_nan() || (x.is_zero() && y.is_zero()) || (!x.is_finite() && !y.is_finite()))
+    return not_a_number();
+  if (!x.is_finite() || y.is_zero()) return infinity(negative);
+  if (!y.is_finite() || x.is_zero()) return zero(negative);
+  const int shift = working_bits + static_cast<int>(msb(y.significand));
+  Integer floor;
+  Integer rest;
+  divide_qr(x.significand << shift, y.significand, floor, rest);
+  return middle_unless_exact(negative, floor, x.exponent - shift - y.exponent, rest.is_zero());
 }
 
-Number round_to_type(Type type, Number number, Rounding rounding, bool flush) {
-  if (number.kind != Kind::finite) return number;
-  const Encoding encoding = encoding_of(type);
-  const Integer smallest_normal = power_of_two(encoding.min_exponent());
-  if (encoding.is_bare_exponent) number.magnitude = std::max(number.magnitude, smallest_normal);
-  if (number.magnitude == 0) return number;
+Number square_root(const Number& x) {
+  if (x.is_nan() || x.is_zero()) return x;
+  if (x.negative) return not_a_number();
+  if (!x.is_finite()) return x;
+  const int shift = (2 * working_bits) + (x.exponent % 2);
+  const Integer square = x.significand << shift;
+  // Newton's steps fall from any start above the root, until they reach its floor.
+  Integer floor = Integer(1) << ((msb(square) / 2) + 1);
+  for (Integer next; (next = (floor + (square / floor)) >> 1) < floor;) floor = next;
+  return middle_unless_exact(false, floor, (x.exponent - shift) / 2, floor * floor == square);
+}
 
-  const int own_exponent = exponent_of(number.magnitude);
-  const int exponent = flush ? own_exponent : std::max(own_exponent, encoding.min_exponent());
-  number.magnitude = round_to_multiple(number, exponent - encoding.fraction_bits, rounding);
-  if (flush && number.magnitude < smallest_normal) number.magnitude = 0;
-
-  const Integer largest = largest_of(type);
-  if (number.magnitude <= largest) return number;
-  const bool inward = rounding == Rounding::rz || rounding == (number.negative ? Rounding::rp : Rounding::rm);
-  return inward ? Number{Kind::finite, number.negative, largest} : Number{Kind::infinite, number.negative};
+Number round_to_multiple(const Number& number, int exponent, Rounding rounding, const Number& chance) {
+  if (number.is_zero() || number.exponent + static_cast<int>(lsb(number.significand)) >= exponent) return number;
+  Integer units = whole_units(number, exponent);
+  if (rounds_outward(number, units, exponent, rounding, chance)) ++units;
+  return {Kind::finite, number.negative, units, exponent};
 }
 
 }  // namespace ptxact::properties::exact

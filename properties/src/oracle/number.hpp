@@ -1,64 +1,62 @@
-// Exact numbers, and the oracle's own account of the formats.
+// Exact numbers of any width, with signed zeros, infinities and NaN.
 #pragma once
 
 #include <boost/multiprecision/cpp_int.hpp>
+#include <compare>
 #include <cstdint>
 #include <ptxact/form.hpp>
 
 namespace ptxact::properties::exact {
 
-/// Fixed-size, so that nothing allocates, and checked, so that an overflow throws.
-using Integer = boost::multiprecision::checked_int1024_t;
-
-/// Magnitudes count units of 2^-300, below the smallest product of two f32 values, 2^-298.
-inline constexpr int scale = 300;
-
-inline Integer power_of_two(int exponent) { return Integer(1) << (exponent + scale); }
+/// Unbounded. It allocates only beyond 256 bits.
+using Integer =
+    boost::multiprecision::number<boost::multiprecision::cpp_int_backend<256>, boost::multiprecision::et_off>;
 
 enum class Kind : std::uint8_t { finite, infinite, nan };
 
+/// A finite one is `significand * 2^exponent`, and the significand is not negative.
 struct Number {
   Kind kind = Kind::finite;
   bool negative = false;
-  Integer magnitude = 0;
+  Integer significand = 0;
+  int exponent = 0;
 
-  [[nodiscard]] bool is_zero() const { return kind == Kind::finite && magnitude == 0; }
-  [[nodiscard]] Integer value() const { return negative ? Integer(-magnitude) : magnitude; }
+  [[nodiscard]] bool is_nan() const { return kind == Kind::nan; }
+  [[nodiscard]] bool is_finite() const { return kind == Kind::finite; }
+  [[nodiscard]] bool is_zero() const { return is_finite() && significand.is_zero(); }
+  /// The exponent of the leading bit of a finite number other than zero.
+  [[nodiscard]] int scale() const { return exponent + static_cast<int>(msb(significand)); }
 };
 
-/// A floating-point format, as its standard tabulates it.
-struct Encoding {
-  int exponent_bits;
-  int fraction_bits;
-  int bias;
-  std::uint32_t largest;
-  /// Zero where the format has none.
-  std::uint32_t infinity;
-  std::uint32_t nan;
-  /// How far up in its lane the code stands.
-  int shift = 0;
-  bool is_bare_exponent = false;
+inline Number not_a_number() { return {Kind::nan}; }
+inline Number zero(bool negative = false) { return {Kind::finite, negative}; }
+inline Number infinity(bool negative) { return {Kind::infinite, negative}; }
+inline Number power_of_two(int exponent) { return {Kind::finite, false, 1, exponent}; }
+inline Number number_of(const Integer& value, int exponent = 0) {
+  return {Kind::finite, value.sign() < 0, abs(value), exponent};
+}
 
-  [[nodiscard]] int min_exponent() const { return is_bare_exponent ? -bias : 1 - bias; }
-};
+/// How many units of `2^exponent` a finite number has, rounded toward zero.
+Integer units_of(const Number& number, int exponent);
 
-Encoding encoding_of(Type type);
+Number with_sign(Number number, bool negative);
+inline Number negated(const Number& number) { return with_sign(number, !number.negative); }
+inline Number absolute(const Number& number) { return with_sign(number, false); }
 
-/// The bits of a lane.
-int width_of(Type type);
+/// The zeros are equal, and a NaN is unordered.
+std::partial_ordering operator<=>(const Number& x, const Number& y);
 
-Number decode(Type type, std::uint32_t bits);
+/// The rounding decides only the sign of a sum that cancels.
+Number sum(const Number& x, const Number& y, Rounding rounding = Rounding::rn);
+Number product(const Number& x, const Number& y);
 
-/// The lane that holds exactly this number.
-std::uint32_t encode(Type type, const Number& number);
+// These two may have no end. They then give the middle of a span of 2^-70 of the value, which holds the true
+// one and no number of 64 bits, so every rounding treats both alike.
+Number quotient(const Number& x, const Number& y);
+Number square_root(const Number& x);
 
-/// The largest finite magnitude.
-Integer largest_of(Type type);
-
-/// The magnitude of a finite number, rounded to a multiple of `2^exponent`.
-Integer round_to_multiple(const Number& number, int exponent, Rounding rounding);
-
-/// A number that the type can hold. An overflow is infinite whether or not the type has that.
-Number round_to_type(Type type, Number number, Rounding rounding, bool flush);
+/// A finite number, rounded to a multiple of `2^exponent`. Stochastic rounding adds `chance` of that to the
+/// magnitude, and then truncates.
+Number round_to_multiple(const Number& number, int exponent, Rounding rounding, const Number& chance = {});
 
 }  // namespace ptxact::properties::exact

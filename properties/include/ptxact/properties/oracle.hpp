@@ -7,7 +7,7 @@
 
 namespace ptxact::properties {
 
-/// The result register. For `ex2.approx` and `tanh.approx`, which have no single right one, it is
+/// The result register. For the approximate forms, which have no single right one, it is
 /// the correctly rounded function.
 std::uint64_t oracle(const Form& form, const Operands& operands);
 
