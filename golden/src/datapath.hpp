@@ -28,9 +28,9 @@ inline Value sticky_sum(const Value& x, const Value& y, Rounding rounding) {
 
 /// An arithmetic lane as `x * y + z`, after `.ftz`. For `mul`, `z` is zero.
 struct Terms {
-  std::uint32_t x;
-  std::uint32_t y;
-  std::uint32_t z;
+  std::uint64_t x;
+  std::uint64_t y;
+  std::uint64_t z;
 };
 Terms terms_of(const Form& form, const Operands& inputs);
 

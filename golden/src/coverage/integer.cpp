@@ -1,5 +1,5 @@
 // The classes of dp4a, dp2a, prmt, lop3 and shf.
-#include <ptxact/detail/integer.hpp>
+#include <ptxact/detail/bits.hpp>
 
 #include "../anatomy.hpp"
 #include "classes.hpp"

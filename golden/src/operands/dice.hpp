@@ -65,13 +65,13 @@ PTXACT_INLINE std::uint32_t pack(Format format, bool negative, int exponent, std
   const int field = std::min(exponent, format.bias()) + format.bias() - 1;
   const auto above = static_cast<std::uint32_t>(std::max(field, 0));
   const int below = std::min(std::max(-field, 0), format.fraction_bits);
-  return pick(negative, format.sign_bit(), 0U) | ((above << format.fraction_bits) + (digits >> below));
+  return pick<std::uint32_t>(negative, format.sign_bit(), 0U) | ((above << format.fraction_bits) + (digits >> below));
 }
 
 /// One of the first `count` landmarks, with either sign.
 PTXACT_INLINE std::uint32_t landmark(Dice& dice, Format format, const Landmarks& marks, int count) {
   const int choice = dice.below(2 * count);
-  return pick(choice % 2 != 0, format.sign_bit(), 0U) | marks[choice / 2];
+  return pick<std::uint32_t>(choice % 2 != 0, format.sign_bit(), 0U) | marks[choice / 2];
 }
 
 /// A landmark half of the time, and otherwise any code with a patterned exponent and fraction.
@@ -79,7 +79,7 @@ PTXACT_INLINE std::uint32_t special_or_any(Dice& dice, Format format, const Land
   const std::uint32_t field = patterned(dice, format.exponent_bits);
   const std::uint32_t any = (field << format.fraction_bits) | patterned(dice, format.fraction_bits);
   const std::uint32_t special = landmark(dice, format, marks, static_cast<int>(marks.size()));
-  return pick(dice.coin(), special, any | (special & format.sign_bit()));
+  return pick<std::uint32_t>(dice.coin(), special, any | (special & format.sign_bit()));
 }
 
 /// Replaces the `dropped` low bits, 0 to 32, with a tie or with nothing, often missed by one bit.

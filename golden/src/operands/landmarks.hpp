@@ -14,18 +14,20 @@ constexpr Landmarks landmarks(Format format) {
   const std::uint32_t one = format.one();
   const std::uint32_t binade = format.min_normal();
   const std::uint32_t infinity = format.infinity();
+  const std::uint32_t largest = format.max_finite();
+  const std::uint32_t nan = format.canonical_nan();
   return {0,
           one,
           infinity,
           infinity + 1,
           binade - 1,
-          format.max_finite(),
+          largest,
           binade,
           1,
           infinity + quiet_bit(format),
           one + 1,
           one - 1,
-          format.canonical_nan(),
+          nan,
           one - binade,
           one + quiet_bit(format),
           one + binade,

@@ -25,7 +25,7 @@ Operands random_values(Dice& dice, int aim) {
         pack(format, false, exponent, format.min_normal());
   }
   if (aim < 10) return {a, special_or_any(dice, format, marks)};
-  const std::uint32_t sign = pick(dice.coin(), format.sign_bit(), 0U);
+  const std::uint32_t sign = pick<std::uint32_t>(dice.coin(), format.sign_bit(), 0U);
   if (aim < 16) return {a, (a ^ sign) + dice.between(-1, 1)};
   return {a, a ^ sign ^ (1U << dice.below(lane_bits(Source) - 1))};
 }

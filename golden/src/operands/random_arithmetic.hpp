@@ -104,7 +104,7 @@ class RandomArithmetic {
       const auto top = static_cast<std::uint32_t>((product.digits << spare) >> (64 - precision));
       const std::uint64_t noise = ones(std::max(dice.between(-precision / 2, precision - 1), 0));
       const std::uint32_t near = pack(result, false, leading, top ^ static_cast<std::uint32_t>(dice.word() & noise));
-      return (std::max(near, 1U) + dice.between(-1, 1)) | pick(product.negative, 0U, result.sign_bit());
+      return (std::max(near, 1U) + dice.between(-1, 1)) | pick<std::uint32_t>(product.negative, 0U, result.sign_bit());
     }
     int exponent = 0;
     if (kind == 1) {  // The product's first or last set bit is half a unit of the addend's last place.
