@@ -1,5 +1,6 @@
 // The classes of dp4a, dp2a, prmt, lop3 and shf.
 #include <ptxact/detail/bits.hpp>
+#include <ptxact/detail/integer.hpp>
 
 #include "../anatomy.hpp"
 #include "classes.hpp"
