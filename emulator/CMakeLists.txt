@@ -24,11 +24,13 @@ add_library(ptxact_emulator STATIC
   src/isa.cpp
   src/lookup.cpp
   src/misspelling.cpp
+  src/model.cpp
   src/simd/scalar.cpp
   src/sweep.cpp
   src/value.cpp
   ${kernel_sources})
 target_link_libraries(ptxact_emulator PUBLIC ptxact_model PRIVATE hwy::hwy)
+target_compile_definitions(ptxact_emulator PUBLIC PTXACT_LINKS_MODEL)
 set_source_files_properties(src/c_interface.cpp PROPERTIES COMPILE_DEFINITIONS PTXACT_VERSION="${PROJECT_VERSION}")
 
 add_library(ptxact_shared SHARED $<TARGET_OBJECTS:ptxact_emulator>)

@@ -89,7 +89,8 @@ class CudaGpu final : public Gpu {
     });
   }
 
-  void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape, std::span<const Buffer> buffers) override {
+  void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape,
+               std::span<const Buffer> buffers) override {
     with_workspace([&](const Workspace& space) {
       cudaStream_t stream = space.stream.get();
       const auto padded = [](const Buffer& buffer) { return (buffer.bytes + 255) / 256 * 256; };
@@ -102,13 +103,15 @@ class CudaGpu final : public Gpu {
       for (std::size_t i = 0; i < buffers.size(); place += padded(buffers[i++])) {
         pointers[i] = place;
         arguments[i] = static_cast<void*>(&pointers[i]);
-        check(cudaMemcpyAsync(place, buffers[i].host, buffers[i].bytes, cudaMemcpyHostToDevice, stream), "copying to the GPU");
+        check(cudaMemcpyAsync(place, buffers[i].host, buffers[i].bytes, cudaMemcpyHostToDevice, stream),
+              "copying to the GPU");
       }
       const std::shared_ptr<const Module> module = recent_module(ptx);
       module->launch(kernel, shape.blocks, shape.threads, shape.shared_bytes, stream, arguments.data());
       for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (!buffers[i].is_output) continue;
-        check(cudaMemcpyAsync(buffers[i].host, pointers[i], buffers[i].bytes, cudaMemcpyDeviceToHost, stream), "running a kernel");
+        check(cudaMemcpyAsync(buffers[i].host, pointers[i], buffers[i].bytes, cudaMemcpyDeviceToHost, stream),
+              "running a kernel");
       }
       check(cudaStreamSynchronize(stream), "running a kernel");
     });
@@ -143,8 +146,9 @@ class CudaGpu final : public Gpu {
       std::memcpy(space.host.get(), &tally, sizeof(tally));
       space.upload(sizeof(tally));
       for (std::uint32_t part = 0; part < fma_slice_parts; ++part) {
- launch_threads(fma_slice_kernel(type), fma_slice_threads, space.stream.get(), slice, part, spoil, space.device.get());
-}
+        launch_threads(fma_slice_kernel(type), fma_slice_threads, space.stream.get(), slice, part, spoil,
+                       space.device.get());
+      }
       space.download(0, sizeof(tally), &tally);
     });
     if (tally.first_mismatch == none) return {tally.inputs};
@@ -162,7 +166,8 @@ class CudaGpu final : public Gpu {
         const Arrays part = part_of(form, arrays, done, std::min(transfer_cases, arrays.count - done));
         const Layout layout(form, part.count);
         for (int i = 0; i < form.source_count; ++i) {
-          std::memcpy(space.host.get() + layout.source_offset[i], part.source[i], detail::bytes_of(form.source[i], part.count));
+          std::memcpy(space.host.get() + layout.source_offset[i], part.source[i],
+                      detail::bytes_of(form.source[i], part.count));
         }
         space.upload(layout.result_offset);
         launch(space.prepare(space.device.get(), form, part.count), space.stream.get());
@@ -187,7 +192,8 @@ class CudaGpu final : public Gpu {
     const Module& module = *lazy.module;
     lock.unlock();
     void* arguments[] = {&arrays};
-    module.launch(twin_kernel_name(form), (arrays.count + threads_per_block - 1) / threads_per_block, threads_per_block, 0, stream, arguments);
+    module.launch(twin_kernel_name(form), (arrays.count + threads_per_block - 1) / threads_per_block, threads_per_block,
+                  0, stream, arguments);
   }
 
   /// Callers come back to a module many times in a row, or never.

@@ -6,7 +6,8 @@ namespace ptxact::gpu {
 
 Target GpuInfo::target() const { return ptx_is_forced ? code : target_of({sm}); }
 
-void Gpu::run_ptx(const std::string& /*ptx*/, const std::string& /*kernel*/, LaunchShape /*shape*/, std::span<const Buffer> /*buffers*/) {
+void Gpu::run_ptx(const std::string& /*ptx*/, const std::string& /*kernel*/, LaunchShape /*shape*/,
+                  std::span<const Buffer> /*buffers*/) {
   throw GpuError(info().name + " cannot compile PTX");
 }
 

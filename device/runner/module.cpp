@@ -66,8 +66,9 @@ void Module::launch(const std::string& kernel, dim3 grid, dim3 block, std::size_
   CUfunction function = nullptr;
   check_driver(driver().find(&function, module_.get(), kernel.c_str()), "finding a kernel");
   if (shared_bytes != 0) {
-    check_driver(driver().set(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(shared_bytes)),
-                 "reserving shared memory");
+    check_driver(
+        driver().set(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(shared_bytes)),
+        "reserving shared memory");
   }
   check_driver(driver().launch(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream,
                                arguments, nullptr),

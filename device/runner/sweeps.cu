@@ -86,8 +86,8 @@ __device__ __forceinline__ void compare_signs(std::uint32_t a, std::uint32_t b, 
 #endif
 
 template <int PairId, int ModelId>
-__global__ void compare_fma_slice([[maybe_unused]] std::uint32_t slice, [[maybe_unused]] std::uint32_t part, [[maybe_unused]] std::uint32_t spoil,
-                                  [[maybe_unused]] SliceTally* tally) {
+__global__ void compare_fma_slice([[maybe_unused]] std::uint32_t slice, [[maybe_unused]] std::uint32_t part,
+                                  [[maybe_unused]] std::uint32_t spoil, [[maybe_unused]] SliceTally* tally) {
 #ifdef __CUDA_ARCH__
   if constexpr (detail::compiled_support<PairId> == Support::native) {
     constexpr Format format = format_of(detail::form_constant<PairId>.result.type);

@@ -37,7 +37,8 @@ std::string composed_text(const Form& form) {
       if (form.source[i].type == Type::f16) return fmt::format("cvt.f32.f16 w{0}, s{0}; ", i);
       return fmt::format("cvt.u32.u16 w{0}, s{0}; shl.b32 w{0}, w{0}, 16; ", i);
     };
-    return fmt::format(".reg .b32 w<2>; {}{}{} d, w0, w1{};", widen(0), widen(1), name.substr(0, name.rfind('.')), addend);
+    return fmt::format(".reg .b32 w<2>; {}{}{} d, w0, w1{};", widen(0), widen(1), name.substr(0, name.rfind('.')),
+                       addend);
   }
   if (form.result.type == Type::tf32) {
     return fmt::format("min.NaN.f32 s0, s0, 0f7F7FE000; max.NaN.f32 s0, s0, 0fFF7FE000; {} d, s0;",
@@ -63,8 +64,9 @@ std::string twin_kernel(const Form& form, Support support) {
       offsetof(KernelArrays, count));
   for (int i = 0; i < form.source_count; ++i) {
     text += address_of(offsetof(KernelArrays, source) + (i * sizeof(void*)), form.source[i]);
-    text += is_predicate(form.source[i]) ? fmt::format("ld.global.u8 t, [p]; and.b32 t, t, 1; setp.ne.u32 s{}, t, 0;\n", i)
-                                         : fmt::format("ld.global.b{} s{}, [p];\n", form.source[i].bits(), i);
+    text += is_predicate(form.source[i])
+                ? fmt::format("ld.global.u8 t, [p]; and.b32 t, t, 1; setp.ne.u32 s{}, t, 0;\n", i)
+                : fmt::format("ld.global.b{} s{}, [p];\n", form.source[i].bits(), i);
   }
   text += (support == Support::native ? instruction_text(form) : composed_text(form)) + "\n";
   text += address_of(offsetof(KernelArrays, result), form.result);

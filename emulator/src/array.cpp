@@ -37,7 +37,8 @@ void evaluate_tail(const Kernels& kernels, const Form& form, const Arrays& tail)
 }
 
 bool may_multiply_subnormals(const Form& form) {
-  return (form.op == Op::mul || form.op == Op::fma) && !form.ftz && !form.oob && (form.result.type == Type::f32 || form.result.type == Type::bf16);
+  return (form.op == Op::mul || form.op == Op::fma) && !form.ftz && !form.oob &&
+         (form.result.type == Type::f32 || form.result.type == Type::bf16);
 }
 
 /// Whether an early operand is under 2^-63 and not zero, so that a product may be subnormal. A wrong guess costs only

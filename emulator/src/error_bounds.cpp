@@ -20,7 +20,9 @@ Promise promise_for(const Form& form, double x, double y) {
   const Format format = format_of(type);
   // No result can meet a relative bound below the normal range, so there it holds at that range's scale.
   const auto scale = [&](double exact) { return std::max(std::abs(exact), lane_value(type, format.min_normal())); };
-  const auto relative = [&](double exact, double exponent) { return Promise{exact, scale(exact) * std::exp2(exponent)}; };
+  const auto relative = [&](double exact, double exponent) {
+    return Promise{exact, scale(exact) * std::exp2(exponent)};
+  };
   const auto in_ulps = [&](double exact, double count) {
     return Promise{exact, (count + 0.5) * std::ldexp(std::exp2(std::logb(scale(exact))), -format.fraction_bits)};
   };
@@ -32,7 +34,8 @@ Promise promise_for(const Form& form, double x, double y) {
   switch (form.op) {
     case Op::ex2: return is_single ? in_ulps(std::exp2(x), 2) : relative(std::exp2(x), type == Type::f16 ? -9.9 : -7);
     case Op::tanh:
-      return is_single ? relative(std::tanh(x), -11) : Promise{std::tanh(x), std::exp2(type == Type::f16 ? -10.987 : -8)};
+      return is_single ? relative(std::tanh(x), -11)
+                       : Promise{std::tanh(x), std::exp2(type == Type::f16 ? -10.987 : -8)};
     case Op::lg2: return x > 0.5 && x < 2 ? Promise{std::log2(x), 0x1p-22} : relative(std::log2(x), -22);
     case Op::sin: return periodic(std::sin(x));
     case Op::cos: return periodic(std::cos(x));

@@ -57,7 +57,9 @@ bool is_lowered_otherwise_on_pascal(const Form& form) {
   return form.integral || from == Type::f16 || (to == Type::f16 && (from == Type::f64 || !is_directed));
 }
 
-bool divides_integers(const Form& form) { return (form.op == Op::div || form.op == Op::rem) && !is_float(form.result.type); }
+bool divides_integers(const Form& form) {
+  return (form.op == Op::div || form.op == Op::rem) && !is_float(form.result.type);
+}
 
 bool has_long_field_operands(const Form& form) {
   return (form.op == Op::bfe || form.op == Op::bfi) && form.result.bits() == 64;
@@ -72,7 +74,8 @@ bool is_field_from_low_bytes(const Difference& lane) {
 bool rounds_flushed_results(const Form& form) {
   const bool narrows = form.op == Op::cvt && form.source[0].type == Type::f64;
   const bool divides = (form.op == Op::div || form.op == Op::rcp) && form.result.type == Type::f32;
-  return form.ftz && form.accuracy == Accuracy::exact && (form.op == Op::mul || form.op == Op::fma || narrows || divides);
+  return form.ftz && form.accuracy == Accuracy::exact &&
+         (form.op == Op::mul || form.op == Op::fma || narrows || divides);
 }
 
 /// The ISA could mean a test of the exact value, which flushes whatever is below the smallest
@@ -105,29 +108,32 @@ const Latitude latitudes[] = {
      [](const Difference& lane) { return lane.other == lane.result_if([](Form& form) { form.quirk = Quirk::none; }); }},
     {{"NaN masked", "against the ISA, the measured GPU masks a NaN's low bits, which can leave a number", true},
      [](const Form& form) { return form.quirk == Quirk::masks_nan; },
-     [](const Difference& lane) {
-       return lane.format.is_nan(lane.inputs.a) && lane.format.is_nan(lane.other);
-     }},
+     [](const Difference& lane) { return lane.format.is_nan(lane.inputs.a) && lane.format.is_nan(lane.other); }},
     {{"bound exceeded", "against the ISA, the measured GPU's error at +-0.74609375 is 1.00007 times the bound", true},
      [](const Form& form) { return form.quirk == Quirk::exceeds_bound; },
-     [](const Difference& lane) {
-       return lane.format.magnitude(lane.inputs.a) == 0x3f3f && is_within_bound(lane);
-     }},
-    {{"sine bound exceeded", "against the ISA, the measured GPU's error within one turn reaches 2^-20.43, over 2^-20.5", true},
+     [](const Difference& lane) { return lane.format.magnitude(lane.inputs.a) == 0x3f3f && is_within_bound(lane); }},
+    {{"sine bound exceeded", "against the ISA, the measured GPU's error within one turn reaches 2^-20.43, over 2^-20.5",
+      true},
      [](const Form& form) { return form.op == Op::sin || form.op == Op::cos; },
-     [](const Difference& lane) { return !is_within_error_bound(lane.form, lane.inputs, lane.model) && is_within_bound(lane); }},
-    {{"long field operands", "against the ISA, a 64-bit field's position and length count beyond their low 8 bits", true},
+     [](const Difference& lane) {
+       return !is_within_error_bound(lane.form, lane.inputs, lane.model) && is_within_bound(lane);
+     }},
+    {{"long field operands", "against the ISA, a 64-bit field's position and length count beyond their low 8 bits",
+      true},
      has_long_field_operands,
      is_field_from_low_bytes},
     {{"Pascal lowering",
-      "for chips before sm_70, ptxas uses other instructions than on the measured GPU, so a NaN's bits may differ there", false},
+      "for chips before sm_70, ptxas uses other instructions than on the measured GPU, so a NaN's bits may differ "
+      "there",
+      false},
      is_lowered_otherwise_on_pascal,
      are_both_nan},
     {{"NaN bits", "the ISA does not fix the sign or payload of a NaN result", false}, has_open_nan_bits, are_both_nan},
     {{"division by zero", "the ISA does not fix an integer quotient or remainder by zero", false},
      divides_integers,
      [](const Difference& lane) { return lane.inputs.b == 0; }},
-    {{"search out of range", "the ISA does not fix the result for a base above 31, or an offset that cannot be negated", false},
+    {{"search out of range", "the ISA does not fix the result for a base above 31, or an offset that cannot be negated",
+      false},
      [](const Form& form) { return form.op == Op::fns; },
      [](const Difference& lane) { return lane.inputs.b > 31 || lane.inputs.c == 0x80000000; }},
     {{"flush boundary", "the ISA does not say whether .ftz tests a result before or after rounding", false},

@@ -27,7 +27,8 @@ constexpr LeftOut arithmetic[] = {
     {"setp eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan bf16x2", two_results},
     {"lop3 and|or b32", two_results},
     {"fma rz|rm|rp bf16|bf16x2", "the ISA does not define it, and ptxas computes it as if it were f16"},
-    {"cvt rn satfinite [relu] e2m1x2 f16x2", "the ISA of CUDA 13.0 does not define it, and no recording shows its bits"},
+    {"cvt rn satfinite [relu] e2m1x2 f16x2",
+     "the ISA of CUDA 13.0 does not define it, and no recording shows its bits"},
     {"vset2|vset4 u32|s32 u32 lo|ls|hi|hs [add]", "the ISA spells these comparisons lt, le, gt and ge"},
     {"vadd|vsub|vabsdiff|vmin|vmax u32|s32 u32|s32 u32|s32 [sat] [add|min|max]", scalar_video},
     {"vshl|vshr u32|s32 u32|s32 u32 [sat] clamp|wrap [add|min|max]", scalar_video},
@@ -52,12 +53,14 @@ bool is_left_out_of(const detail::ParsedRule& rule, std::string_view spelling) {
 
 /// `set` and `setp` may combine their result with a predicate.
 bool is_combined_comparison(std::string_view spelling) {
-  return spelling.starts_with("set") && std::ranges::any_of(std::array{".and.", ".or.", ".xor."}, [&](std::string_view word) {
+  return spelling.starts_with("set") &&
+         std::ranges::any_of(std::array{".and.", ".or.", ".xor."}, [&](std::string_view word) {
            const std::size_t place = spelling.find(word);
            if (place == std::string_view::npos) return false;
            const std::string plain = std::string(spelling).erase(place, word.size() - 1);
            return find_form_id(plain.data(), plain.size()) >= 0 ||
-                  std::ranges::any_of(arithmetic_grammar.rules, [&](const auto& rule) { return is_left_out_of(rule, plain); });
+                  std::ranges::any_of(arithmetic_grammar.rules,
+                                      [&](const auto& rule) { return is_left_out_of(rule, plain); });
          });
 }
 
@@ -67,10 +70,13 @@ std::optional<std::string_view> reason_left_out(std::string_view spelling) {
   for (std::size_t i = 0; i < std::size(arithmetic); ++i) {
     if (is_left_out_of(arithmetic_grammar.rules[i], spelling)) return arithmetic[i].reason;
   }
-  if (is_combined_comparison(spelling)) return "it is a comparison and then a logical operation, each of which is a form";
+  if (is_combined_comparison(spelling))
+    return "it is a comparison and then a logical operation, each of which is a form";
   return std::nullopt;
 }
 
-bool is_other_opcode(std::string_view opcode) { return std::ranges::find(other_opcodes, opcode) != std::end(other_opcodes); }
+bool is_other_opcode(std::string_view opcode) {
+  return std::ranges::find(other_opcodes, opcode) != std::end(other_opcodes);
+}
 
 }  // namespace ptxact

@@ -82,7 +82,7 @@ std::vector<Form> variants_of(const Form& entry) {
   return variants;
 }
 
-std::string name_of(Target target) { 
+std::string name_of(Target target) {
   return name_of(Chip{target.sm}) + (target.architecture_specific ? "a" : (target.family_specific ? "f" : ""));
 }
 

@@ -91,7 +91,8 @@ std::string reason(const std::string& spelling, const Words& typed, const std::v
     return "PTX's " + typed[0] + " is no arithmetic on registers; `ptxact emulate` runs whole kernels";
   }
   if (typed[0] == "mma" || typed[0] == "wgmma" || typed[0] == "tcgen05") {
-    return "tensor-core instructions take whole rows and columns, and only the calls and commands for tensor forms take them";
+    return "tensor-core instructions take whole rows and columns, and only the calls and commands for tensor forms "
+           "take them";
   }
   if (typed[0] == "lop3") return "lop3.b32 ends with its table, from .0x00 to .0xff";
   const std::string illegal = "it is not legal PTX for CUDA 13.0, since ";
@@ -115,12 +116,13 @@ std::string explain_misspelling(std::string_view spelling) {
 
   std::vector<std::pair<std::size_t, std::string>> nearest;
   for (const Form& form : all_forms()) {
-    const bool related = std::string_view(form.name).starts_with(typed[0]) &&  std::ranges::find(relatives, words_of(form.name)) != relatives.end();
+    const bool related = std::string_view(form.name).starts_with(typed[0]) &&
+                         std::ranges::find(relatives, words_of(form.name)) != relatives.end();
     nearest.emplace_back(edit_distance(shown, form.name) + (related ? 0 : longest_spelling), form.name);
   }
   std::ranges::partial_sort(nearest, nearest.begin() + 3);
-  return "'" + shown + "' is not a form: " + reason(shown, typed, relatives) + ". Nearest: " + nearest[0].second + ", " +
-         nearest[1].second + ", " + nearest[2].second;
+  return "'" + shown + "' is not a form: " + reason(shown, typed, relatives) + ". Nearest: " + nearest[0].second +
+         ", " + nearest[1].second + ", " + nearest[2].second;
 }
 
 }  // namespace ptxact

@@ -11,8 +11,9 @@ double lane_value(Type type, std::uint64_t bits) {
   const Format format = format_of(type);
   if (format.is_nan(bits)) return std::numeric_limits<double>::quiet_NaN();
   const auto value = detail::unpack<std::uint64_t>(format, bits);
-  const double magnitude = format.is_infinite(bits) ? std::numeric_limits<double>::infinity()
-                                                    : std::ldexp(static_cast<double>(value.significand), value.exponent);
+  const double magnitude = format.is_infinite(bits)
+                               ? std::numeric_limits<double>::infinity()
+                               : std::ldexp(static_cast<double>(value.significand), value.exponent);
   return value.negative ? -magnitude : magnitude;
 }
 

@@ -74,7 +74,8 @@ std::optional<std::uint64_t> read_integer(Type type, const std::string& text) {
   if (type == Type::pred) return read_between<std::uint64_t>(text, 0, 1);
   if (!text.starts_with('-')) return read_between<std::uint64_t>(text, 0, highest_integer(type));
   const bool is_untyped = detail::facts_of(type).kind == detail::Kind::untyped;
-  return read_between<std::int64_t>(text, is_untyped ? static_cast<std::int64_t>(~low_bits(lane_bits(type) - 1)) : lowest_integer(type), 0);
+  return read_between<std::int64_t>(
+      text, is_untyped ? static_cast<std::int64_t>(~low_bits(lane_bits(type) - 1)) : lowest_integer(type), 0);
 }
 
 std::uint64_t parse_bits(Shape shape, std::string_view text) {
@@ -96,7 +97,8 @@ std::uint64_t parse_bits(Shape shape, std::string_view text) {
 std::string hex_text(Shape shape, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, shape.bits() / 4); }
 
 std::string lane_text(Type type, std::uint64_t bits) {
-  if (!is_float(type)) return is_signed_integer(type) ? std::to_string(integer_value(type, bits)) : std::to_string(bits);
+  if (!is_float(type))
+    return is_signed_integer(type) ? std::to_string(integer_value(type, bits)) : std::to_string(bits);
   if (type == Type::f64) return fmt::format("{}", lane_value(type, bits));
   // Narrow types are f32 values too, and f32's shortest digits show most of them exactly.
   return fmt::format("{}", static_cast<float>(lane_value(type, bits)));

@@ -16,7 +16,8 @@ std::uint64_t load(const void* array, Shape shape, std::size_t i) {
 
 Operands operands_at(const Form& form, const gpu::Arrays& arrays, std::size_t i) {
   Operands operands;
-  for (int source = 0; source < form.source_count; ++source) operands[source] = load(arrays.source[source], form.source[source], i);
+  for (int source = 0; source < form.source_count; ++source)
+    operands[source] = load(arrays.source[source], form.source[source], i);
   return operands;
 }
 

@@ -54,8 +54,7 @@ TEST_F(OnGpu, TheModelAsDeviceCodeEqualsASliceOfFma) {
 
 TEST_F(OnGpu, ALaunchThatFailsIsAnError) {
   std::uint32_t word = 0;
-  EXPECT_THROW(run.gpus.front()->run_kernel(nullptr, parse_form("neg.f16x2"), {{&word}, &word, 1}),
-               gpu::GpuError);
+  EXPECT_THROW(run.gpus.front()->run_kernel(nullptr, parse_form("neg.f16x2"), {{&word}, &word, 1}), gpu::GpuError);
 }
 
 }  // namespace

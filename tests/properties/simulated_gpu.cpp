@@ -22,9 +22,10 @@ class SimulatedGpu final : public gpu::Gpu {
   }
 
   std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t count) override {
-    return detail::sweep_digest(
-        form, first, count,
-        [&](const void* a, const void* b, const void* c, void* d, std::size_t size) { run(form, {{a, b, c}, d, size}); });
+    return detail::sweep_digest(form, first, count,
+                                [&](const void* a, const void* b, const void* c, void* d, std::size_t size) {
+                                  run(form, {{a, b, c}, d, size});
+                                });
   }
 
   /// A kernel that compares nothing.

@@ -88,17 +88,31 @@ PTXACT_INLINE constexpr std::uint64_t model(const Form& form, const Operands& op
   return result;
 }
 
+// The whole model takes seconds to compile, so ptxact's own programs call the library's one copy.
+#if defined(PTXACT_LINKS_MODEL) && !defined(__CUDA_ARCH__)
+std::uint64_t compiled_lane(const Form& form, const Operands& inputs);
+std::uint64_t compiled_model(const Form& form, const Operands& operands);
+#define PTXACT_AT_RUN_TIME(call) \
+  if (!__builtin_is_constant_evaluated()) return call
+#else
+#define PTXACT_AT_RUN_TIME(call)
+#endif
+
 }  // namespace detail
 
 /// One lane of the result, from that lane's `lane_inputs`.
 PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate_lane(const Form& form, const Operands& inputs) {
+  PTXACT_AT_RUN_TIME(detail::compiled_lane(form, inputs));
   return detail::AnyLane{}(form, inputs);
 }
 
 /// The result register of a form chosen at run time; `ptx<>` is faster for one known in advance.
 /// Operand bits beyond the form's widths are ignored.
 PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate(const Form& form, const Operands& operands) {
+  PTXACT_AT_RUN_TIME(detail::compiled_model(form, operands));
   return detail::model(form, operands, detail::AnyLane{});
 }
+
+#undef PTXACT_AT_RUN_TIME
 
 }  // namespace ptxact

@@ -33,7 +33,8 @@ void arithmetic(const Form& form, const Arrays& arrays) {
 
 template <Op Operation>
 void division(const Form& form, const Arrays& arrays) {
-  form.result.type == Type::f64 ? f64_arithmetic<Operation>(form, arrays) : f32_arithmetic<Operation, false>(form, arrays);
+  form.result.type == Type::f64 ? f64_arithmetic<Operation>(form, arrays)
+                                : f32_arithmetic<Operation, false>(form, arrays);
 }
 
 /// The plain fma, and then zero where a factor is out of bounds.
@@ -42,9 +43,8 @@ inline void fma_within_bounds(const Form& form, const Arrays& arrays) {
     arithmetic<Op::fma>(form, part);
     const S16 marker = splat(s16, ptxact::detail::out_of_bounds_nan);
     map_lanes<3>(s16, form, {{part.source[0], part.source[1], part.result}, part.result, part.count},
-                 [=](S16 a, S16 b, S16 plain) HWY_ATTR {
-                   return IfThenZeroElse(Or(magnitude(a) == marker, magnitude(b) == marker), plain);
-                 });
+                 [=](S16 a, S16 b, S16 plain)
+                     HWY_ATTR { return IfThenZeroElse(Or(magnitude(a) == marker, magnitude(b) == marker), plain); });
   });
 }
 

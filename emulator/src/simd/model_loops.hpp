@@ -46,7 +46,8 @@ template <int Index>
 void model_loop(const Arrays& arrays) {
   static constexpr Form form = form_at(Index);
   constexpr auto width = [](Shape shape) { return shape.lanes == 0 ? 0 : lane_bits(shape.type); };
-  constexpr int a = width(form.source[0]), b = width(form.source[1]), c = width(form.source[2]), d = width(form.source[3]);
+  constexpr int a = width(form.source[0]), b = width(form.source[1]), c = width(form.source[2]),
+                d = width(form.source[3]);
   const Arrays local = arrays;
   for_each_element<hwy::UnsignedFromSize<width(form.result) / 8>>(
       local.result, local.count * form.result.lanes, [&local](std::size_t i) HWY_ATTR {

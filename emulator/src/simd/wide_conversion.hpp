@@ -32,7 +32,8 @@ void widen_integers(const Form& form, const Arrays& part, double* wide) {
       const bool is_long = (x >> 53) != 0 && (x >> 53) != static_cast<From>(-1);
       const From low = rounds_again && is_long ? 0x7ff : 0;
       const From kept = (x | ((x & low) + low)) & ~low;
-      return (static_cast<double>(static_cast<hwy::MakeNarrow<From>>(kept >> 32)) * 0x1p32) + static_cast<std::uint32_t>(kept);
+      return (static_cast<double>(static_cast<hwy::MakeNarrow<From>>(kept >> 32)) * 0x1p32) +
+             static_cast<std::uint32_t>(kept);
     } else {
       return x;
     }
@@ -59,7 +60,8 @@ inline void widen(const Form& form, const Arrays& part, double* wide) {
         store(form.integral ? round_to_integral(x, form.rounding) : x, wide, lane);
       }
       return;
-    default: with_integer(form.source[0].type, [&](auto zero) HWY_ATTR { widen_integers<decltype(zero)>(form, part, wide); });
+    default:
+      with_integer(form.source[0].type, [&](auto zero) HWY_ATTR { widen_integers<decltype(zero)>(form, part, wide); });
   }
 }
 
@@ -93,7 +95,7 @@ inline void mend_rare_lanes(const Form& form, const Arrays& part, const double* 
   const F64 boundary = Set(f64, form.ftz && form.result.type == Type::f32 ? 0x1p-126 : 0);
   for (std::size_t lane = 0; lane < part.count; lane += Lanes(f64)) {
     const F64 size = Abs(load(f64, wide, lane));
-    if (AllFalse(f64, Or(IsNaN(size), And(size < boundary, size + size > boundary)))) continue;
+    if (AllFalse(f64, Or(IsNaN(size), And(size<boundary, size + size> boundary)))) continue;
     scalar_kernels.evaluate_blocks(form, part_of(form, part, lane, Lanes(f64)));
   }
 }
@@ -121,7 +123,8 @@ inline void convert_through_f64(const Form& form, const Arrays& arrays) {
 inline void convert_widely(const Form& form, const Arrays& arrays) {
   if (is_float(form.source[0].type) || is_float(form.result.type)) return convert_through_f64(form, arrays);
   with_integer(form.source[0].type, [&](auto from) HWY_ATTR {
-    with_unsigned(form.result.bits(), [&](auto to) HWY_ATTR { convert_integers<decltype(from), decltype(to)>(form, arrays); });
+    with_unsigned(form.result.bits(),
+                  [&](auto to) HWY_ATTR { convert_integers<decltype(from), decltype(to)>(form, arrays); });
   });
 }
 

@@ -75,7 +75,10 @@ void store(std::span<const Operands> cases, std::uint64_t Operands::* source, Co
 }  // namespace
 
 OperandGenerator::OperandGenerator(const Form& form, std::uint64_t seed, int version)
-    : form_(form), key_(stream_key(form, seed)), directed_(has_own_cases(form) ? directed_cases(form) : signature_cases(form)), flips_(block_flips(form, key_)) {
+    : form_(form),
+      key_(stream_key(form, seed)),
+      directed_(has_own_cases(form) ? directed_cases(form) : signature_cases(form)),
+      flips_(block_flips(form, key_)) {
   if (version < 1 || version > latest_generator) {
     throw InputError(fmt::format("there is no generator version {}; the latest is {}", version, latest_generator));
   }

@@ -32,17 +32,31 @@ std::uint64_t edge(Type type, int place) {
     const std::uint64_t top = std::uint64_t{1} << (width - 1);
     const std::uint64_t half = std::uint64_t{1} << (width / 2);
     const std::array<std::uint64_t, edge_count> values{
-        0,  ~0ULL, top, 1,  top - 1, 32,  31,  2,   ~1ULL, top + 1, 33,       16,   half,     half - 1,   0 - half, 64,
-        63, 15,    8,   24, 127,     128, 255, 256, 0x7fff, 0x8000, 0x800000, ~31ULL, 0xffffff, 0x80000000, ~127ULL, ~128ULL};
+        0,   ~0ULL, top,      1,        top - 1,  32,     31,       2,          ~1ULL,   top + 1, 33,
+        16,  half,  half - 1, 0 - half, 64,       63,     15,       8,          24,      127,     128,
+        255, 256,   0x7fff,   0x8000,   0x800000, ~31ULL, 0xffffff, 0x80000000, ~127ULL, ~128ULL};
     return values[place] & low_bits(width);
   }
   const Format format = format_of(type);
   const std::uint64_t one = format.one();
   const std::uint64_t binade = format.min_normal();
   const std::uint64_t infinity = format.infinity();
-  const std::array<std::uint64_t, edge_count / 2> sizes{
-      0,       infinity, infinity + 1, one,          binade - 1,       format.max_finite(),     1,            infinity + (binade / 2) + 2,
-      binade,  one + 1,  one - 1,      one - binade, one + (binade / 2), format.canonical_nan() - 8, one + binade, (2 * binade) - 1};
+  const std::array<std::uint64_t, edge_count / 2> sizes{0,
+                                                        infinity,
+                                                        infinity + 1,
+                                                        one,
+                                                        binade - 1,
+                                                        format.max_finite(),
+                                                        1,
+                                                        infinity + (binade / 2) + 2,
+                                                        binade,
+                                                        one + 1,
+                                                        one - 1,
+                                                        one - binade,
+                                                        one + (binade / 2),
+                                                        format.canonical_nan() - 8,
+                                                        one + binade,
+                                                        (2 * binade) - 1};
   return sizes[place / 2] | (place % 2 != 0 ? format.sign_bit() : 0);
 }
 
@@ -51,7 +65,9 @@ std::uint64_t ragged(Rolls& rolls, int width) {
   const std::uint64_t bits = rolls.word();
   const std::uint64_t choices = rolls.word();
   const auto flag = [choices](int bit) { return 0 - ((choices >> bit) & 1); };
-  const auto run = [=](int shift) { return ones_below(static_cast<int>((((choices >> shift) & 0xff) * (width + 1)) >> 8)); };
+  const auto run = [=](int shift) {
+    return ones_below(static_cast<int>((((choices >> shift) & 0xff) * (width + 1)) >> 8));
+  };
   const std::uint64_t low = run(8) & flag(0);
   const std::uint64_t high = ~run(16) & flag(1) & ~low;
   return ((bits & ~(low | high)) | (low & flag(2)) | (high & flag(3))) & ones_below(width);
@@ -92,7 +108,8 @@ std::uint64_t draw_float(Rolls& rolls, Type type, Type result) {
   // The result's last place is the units' place for an integer, and moves up under the normal range.
   const int to_format = format.precision() - to.precision() + std::max(lowest - exponent, 0);
   const int aim = rolls.below(4);
-  if (aim < 2) digits = near_tie(rolls, digits, is_float(result) && to_format > 0 ? to_format : format.fraction_bits - exponent);
+  if (aim < 2)
+    digits = near_tie(rolls, digits, is_float(result) && to_format > 0 ? to_format : format.fraction_bits - exponent);
   digits = (digits & (format.min_normal() - 1)) | format.min_normal();
   const std::uint64_t size = field > 0 ? (static_cast<std::uint64_t>(field - 1) << format.fraction_bits) + digits
                                        : digits >> std::min(1 - field, format.fraction_bits);
@@ -115,7 +132,8 @@ std::uint64_t draw_relative(Rolls& rolls, Type type, std::uint64_t other) {
   const Format format = format_of(type);
   if (kind == 1) return near ^ format.sign_bit();
   const std::uint64_t distance = rolls.below(format.precision() + 3);
-  return ((other & ~(format.min_normal() - 1)) - (distance << format.fraction_bits)) | ragged(rolls, format.fraction_bits);
+  return ((other & ~(format.min_normal() - 1)) - (distance << format.fraction_bits)) |
+         ragged(rolls, format.fraction_bits);
 }
 
 Operands draw_case(const Form& form, Rolls& rolls) {

@@ -88,21 +88,24 @@ using asm_register_t = register_t<(Bits < 16 ? 16 : Bits)>;
 
 #define PTXACT_FOR(...) else if constexpr (constraints_constant<Id> == word_constant<__VA_ARGS__>)
 #define PTXACT_ASM1(D, A) PTXACT_FOR(*#D, *#A) asm("%1 %0, %2;" : "=" #D(out) : "C"(Name::text), #A(a));
-#define PTXACT_ASM2(D, A, B) PTXACT_FOR(*#D, *#A, *#B) asm("%1 %0, %2, %3;" : "=" #D(out) : "C"(Name::text), #A(a), #B(b));
+#define PTXACT_ASM2(D, A, B) \
+  PTXACT_FOR(*#D, *#A, *#B) asm("%1 %0, %2, %3;" : "=" #D(out) : "C"(Name::text), #A(a), #B(b));
 #define PTXACT_ASM3(D, A, B, C) \
   PTXACT_FOR(*#D, *#A, *#B, *#C) asm("%1 %0, %2, %3, %4;" : "=" #D(out) : "C"(Name::text), #A(a), #B(b), #C(c));
-#define PTXACT_INSERT(D) \
+#define PTXACT_INSERT(D)              \
   PTXACT_FOR(*#D, *#D, *#D, 'r', 'r') \
   asm("%1 %0, %2, %3, %4, %5;" : "=" #D(out) : "C"(Name::text), #D(a), #D(b), "r"(c), "r"(d));
-#define PTXACT_PACK4(D) \
+#define PTXACT_PACK4(D)                    \
   PTXACT_FOR(*#D, 'r', 'r', 'r', 'r', 'r') \
   asm("%1 %0, {%2, %3, %4, %5}, %6;" : "=" #D(out) : "C"(Name::text), "r"(a), "r"(b), "r"(c), "r"(d), "r"(e));
-#define PTXACT_PREDICATES(A) \
+#define PTXACT_PREDICATES(A)                                                                                          \
   PTXACT_FOR('p', *#A) asm("{ .reg .pred p; %1 p, %2; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), #A(a)); \
-  PTXACT_FOR('p', *#A, *#A) \
-  asm("{ .reg .pred p; %1 p, %2, %3; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), #A(a), #A(b)); \
-  PTXACT_FOR(*#A, *#A, *#A, 'p') \
-  asm("{ .reg .pred p; setp.ne.u16 p, %4, 0; %1 %0, %2, %3, p; }" : "=" #A(out) : "C"(Name::text), #A(a), #A(b), "h"(c));
+  PTXACT_FOR('p', *#A, *#A)                                                                                           \
+  asm("{ .reg .pred p; %1 p, %2, %3; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), #A(a), #A(b));           \
+  PTXACT_FOR(*#A, *#A, *#A, 'p')                                                                                      \
+  asm("{ .reg .pred p; setp.ne.u16 p, %4, 0; %1 %0, %2, %3, p; }"                                                     \
+      : "=" #A(out)                                                                                                   \
+      : "C"(Name::text), #A(a), #A(b), "h"(c));
 
 template <int Id, int Source>
 __device__ __forceinline__ auto asm_operand(std::uint64_t bits) {

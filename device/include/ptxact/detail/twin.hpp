@@ -67,7 +67,8 @@ template <int Id>
 __device__ __forceinline__ void refuse_target() {
   constexpr Form form = form_constant<Id>;
   if constexpr (form.lowest_target.architecture_specific) {
-    asm volatile("\"ptxact: %0 needs sm_%1a or another a target of its generation, and this code is compiled for sm_%2\";" ::"C"(
+    asm volatile(
+        "\"ptxact: %0 needs sm_%1a or another a target of its generation, and this code is compiled for sm_%2\";" ::"C"(
             Mnemonic<Id>::text),
         "n"(form.lowest_target.sm), "n"(__CUDA_ARCH__ / 10));
   } else if constexpr (form.lowest_target.family_specific) {

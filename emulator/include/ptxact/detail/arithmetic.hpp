@@ -57,8 +57,7 @@ PTXACT_INLINE constexpr Unpacked<Bits> sum_of_terms(Unpacked<Bits> x, Unpacked<B
   const Bits second = relative_to(x, y);
   const Bits swap = (x.significand ^ second) & mask_if<Bits>(x.exponent < y.exponent);
   const int exponent = larger(x.exponent, y.exponent);
-  const Bits trailing =
-      shift_right_sticky<SignedOf<Bits>>(second ^ swap, (2 * exponent) - x.exponent - y.exponent);
+  const Bits trailing = shift_right_sticky<SignedOf<Bits>>(second ^ swap, (2 * exponent) - x.exponent - y.exponent);
   return signed_sum(x, y, (x.significand ^ swap) + trailing, exponent, rounding);
 }
 

@@ -46,7 +46,8 @@ PTXACT_INLINE constexpr std::uint64_t quotient_in(const Form& form, std::uint64_
   const bool zero = format.is_zero(x) || format.is_infinite(y);
   if (format.is_nan(x) || format.is_nan(y) || (infinite && zero)) return nan_result(form, x, y);
   if (infinite || zero) return ((x ^ y) & format.sign_bit()) | (infinite ? format.infinity() : 0);
-  return round_to(format, sticky_quotient(format, unpack<Bits>(format, x), unpack<Bits>(format, y)), form.rounding, flush);
+  return round_to(format, sticky_quotient(format, unpack<Bits>(format, x), unpack<Bits>(format, y)), form.rounding,
+                  flush);
 }
 
 template <class Bits>

@@ -68,7 +68,8 @@ constexpr Slot parse_slot(const char*& text, Grammar<RuleCount>& grammar) {
     more = *text == '|';
   }
   slot.word_count = grammar.word_count - slot.first_word;
-  slot.choices = slot.presence == Presence::ignored ? 1 : slot.word_count + (slot.presence == Presence::optional ? 1 : 0);
+  slot.choices =
+      slot.presence == Presence::ignored ? 1 : slot.word_count + (slot.presence == Presence::optional ? 1 : 0);
   return slot;
 }
 
@@ -81,7 +82,8 @@ constexpr Grammar<RuleCount> parse_rules(const Entry (&entries)[RuleCount]) {
     const char* text = entries[i].syntax;
     do {
       Slot& slot = rule.slots[rule.slot_count] = parse_slot(text, parsed);
-      slot.is_type = rule.slot_count++ != 0 && slot.presence == Presence::required && is_type_word(parsed.words[slot.first_word]);
+      slot.is_type =
+          rule.slot_count++ != 0 && slot.presence == Presence::required && is_type_word(parsed.words[slot.first_word]);
       rule.form_count *= slot.choices;
     } while (*text++ == ' ');
     rule.is_whole = text[-1] == '\0';

@@ -123,7 +123,8 @@ inline constexpr int random_fraction_bits = 16;
 
 /// `magnitude / 2^count`, rounded to an integer.
 template <class Bits>
-PTXACT_INLINE constexpr Bits round_off(Bits magnitude, int count, Rounding rounding, bool negative, std::uint32_t random = 0) {
+PTXACT_INLINE constexpr Bits round_off(Bits magnitude, int count, Rounding rounding, bool negative,
+                                       std::uint32_t random = 0) {
   const Bits half = Bits{1} << (count - 1);
   Bits increment = mask_if<Bits>(directed_outward(rounding, negative)) & ((2 * half) - 1);
   if (rounding == Rounding::rn) increment = half - 1 + ((magnitude >> count) & 1);
@@ -139,7 +140,8 @@ PTXACT_INLINE constexpr Bits round_off(Bits magnitude, int count, Rounding round
 ///
 /// `Bits` must have room for the exponent above the format's fraction: f64 arithmetic needs 128 bits.
 template <class Bits>
-PTXACT_INLINE constexpr std::uint64_t round_to(Format format, Unpacked<Bits> value, Rounding rounding, bool flush, std::uint32_t random = 0) {
+PTXACT_INLINE constexpr std::uint64_t round_to(Format format, Unpacked<Bits> value, Rounding rounding, bool flush,
+                                               std::uint32_t random = 0) {
   using Code = SignedOf<Bits>;
   constexpr int top = width_of<Bits> - 2;
   const std::uint64_t sign = format.sign_bit() & mask_if<std::uint64_t>(value.negative);
@@ -159,7 +161,8 @@ PTXACT_INLINE constexpr std::uint64_t round_to(Format format, Unpacked<Bits> val
   const Code code = (Code{above_lowest + right - left} * (Code{1} << format.fraction_bits)) +
                     static_cast<Code>(rounded << format.unused_bits);
   const bool vanishes = flush && code < static_cast<Code>(format.min_normal());
-  const bool may_overflow = is_nearest(rounding) || rounding == Rounding::rs || directed_outward(rounding, value.negative);
+  const bool may_overflow =
+      is_nearest(rounding) || rounding == Rounding::rs || directed_outward(rounding, value.negative);
   const auto limit = static_cast<Code>(may_overflow ? format.overflow_code() : format.max_finite());
   const auto magnitude = static_cast<std::uint64_t>(smaller(format.is_scale ? larger(code, Code{0}) : code, limit));
   return (magnitude & ~mask_if<std::uint64_t>(vanishes)) | sign;

@@ -9,7 +9,14 @@
 
 namespace ptxact::detail {
 
-enum class RuleFault : std::uint8_t { none, malformed_syntax, unknown_operation, unknown_word, no_type, no_lane_function };
+enum class RuleFault : std::uint8_t {
+  none,
+  malformed_syntax,
+  unknown_operation,
+  unknown_word,
+  no_type,
+  no_lane_function
+};
 
 struct IsComputed {
   template <class Chosen>

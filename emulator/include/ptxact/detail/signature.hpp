@@ -26,7 +26,9 @@ struct RegisterRule {
     Shape named = types.shapes[origin == Origin::first ? 0 : (origin == Origin::second ? 1 : types.count - 1)];
     if (origin == Origin::signed_if_any && is_signed_integer(types.shapes[0].type)) named = types.shapes[0];
     if (view == View::as_named || is_float(named.type)) return named;
-    const auto of = [named](Type if_signed, Type otherwise) { return is_signed_integer(named.type) ? if_signed : otherwise; };
+    const auto of = [named](Type if_signed, Type otherwise) {
+      return is_signed_integer(named.type) ? if_signed : otherwise;
+    };
     if (view == View::four_bytes) return {of(Type::s8, Type::u8), 4};
     if (view == View::two_halves) return {of(Type::s16, Type::u16), 2};
     return {named.bits() == 16 ? of(Type::s32, Type::u32) : of(Type::s64, Type::u64), 1};

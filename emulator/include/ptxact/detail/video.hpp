@@ -26,8 +26,9 @@ PTXACT_INLINE constexpr std::uint64_t video_lane(const Form& form, const Operand
   const Shape b = form.source[1];
   std::int64_t total = 0;
   for (int i = 0; i < (form.accumulate ? a.lanes : 1); ++i) {
-    total += video_result(form.op, form.comparison, static_cast<std::int32_t>(integer_value(a.type, a.lane(inputs.a, i))),
-                          static_cast<std::int32_t>(integer_value(b.type, b.lane(inputs.b, i))));
+    total +=
+        video_result(form.op, form.comparison, static_cast<std::int32_t>(integer_value(a.type, a.lane(inputs.a, i))),
+                     static_cast<std::int32_t>(integer_value(b.type, b.lane(inputs.b, i))));
   }
   return finish_sum(form, total + (form.accumulate ? inputs.c : 0));
 }

@@ -58,13 +58,16 @@ class Column {
 /// The sources of many cases.
 struct Batch {
   explicit Batch(const Form& form, std::size_t size = 0)
-      : sources{Column(form.source[0], size), Column(form.source[1], size), Column(form.source[2], size), Column(form.source[3], size), Column(form.source[4], size)} {}
+      : sources{Column(form.source[0], size), Column(form.source[1], size), Column(form.source[2], size),
+                Column(form.source[3], size), Column(form.source[4], size)} {}
 
   void resize(std::size_t size) {
     for (Column& source : sources) source.resize(size);
   }
   [[nodiscard]] std::size_t size() const { return sources[0].size(); }
-  Operands operator[](std::size_t i) const { return {sources[0][i], sources[1][i], sources[2][i], sources[3][i], sources[4][i]}; }
+  Operands operator[](std::size_t i) const {
+    return {sources[0][i], sources[1][i], sources[2][i], sources[3][i], sources[4][i]};
+  }
   void set(std::size_t i, const Operands& operands) {
     sources[0].set(i, operands.a);
     sources[1].set(i, operands.b);

@@ -81,7 +81,8 @@ class Gpu {
   /// Runs another kernel whose registers have the widths of `layout`.
   virtual void run_kernel(Kernel kernel, const Form& layout, const Arrays& arrays) = 0;
   /// Has the driver compile a whole module, and runs one of its kernels, whose parameters are a pointer to each buffer.
-  virtual void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape, std::span<const Buffer> buffers);
+  virtual void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape,
+                       std::span<const Buffer> buffers);
   /// The opening lines of a module for this GPU and its driver.
   [[nodiscard]] virtual std::string ptx_header() const;
   /// The sweep digest over `count` inputs from `first`.
