@@ -10,7 +10,7 @@
 namespace ptxact::executor {
 
 struct RewriteOptions {
-  /// The ptxas to imitate, one of `known_assemblers`. `none` leaves the PTX as it is.
+  /// The ptxas to imitate, one of `known_assemblers`; 12.9 and 13.0 act alike. `none` leaves the PTX as it is.
   std::string assembler = "13.0";
   /// False for `--fmad=false`.
   bool fuse = true;
@@ -18,7 +18,7 @@ struct RewriteOptions {
   bool optimise = true;
 };
 
-inline constexpr std::string_view known_assemblers[] = {"13.0", "none"};
+inline constexpr std::string_view known_assemblers[] = {"12.9", "13.0", "none"};
 
 /// One change, for a user who asks what was fused.
 struct Rewrite {
