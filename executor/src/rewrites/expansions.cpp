@@ -1,0 +1,92 @@
+// `div.full`, `div.approx` and `rcp.approx` as ptxas spells them: scale, take the unit's reciprocal, multiply.
+#include <fmt/core.h>
+
+#include "passes.hpp"
+
+namespace ptxact::executor::rewrites {
+namespace {
+
+constexpr std::uint64_t least_normal = 0x00800000;
+constexpr std::uint64_t two_to_126 = 0x7E800000;
+constexpr std::uint64_t two_to_24 = 0x4B800000;
+constexpr std::uint64_t quarter = 0x3E800000;
+
+bool expands(const Instruction& instruction) {
+  const std::size_t operands = instruction.operands.size();
+  if (instruction.opcode == "rcp.approx.f32") return operands == 2;
+  return operands == 3 &&
+         is_one_of(instruction.opcode, {"div.full.f32", "div.full.ftz.f32", "div.approx.f32", "div.approx.ftz.f32"});
+}
+
+void expand(Editor& editor, Index at) {
+  const Instruction& instruction = editor.function().body[at];
+  const bool is_reciprocal = instruction.name() == "rcp";
+  const bool scales_down = is_reciprocal || instruction.has("full");
+  const bool scales_up = !instruction.has("ftz");
+  const std::string multiply = scales_up ? "mul.f32" : "mul.ftz.f32";
+  Operand dividend = instruction.operands[1];
+  Operand divisor = instruction.operands.back();
+  if (scales_down || scales_up) {
+    const Operand magnitude = editor.compute_before(at, 32, "abs.f32", {divisor});
+    Operand scale = f32_operand(f32.one);
+    const auto scale_if = [&](const char* comparison, std::uint64_t bound, std::uint64_t factor) {
+      const Operand holds = editor.compute_before(at, 1, comparison, {magnitude, f32_operand(bound)});
+      scale = editor.compute_before(at, 32, "selp.b32", {f32_operand(factor), scale, holds});
+    };
+    if (scales_up) scale_if("setp.lt.f32", least_normal, two_to_24);
+    if (scales_down) scale_if("setp.gt.f32", two_to_126, quarter);
+    divisor = editor.compute_before(at, 32, multiply, {divisor, scale});
+    dividend = is_reciprocal ? scale : editor.compute_before(at, 32, multiply, {dividend, scale});
+  }
+  const Operand reciprocal = editor.compute_before(at, 32, "rcp.approx.ftz.f32", {divisor});
+  editor.replace(at, multiply, {instruction.operands[0], reciprocal, dividend});
+}
+
+}  // namespace
+
+std::vector<Expansion> expand_divisions(Function& function) {
+  Editor editor(function);
+  std::vector<Expansion> expansions;
+  for (Index i = 0; i < function.body.size(); ++i) {
+    if (!expands(function.body[i])) continue;
+    expansions.push_back({i, i, function.body[i]});
+    expand(editor, i);
+  }
+  if (expansions.empty()) return expansions;
+  const std::vector<Index> starts = editor.apply();
+  for (Expansion& expansion : expansions) {
+    expansion.first = starts[expansion.first];
+    expansion.last = starts[expansion.last + 1] - 1;
+  }
+  return expansions;
+}
+
+void settle_constants(Rewriter& rewriter, const std::vector<Expansion>& expansions) {
+  const Values& values = rewriter.values;
+  for (const Expansion& expansion : expansions) {
+    const Index reciprocal = expansion.last - 1;
+    if (!values.steps[reciprocal].folded) continue;
+    for (Index i = expansion.first; i <= expansion.last; ++i) {
+      const Step& step = values.steps[i];
+      if (!step.plain) continue;
+      const bool is_constant = values.all[values.all[step.results[0]].same].constant.has_value();
+      if (is_constant && i != expansion.last) rewriter.editor.remove(i);
+      for (std::size_t k = 0; k < step.reads.size(); ++k) {
+        const auto& constant = values.source(i, k).constant;
+        if (constant) rewriter.editor.function().body[i].operands[k + 1] = f32_operand(*constant);
+      }
+    }
+    rewriter.report(expansion.last,
+                    fmt::format("{} of a constant uses its rounded reciprocal", expansion.original.opcode));
+  }
+}
+
+void collapse(Editor& editor, const std::vector<Expansion>& expansions) {
+  for (const Expansion& expansion : expansions) {
+    if (editor.changes_any(expansion.first, expansion.last)) continue;
+    for (Index i = expansion.first; i < expansion.last; ++i) editor.remove(i);
+    editor.replace(expansion.last, expansion.original.opcode, expansion.original.operands);
+  }
+}
+
+}  // namespace ptxact::executor::rewrites

@@ -1,0 +1,208 @@
+// Every expectation here was read from the sm_90 machine code that ptxas 13.0 makes of the same text.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <ptxact/error.hpp>
+#include <ptxact/executor/parser.hpp>
+#include <ptxact/executor/rewrites.hpp>
+#include <string>
+#include <vector>
+
+namespace ptxact::executor {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+/// a to e come from memory, k is a parameter, and p and q are unknown. w is stored at the end.
+Module module_with(const std::string& body, const std::string& target = "sm_90") {
+  return parse(fmt::format(R"(.version 8.7
+    .target {}
+    .address_size 64
+    .const .b32 table[4];
+    .func helper() {{ ret; }}
+    .entry k(.param .u64 data, .param .b32 factor) {{
+      .reg .b32 a, b, c, d, e, k, t, u, v, w, i; .reg .b64 m, x, y, z; .reg .b16 g, h; .reg .pred p, q;
+      ld.param.u64 m, [data]; ld.param.b32 k, [factor]; ld.global.v4.b32 {{a, b, c, d}}, [m]; ld.global.b32 e, [m+16];
+      setp.eq.u32 p, e, 1; setp.eq.u32 q, e, 2;
+      {}
+      st.global.b32 [m], w; }})",
+                           target, body));
+}
+
+std::string rewritten(const std::string& body, const RewriteOptions& options = {},
+                      const std::string& target = "sm_90") {
+  Module module = module_with(body, target);
+  rewrite(module, options);
+  std::string text;
+  const Function& function = module.functions.back();
+  for (const Instruction& instruction : function.body) text += to_text(instruction, function, module) + "; ";
+  return text;
+}
+
+struct Between {
+  const char* text;
+  bool fuses;
+};
+
+TEST(Rewrites, FuseWithinWhatPtxasTakesForABasicBlock) {
+  const Between cases[] = {{"", true},
+                           {"bar.sync 0;", true},
+                           {"bra L; M: ret; L:", true},
+                           {"@p add.u32 c, c, 1;", true},
+                           {"@p ld.global.b32 v, [m];", true},
+                           {"@p bra L; add.f32 v, d, e; L:", true},
+                           {"@p bra L; mov.b32 v, 1; bra M; L: mov.b32 v, 2; M:", true},
+                           {"setp.eq.u32 p, 1, 1; @p st.global.b32 [m+4], d;", true},
+                           {"setp.eq.u32 p, 1, 2; @p st.global.b32 [m+4], t;", true},
+                           {"div.u32 c, c, d;", true},
+                           {"div.full.f32 c, c, d;", true},
+                           {"sqrt.rn.f32 c, 2.0;", true},
+                           {"abs.f32 v, t;", true},
+                           {"@p ld.global.b32 c, [m];", false},
+                           {"@p st.global.b32 [m+4], d;", false},
+                           {"@p ret;", false},
+                           {"@p bra L; mov.b32 c, d; L:", false},
+                           {"div.s32 c, c, d;", false},
+                           {"div.rn.f32 v, c, d;", false},
+                           {"membar.gl;", false},
+                           {"call helper;", false},
+                           {"st.global.b32 [m+4], t;", false},
+                           {"@p mov.b32 t, d;", false}};
+  for (const auto& [text, fuses] : cases) {
+    const std::string result = rewritten(fmt::format("mul.f32 t, a, b; {} add.f32 w, t, c;", text));
+    EXPECT_EQ(result.find("fma.rn.f32 w, a, b, c") != std::string::npos, fuses) << text << "\n" << result;
+  }
+}
+
+TEST(Rewrites, FuseAcrossBlocksWhenAFactorTakesNoRegister) {
+  const Between cases[] = {{"mov.b32 u, 0f40400000;", true},
+                           {"mov.b32 u, k;", true},
+                           {"neg.f32 u, k;", true},
+                           {"cvt.rn.f32.u32 u, 3;", true},
+                           {"mov.u64 x, table; ld.const.b32 u, [x+4];", true},
+                           {"ld.const.b32 u, [e];", false},
+                           {"add.f32 u, k, k;", false}};
+  for (const auto& [text, fuses] : cases) {
+    const std::string result = rewritten(fmt::format("{} mul.f32 t, a, u; @p ret; add.f32 w, t, c;", text));
+    EXPECT_EQ(result.find("fma") != std::string::npos, fuses) << text << "\n" << result;
+  }
+}
+
+TEST(Rewrites, SeeThroughCopiesAndSigns) {
+  const Between cases[] = {
+      {"mov.b32 u, t;", true},
+      {"neg.f32 u, t;", true},
+      {"mul.f32 u, t, 1.0;", true},
+      {"max.f32 u, t, t;", true},
+      {"cvt.f32.f32 u, t;", true},
+      {"selp.f32 u, t, t, p;", true},
+      {"mov.b64 x, {t, d}; mov.b64 {u, v}, x;", true},
+      {".local .b32 s[4]; st.local.b32 [s+4], t; ld.local.b32 u, [s+4];", true},
+      {".local .b32 s[4]; st.local.b32 [s+4], t; mov.u32 i, s; add.u32 v, i, e; ld.local.b32 u, [v];", false},
+      {".shared .b32 s[4]; st.shared.b32 [s+4], t; ld.shared.b32 u, [s+4];", false},
+      {"neg.ftz.f32 u, t;", false},
+      {"abs.f32 u, t;", false},
+      {"xor.b32 u, t, 0x80000000;", false},
+      {"selp.f32 u, t, d, p;", false}};
+  for (const auto& [text, fuses] : cases) {
+    const std::string result = rewritten(fmt::format("mul.f32 t, a, b; {} add.f32 w, u, c;", text));
+    EXPECT_EQ(result.find("fma") != std::string::npos, fuses) << text << "\n" << result;
+  }
+}
+
+TEST(Rewrites, FuseOnlyWhereTheModifiersAllow) {
+  const std::pair<const char*, const char*> fused[] = {
+      {"mul.ftz.f32 t, a, b; add.ftz.sat.f32 w, t, c;", "fma.rn.ftz.sat.f32 w, a, b, c"},
+      {"mul.f32 t, a, 3.0; sub.f32 w, c, t;", "fma.rn.f32 w, a, 0fC0400000, c"},
+      {"mul.bf16x2 t, a, b; @p add.bf16x2 w, c, t;", "@p fma.rn.bf16x2 w, a, b, c"},
+      {"mul.f64 x, m, m; add.f64 y, x, m; cvt.u32.u64 w, y;", "fma.rn.f64 y, m, m, m"},
+      {"mul.rn.f32x2 x, m, m; add.rn.f32x2 y, x, m; cvt.u32.u64 w, y;", "fma.rn.f32x2 y, m, m, m"}};
+  for (const auto& [text, result] : fused) EXPECT_THAT(rewritten(text), HasSubstr(result));
+  for (const char* text :
+       {"mul.rn.f32 t, a, b; add.f32 w, t, c;", "mul.f32 t, a, b; add.rn.f32 w, t, c;",
+        "mul.ftz.f32 t, a, b; add.f32 w, t, c;", "mul.sat.f32 t, a, b; add.f32 w, t, c;",
+        "mul.f16x2 t, a, b; add.bf16x2 w, t, c;", "mul.f32 t, 1.1, 3.3; add.f32 w, t, c;",
+        "mul.f32 t, a, b; add.f32 w, t, t;", "mul.f32 t, a, b; mul.f32 u, b, a; add.f32 w, t, u;",
+        "@p mul.f32 t, a, b; add.f32 w, t, c;", "mul.bf16x2 t, a, b; neg.bf16x2 u, t; add.bf16x2 w, u, c;"}) {
+    EXPECT_THAT(rewritten(text), Not(HasSubstr("fma")));
+  }
+}
+
+TEST(Rewrites, ChooseBetweenTwoProductsAsPtxasDoes) {
+  const std::string products = "mul.f32 t, a, b; mul.f32 u, c, d; ";
+  EXPECT_THAT(rewritten(products + "add.f32 w, u, t;"), HasSubstr("fma.rn.f32 w, c, d, t"));
+  // The product with one use wins, and the loser is fused nowhere, not even earlier.
+  EXPECT_THAT(rewritten(products + "add.f32 v, t, e; st.global.b32 [m+4], v; add.f32 w, t, u;"),
+              testing::AllOf(HasSubstr("add.f32 v, t, e"), HasSubstr("fma.rn.f32 w, c, d, t")));
+  // Between products with several uses, what was fused earlier stays.
+  EXPECT_THAT(
+      rewritten(products + "add.f32 v, u, e; add.f32 i, t, e; st.global.v2.b32 [m+8], {v, i}; add.f32 w, t, u;"),
+      testing::AllOf(HasSubstr("fma.rn.f32 v, c, d, e"), HasSubstr("fma.rn.f32 w, a, b, u")));
+}
+
+TEST(Rewrites, KeepAFactorThatIsOverwritten) {
+  EXPECT_THAT(rewritten("mul.f32 t, a, b; mov.b32 a, d; add.f32 w, t, a;"),
+              testing::ContainsRegex("mov.b32 %ptxas[0-9]+, a; mov.b32 a, d; fma.rn.f32 w, %ptxas[0-9]+, b, a"));
+}
+
+TEST(Rewrites, FoldApproximationsAndDropIdentities) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"ex2.approx.f32 w, 1.3;", "mov.b32 w, 1075680804"},
+      {"ex2.approx.f32 w, -130.3;", "mov.b32 w, 425853"},
+      {"lg2.approx.f32 w, 0f000116C2;", "mov.b32 w, 3271876748"},
+      {"rsqrt.approx.f32 w, 0f000116C2;", "mov.b32 w, 1621981450"},
+      {"sin.approx.f32 w, 100.0;", "mov.b32 w, 3204555054"},
+      {"tanh.approx.f32 w, 1.3;", "tanh.approx.f32 w"},
+      {"neg.f32 w, 0f7FA00001;", "mov.b32 w, 4292870145"},
+      {"div.full.f32 w, a, 3.0;", "mul.f32 w, 0f3EAAAAAB, "},
+      {"div.full.f32 w, a, b;", "e, 2; div.full.f32 w, a, b; st"},
+      {"div.approx.ftz.f32 t, a, b; add.ftz.f32 w, t, c;", "fma.rn.ftz.f32 w, "},
+      {"rcp.approx.f32 t, a; add.f32 w, t, c;", "fma.rn.f32 w, "},
+      {"rcp.approx.ftz.f32 t, a; rcp.approx.ftz.f32 w, t;", "mov.b32 w, a"},
+      {"mul.f32 w, a, 1.0;", "mov.b32 w, a"},
+      {"mul.rn.f32 w, a, 1.0;", "mul.rn.f32 w, a"},
+      {"mul.f32 t, a, -1.0; neg.f32 w, t;", "mov.b32 w, a"},
+      {"min.f32 w, a, a;", "mov.b32 w, a"}};
+  for (const auto& [text, result] : cases) EXPECT_THAT(rewritten(text), HasSubstr(result));
+}
+
+TEST(Rewrites, CanBeSwitchedOff) {
+  const std::string pair = "mul.f32 t, a, b; add.f32 w, t, c;";
+  const auto under = [&](std::string_view flags) {
+    RewriteOptions options;
+    read_assembler_flags(flags, options);
+    return rewritten(pair, options);
+  };
+  for (const char* flags : {" --fmad false ", "-m 64 --fmad=false", "-O0", "-O 0", "--compile-only  -g"}) {
+    EXPECT_THAT(under(flags), HasSubstr(pair));
+  }
+  EXPECT_THAT(under("-O 3 --fmad true -m 0"), HasSubstr("fma"));
+  EXPECT_THAT(rewritten(pair, {.assembler = "none"}), HasSubstr(pair));
+  EXPECT_THAT(rewritten(pair, {}, "sm_90, debug"), HasSubstr(pair));
+  EXPECT_THROW(rewritten(pair, {.assembler = "11.0"}), InputError);
+}
+
+TEST(Rewrites, ReportWhatWasFusedAndWhatCannotBeKnown) {
+  Module fused = module_with("mul.f32 t, a, b;\nadd.f32 w, t, c;");
+  const std::vector<Rewrite> made = rewrite(fused);
+  ASSERT_EQ(made.size(), 1U);
+  EXPECT_EQ(made[0].position.line, 11U);
+  EXPECT_EQ(made[0].description, "add.f32 takes the unrounded product of line 10");
+  EXPECT_FALSE(made[0].uncertain);
+
+  const auto doubts = [](const char* pragma, const char* bound) {
+    Module module = module_with(fmt::format(
+        "mul.f32 t, a, b; mov.u32 i, 0; L: {} add.f32 w, t, w; add.u32 i, i, 1; setp.lt.u32 p, i, {}; @p bra L;",
+        pragma, bound));
+    const std::vector<Rewrite> reports = rewrite(module);
+    return !reports.empty() && reports[0].uncertain;
+  };
+  EXPECT_TRUE(doubts("", "3"));
+  EXPECT_FALSE(doubts("", "e"));
+  EXPECT_FALSE(doubts(".pragma \"nounroll\";", "3"));
+}
+
+}  // namespace
+}  // namespace ptxact::executor
