@@ -13,3 +13,8 @@ file(GLOB container CONFIGURE_DEPENDS src/container/CMakeLists.txt)
 if(container)
   add_subdirectory(src/container)
 endif()
+
+# These loops are written for the compiler to vectorise. ThreadSanitizer ignores fences, and needs none: every access
+# that synchronises is atomic itself.
+set_source_files_properties(src/machine/lane_loops.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(src/instructions/atomics.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)

@@ -119,6 +119,8 @@ struct Launch {
   std::size_t instruction_set = 0;
   /// The most that kernels may hold from `malloc`.
   std::size_t heap_bytes = std::size_t{8} << 20;
+  /// How long every thread may spin on memory that nothing changes before that counts as a deadlock.
+  double patience_seconds = 5;
   /// Gets what device `printf` writes, in the order of the blocks. By default it goes to standard output.
   TextSink print;
   /// Called about ten times a second, from one thread at a time, with the blocks done and their total. False stops.

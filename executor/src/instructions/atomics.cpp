@@ -1,0 +1,216 @@
+// `atom`, `red` and fences. Every strong access is sequentially consistent, which is more than any scope asks.
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <ptxact/lookup.hpp>
+
+#include "instructions.hpp"
+#include "machine/block.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+/// Calls `visit` with an atomic view of 1, 2, 4 or 8 aligned bytes.
+template <class Visit>
+std::uint64_t atomically(std::byte* bytes, std::size_t size, const Visit& visit) {
+  const auto as = [&]<class T>(T) -> std::uint64_t { return visit(std::atomic_ref(*reinterpret_cast<T*>(bytes))); };
+  if (size == 4) return as(std::uint32_t{});
+  if (size == 8) return as(std::uint64_t{});
+  return size == 2 ? as(std::uint16_t{}) : as(std::uint8_t{});
+}
+
+/// Wider accesses exclude each other with a lock, which also covers a status word that travels with its value.
+std::unique_lock<std::mutex> lock_if_wide(const std::byte* bytes, std::size_t size) {
+  static std::array<std::mutex, 64> locks;
+  return size > 8 ? std::unique_lock(locks[device_address(bytes) / 32 % locks.size()]) : std::unique_lock<std::mutex>();
+}
+
+void load_words(std::byte* to, std::byte* from, std::size_t size) {
+  const std::size_t word = std::min<std::size_t>(size, 8);
+  for (std::size_t i = 0; i < size; i += word) {
+    const std::uint64_t value = atomically(from + i, word, [](auto memory) { return memory.load(); });
+    std::memcpy(to + i, &value, word);
+  }
+}
+
+void store_words(std::byte* to, const std::byte* from, std::size_t size) {
+  const std::size_t word = std::min<std::size_t>(size, 8);
+  for (std::size_t i = 0; i < size; i += word) {
+    atomically(to + i, word, [&](auto memory) {
+      typename decltype(memory)::value_type value;
+      std::memcpy(&value, from + i, sizeof(value));
+      return memory = value;
+    });
+  }
+}
+
+/// The new value of memory, from the old one and the operands.
+using Update = std::function<std::uint64_t(std::uint64_t old, std::uint64_t b, std::uint64_t c)>;
+
+Update update_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes) {
+  using Word = std::uint64_t;
+  if (operation == "exch") return [](Word, Word b, Word) { return b; };
+  if (operation == "cas") return [](Word old, Word b, Word c) { return old == b ? c : old; };
+  if (operation == "inc") return [](Word old, Word b, Word) { return old >= b ? 0 : old + 1; };
+  if (operation == "dec") return [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; };
+  const bool is_logic = operation == "and" || operation == "or" || operation == "xor";
+  const std::optional<Form> form =
+      find_form(is_logic ? fmt::format("{}.b{}", operation, type.substr(1))
+                         : fmt::format("{}{}.{}", operation, flushes && type == "f32" ? ".ftz" : "", type));
+  if (!form || form->source_count != 2) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
+  return [form = *form](Word old, Word b, Word) { return evaluate_scalar(form, old, b); };
+}
+
+/// Gives the old value, and sets `changed` if the new one differs.
+std::uint64_t apply(std::byte* bytes, std::size_t size, const Update& update, std::uint64_t b, std::uint64_t c, bool& changed) {
+  return atomically(bytes, size, [&](auto memory) {
+    auto old = memory.load();
+    auto fresh = old;
+    do {
+      fresh = static_cast<decltype(old)>(update(old, b, c));
+    } while (fresh != old && !memory.compare_exchange_weak(old, fresh));
+    changed |= fresh != old;
+    return old;
+  });
+}
+
+/// The step reads the address, each element's `b` and, for `cas`, each one's `c`. It writes the old elements, if any.
+struct Atomic {
+  Address address;
+  std::uint32_t elements = 1;
+  std::size_t element_size = 0;
+  bool compares = false;
+  bool returns = false;
+  /// The two elements are the halves of one 128-bit value.
+  bool is_wide = false;
+  Update in_global;
+  Update in_shared;
+
+  void run(Warp& warp, int lane) const {
+    Block& block = warp.block();
+    const std::size_t size = elements * element_size;
+    const Place place = block.access(warp.thread(lane), address.space, warp.address(address, lane), size, size, Access::update);
+    std::array<std::uint64_t, 8> b{};
+    std::array<std::uint64_t, 8> c{};
+    std::array<std::uint64_t, 8> old{};
+    for (std::uint32_t i = 0; i < elements; ++i) {
+      b[i] = warp.read({1 + i}, lane);
+      if (compares) c[i] = warp.read({1 + elements + i}, lane);
+    }
+    bool changed = false;
+    if (is_wide) {
+      const auto lock = lock_if_wide(place.host, size);
+      load_words(reinterpret_cast<std::byte*>(old.data()), place.host, size);
+      const auto& fresh = !compares ? b : old == b ? c : old;
+      changed = fresh != old;
+      if (changed) store_words(place.host, reinterpret_cast<const std::byte*>(fresh.data()), size);
+    } else {
+      const Update& update = place.space == Space::global ? in_global : in_shared;
+      for (std::uint32_t i = 0; i < elements; ++i) old[i] = apply(place.host + i * element_size, element_size, update, b[i], c[i], changed);
+    }
+    for (std::uint32_t i = 0; returns && i < elements; ++i) warp.write({i}, lane, old[i]);
+    if (changed) block.scheduler.note_write();
+    if (returns) block.note_poll(place, Poll::perhaps);
+    note_strong_access(block, warp.thread(lane), place, Access::update);
+  }
+};
+
+/// A loop with a fence or a sleep in it may be waiting for any block, even with plain loads.
+void note_waiting(Block& block) { block.note_poll({.space = Space::global}, Poll::perhaps); }
+
+}  // namespace
+
+void load_strongly(std::byte* to, std::byte* from, std::size_t size) {
+  const auto lock = lock_if_wide(from, size);
+  load_words(to, from, size);
+}
+
+void store_strongly(std::byte* to, const std::byte* from, std::size_t size) {
+  const auto lock = lock_if_wide(to, size);
+  store_words(to, from, size);
+}
+
+void note_strong_access(Block& block, int thread, const Place& place, Access access) {
+  if (block.watchers.empty() || place.space != Space::shared) return;
+  ThreadSet alone;
+  alone.add(thread);
+  const Rendezvous word{Rendezvous::Kind::memory, place.rank, static_cast<std::uint32_t>(place.address)};
+  for (const auto& watcher : block.watchers) {
+    if (access != Access::write) watcher->passed(block, alone, word);
+    if (access == Access::read) continue;
+    watcher->arrived(block, alone, word);
+    watcher->completed(word);
+  }
+}
+
+Reduction reduction_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes) {
+  const std::size_t size = type_named(type).value_or(DataType{}).bits / 8;
+  if (size < 2 || size > 8) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
+  return {size, [size, update = update_of(builder, operation, type, flushes)](std::byte* element, std::uint64_t operand) {
+            bool changed = false;
+            apply(element, size, update, operand, 0, changed);
+          }};
+}
+
+void lower_atomic(Builder& builder) {
+  builder.take_hints();
+  builder.take_one({"relaxed", "acquire", "release", "acq_rel"});
+  const bool keeps_subnormals = builder.take("noftz");
+  const std::string_view operation = builder.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
+  const std::string_view type_name = builder.need_type_name();
+  const DataType type = type_named(type_name).value_or(DataType{});
+  const std::size_t count = builder.take_vector_size();
+  Atomic atomic{.compares = operation == "cas", .returns = builder.instruction().name() == "atom", .is_wide = type.bits == 128};
+  if (type.bits < 16 || count * type.bits > 128 || (atomic.is_wide && !atomic.compares && operation != "exch")) {
+    builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type_name));
+  }
+  atomic.elements = static_cast<std::uint32_t>(atomic.is_wide ? 2 : count);
+  atomic.element_size = std::min(type.bits / 8, 8);
+  // The memory system's adder flushes subnormals. In shared memory the sum is an ordinary one, in a loop.
+  atomic.in_global = update_of(builder, operation, type_name, !keeps_subnormals);
+  atomic.in_shared = update_of(builder, operation, type_name, false);
+
+  const std::size_t first = atomic.returns ? 1 : 0;
+  const Pointer at = builder.pointer(builder.operand(first), builder.take_space());
+  atomic.address = {{0}, at.offset, at.space};
+  Step step{.role = Role::atomic, .polls = atomic.returns, .reads = {at.base}};
+  const auto append = [](std::vector<Slot>& list, const std::vector<Slot>& parts) { list.insert(list.end(), parts.begin(), parts.end()); };
+  for (std::size_t i = 1; i <= (atomic.compares ? 2 : 1); ++i) {
+    for (const Operand* element : builder.elements(builder.operand(first + i), count)) append(step.reads, builder.read_parts(*element, type));
+  }
+  if (atomic.returns) {
+    const bool is_dropped = builder.operand(0).is(Operand::Kind::sink);
+    for (std::size_t i = 0; i < count; ++i) {
+      append(step.writes, builder.target_parts(is_dropped ? builder.operand(0) : *builder.elements(builder.operand(0), count)[i], type));
+    }
+  }
+  builder.add(std::move(step), [atomic](Warp& warp) {
+    for (const int lane : warp.active()) atomic.run(warp, lane);
+  });
+}
+
+void lower_fence(Builder& builder) {
+  const Instruction& instruction = builder.instruction();
+  builder.take_rest();
+  // Every proxy sees the same memory at once.
+  if (instruction.has("proxy") || instruction.has("mbarrier_init")) return;
+  builder.add({.polls = true, .run = [](Block& block, const Step&) {
+                 std::atomic_thread_fence(std::memory_order_seq_cst);
+                 note_waiting(block);
+               }});
+}
+
+void lower_nanosleep(Builder& builder) {
+  builder.need_one({"u32"});
+  builder.add({.polls = true,
+               .run =
+                   [](Block& block, const Step& step) {
+                     block.clock += block.registers[step.reads[0]].at(block.active().first);
+                     note_waiting(block);
+                   },
+               .reads = {builder.read(builder.operand(0), 32)}});
+}
+
+}  // namespace ptxact::executor

@@ -1,0 +1,82 @@
+// What a step of arithmetic does. The plain engine asks the scalar model for each thread. The fast one asks it once if
+// all threads have the same sources, keeps a base and a stride where it can, and otherwise calls the array kernels.
+#include <ptxact/model.hpp>
+
+#include "instructions.hpp"
+#include "linear.hpp"
+#include "machine/block.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+std::uint64_t evaluate_thread(const Registers& registers, const Step& step, int thread) {
+  std::array<std::uint64_t, max_sources> sources{};
+  for (std::size_t i = 0; i < step.reads.size(); ++i) sources[i] = registers[step.reads[i]].at(thread);
+  return evaluate_scalar(*step.form, sources);
+}
+
+void compute_each(Block& block, const Step& step) {
+  const Column result = block.registers.open(step.writes[0]);
+  block.active().for_each([&](int thread) { result.set(thread, evaluate_thread(block.registers, step, thread)); });
+}
+
+void compute_arrays(Block& block, const Step& step) {
+  Registers& registers = block.registers;
+  const std::size_t skipped = round_down_to_warp(registers.active().first);
+  detail::Arrays arrays{};
+  for (std::size_t i = 0; i < step.reads.size(); ++i) {
+    const Column source = registers.column(step.reads[i]);
+    arrays.source[i] = source.data + skipped * source.width;
+  }
+  registers.write(step.writes[0], [&](Column result, int first, int end) {
+    arrays.result = result.data + first * result.width;
+    arrays.count = end - first;
+    block.grid.kernels.evaluate_blocks(*step.form, arrays);
+  });
+}
+
+void compute_fast(Block& block, const Step& step, LinearRule rule) {
+  Registers& registers = block.registers;
+  std::uint64_t strides = 0;
+  for (const Slot slot : step.reads) {
+    if (!registers[slot].linear) return compute_arrays(block, step);
+    strides |= registers[slot].formula.stride;
+  }
+  if (rule != nullptr) {
+    if (const std::optional<Linear> result = rule(registers, step)) return registers.write(step.writes[0], *result);
+  }
+  if (strides == 0) return registers.write(step.writes[0], Linear{evaluate_thread(registers, step, 0)});
+  compute_arrays(block, step);
+}
+
+void select_fast(Block& block, const Step& step) {
+  const Value& choice = block.registers[step.reads[2]];
+  if (!choice.uniform()) return compute_arrays(block, step);
+  block.registers.copy(step.writes[0], step.reads[choice.formula.base != 0 ? 0 : 1]);
+}
+
+void copy_each(Block& block, const Step& step) {
+  const Column from = block.registers.column(step.reads[0]);
+  const Column to = block.registers.open(step.writes[0]);
+  block.active().for_each([&](int thread) { to.set(thread, from.get(thread)); });
+}
+
+}  // namespace
+
+std::uint64_t evaluate_scalar(const Form& form, std::span<const std::uint64_t> sources) {
+  const auto source = [&](std::size_t i) { return i < sources.size() ? sources[i] : 0; };
+  return evaluate(form, {source(0), source(1), source(2), source(3), source(4)});
+}
+
+Step::Run arithmetic_step(const Form& form, Engine engine) {
+  if (engine == Engine::plain) return compute_each;
+  if (std::string_view(form.name).starts_with("selp.")) return select_fast;
+  return [rule = linear_rule_for(form)](Block& block, const Step& step) { compute_fast(block, step, rule); };
+}
+
+Step::Run copy_step(Engine engine) {
+  if (engine == Engine::plain) return copy_each;
+  return [](Block& block, const Step& step) { block.registers.copy(step.writes[0], step.reads[0]); };
+}
+
+}  // namespace ptxact::executor

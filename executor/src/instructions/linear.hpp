@@ -1,0 +1,16 @@
+// Integer arithmetic on values that are `base + thread * stride`, done once for all threads. Most addresses are such.
+#pragma once
+
+#include <optional>
+
+#include "machine/registers.hpp"
+
+namespace ptxact::executor {
+
+/// For a step whose sources are all linear: the result in the active threads, if it is linear too.
+using LinearRule = std::optional<Linear> (*)(const Registers& registers, const Step& step);
+
+/// Null if the form has none.
+LinearRule linear_rule_for(const Form& form);
+
+}  // namespace ptxact::executor

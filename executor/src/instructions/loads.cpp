@@ -1,0 +1,177 @@
+// `ld` and `st`. If the lowest and highest of the threads' addresses lie in one range and all are aligned, then every
+// access is good, and they are made together. Otherwise each thread's is checked and made in turn.
+#include <algorithm>
+#include <cstring>
+
+#include "instructions.hpp"
+#include "machine/block.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+constexpr std::size_t largest_access = 32;
+
+/// The step reads the address and, for a store, the values.
+struct Movement {
+  std::uint64_t offset = 0;
+  Space space = Space::generic;
+  Access access = Access::read;
+  /// Other CPU threads may use the same bytes at the same time, on purpose.
+  bool is_strong = false;
+  std::uint8_t element_size = 0;
+  std::uint8_t size = 0;
+};
+
+std::optional<Transfer> plan_transfer(Block& block, Slot address, const Movement& movement) {
+  const Active& active = block.active();
+  const Value& value = block.registers[address];
+  Transfer transfer;
+  Spread spread;
+  if (value.linear) {
+    const std::optional<Bounds> bounds = bounds_of(value, active, false);
+    if (!bounds) return std::nullopt;
+    transfer.stride = sign_extended(value.formula.stride, value.column.width);
+    transfer.origin = value.at(active.first) - active.first * transfer.stride;
+    spread = {bounds->low, bounds->high, bounds->low == bounds->high ? 0 : transfer.stride};
+  } else {
+    spread = block.registers.spread(address);
+    transfer.addresses = value.column;
+    transfer.run_stride = spread.run_stride;
+  }
+
+  const std::uint64_t first = spread.low + movement.offset;
+  const std::uint64_t extent = spread.high - spread.low + movement.size;
+  if (((first | spread.differing) & (movement.size - 1)) != 0 || extent < movement.size) return std::nullopt;
+  const Place place = block.spaces.find(movement.space, first, extent, movement.access);
+  if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return std::nullopt;
+  if (spread.low == spread.high) transfer = {.origin = spread.low};
+  transfer.origin += device_address(place.host) - spread.low;
+  if (place.space == Space::local) {
+    transfer.stride += block.spaces.local_stride();
+  } else if (movement.access == Access::write) {
+    block.scheduler.note_write();
+  } else if (movement.is_strong) {
+    block.note_poll(place, Poll::perhaps);
+  }
+  return transfer;
+}
+
+void load_each(Block& block, const Step& step, const Movement& movement) {
+  const Column addresses = block.registers.column(step.reads[0]);
+  std::array<Column, 8> values;
+  for (std::size_t i = 0; i < step.writes.size(); ++i) values[i] = block.registers.open(step.writes[i]);
+  block.active().for_each([&](int thread) {
+    const Place place = block.access(thread, movement.space, addresses.get(thread) + movement.offset, movement.size, movement.size, Access::read);
+    std::array<std::byte, largest_access> copy;
+    const std::byte* bytes = place.host;
+    if (movement.is_strong) {
+      load_strongly(copy.data(), place.host, movement.size);
+      bytes = copy.data();
+      block.note_poll(place, Poll::perhaps);
+      note_strong_access(block, thread, place, Access::read);
+    }
+    for (std::size_t i = 0; i < step.writes.size(); ++i) {
+      std::memcpy(values[i].data + thread * values[i].width, bytes + i * values[i].width, values[i].width);
+    }
+  });
+}
+
+void store_each(Block& block, const Step& step, const Movement& movement) {
+  const Value& addresses = block.registers[step.reads[0]];
+  block.active().for_each([&](int thread) {
+    std::array<std::byte, largest_access + sizeof(std::uint64_t)> bytes;
+    for (std::size_t i = 1; i < step.reads.size(); ++i) {
+      const std::uint64_t value = block.registers[step.reads[i]].at(thread);
+      std::memcpy(&bytes[(i - 1) * movement.element_size], &value, sizeof(value));
+    }
+    const Place place = block.access(thread, movement.space, addresses.at(thread) + movement.offset, movement.size, movement.size, Access::write);
+    if (!movement.is_strong) return static_cast<void>(std::memcpy(place.host, bytes.data(), movement.size));
+    store_strongly(place.host, bytes.data(), movement.size);
+    note_strong_access(block, thread, place, Access::write);
+  });
+}
+
+void load(Block& block, const Step& step, const Movement& movement) {
+  std::optional<Transfer> transfer = block.stepwise ? std::nullopt : plan_transfer(block, step.reads[0], movement);
+  if (!transfer) return load_each(block, step, movement);
+  Registers& registers = block.registers;
+  for (const Slot slot : step.writes) {
+    if (transfer->addresses.width == 0 && transfer->stride == 0) {
+      registers.write(slot, Linear{Column{host_pointer(transfer->origin), movement.element_size}.get(0)});
+    } else {
+      registers.loops().gather(registers.open(slot), *transfer, block.active());
+    }
+    transfer->origin += movement.element_size;
+  }
+}
+
+void store(Block& block, const Step& step, const Movement& movement) {
+  std::optional<Transfer> transfer = block.stepwise ? std::nullopt : plan_transfer(block, step.reads[0], movement);
+  if (!transfer) return store_each(block, step, movement);
+  for (const Slot slot : std::span(step.reads).subspan(1)) {
+    block.registers.loops().scatter(block.registers.column(slot), *transfer, block.active());
+    transfer->origin += movement.element_size;
+  }
+}
+
+Movement movement_of(const Builder& builder, Pointer at, const std::vector<Slot>& values, Access access, bool is_strong) {
+  const std::size_t element_size = builder.bits_of(values[0]) / 8;
+  const std::size_t size = element_size * values.size();
+  if (size > largest_access) builder.refuse("one access cannot move more than 32 bytes");
+  return {at.offset, at.space, access, is_strong, static_cast<std::uint8_t>(element_size), static_cast<std::uint8_t>(size)};
+}
+
+/// Accesses that skip the first cache count as strong, since code from before the memory model synchronises with them.
+bool take_ordering(Builder& builder) {
+  builder.take_hints();
+  for (const std::string_view hint : {"weak", "nc", "unified", "ca", "cs", "lu", "wb"}) builder.take(hint);
+  bool is_strong = false;
+  for (const std::string_view word : {"volatile", "mmio", "relaxed", "acquire", "release", "cg", "cv", "wt"}) is_strong |= builder.take(word);
+  return is_strong;
+}
+
+/// Lowers the operand's elements with `Builder::read_parts` or `Builder::target_parts`.
+std::vector<Slot> values_of(Builder& builder, const Operand& operand, std::vector<Slot> (Builder::*parts)(const Operand&, DataType)) {
+  builder.need_operands(2, 3);
+  const DataType type = builder.need_type();
+  if (type == predicate_type) builder.refuse("memory cannot hold a predicate");
+  std::vector<Slot> values;
+  for (const Operand* element : builder.elements(operand, builder.take_vector_size())) {
+    for (const Slot part : (builder.*parts)(*element, type)) values.push_back(part);
+  }
+  return values;
+}
+
+}  // namespace
+
+void add_load(Builder& builder, Pointer from, std::vector<Slot> values, bool is_strong) {
+  const Movement movement = movement_of(builder, from, values, Access::read, is_strong);
+  if (std::ranges::find(values, from.base) != values.end()) from.base = builder.copy(from.base);
+  builder.add({.role = Role::load,
+               .polls = is_strong,
+               .run = [movement](Block& block, const Step& step) { load(block, step, movement); },
+               .reads = {from.base},
+               .writes = std::move(values)});
+}
+
+void add_store(Builder& builder, Pointer to, std::vector<Slot> values, bool is_strong) {
+  const Movement movement = movement_of(builder, to, values, Access::write, is_strong);
+  values.insert(values.begin(), to.base);
+  builder.add({.role = Role::store,
+               .run = [movement](Block& block, const Step& step) { store(block, step, movement); },
+               .reads = std::move(values)});
+}
+
+void lower_load(Builder& builder) {
+  const bool is_strong = take_ordering(builder) && !builder.instruction().has("nc");
+  const Pointer from = builder.pointer(builder.operand(1), builder.take_space());
+  add_load(builder, from, values_of(builder, builder.operand(0), &Builder::target_parts), is_strong);
+}
+
+void lower_store(Builder& builder) {
+  const bool is_strong = take_ordering(builder);
+  const Pointer to = builder.pointer(builder.operand(0), builder.take_space());
+  add_store(builder, to, values_of(builder, builder.operand(1), &Builder::read_parts), is_strong);
+}
+
+}  // namespace ptxact::executor

@@ -1,0 +1,37 @@
+// From a kernel's text to its steps. No pass changes a result.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "image.hpp"
+#include "machine/code.hpp"
+
+namespace ptxact::executor {
+
+/// Lowers the kernel and all that it reaches, once they are rewritten. Throws a `Fault` for what is not emulated.
+KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Engine engine);
+
+/// Steps that threads enter only at the first and leave only at the last.
+struct BasicBlock {
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+  std::vector<std::uint32_t> successors;
+  std::vector<std::uint32_t> predecessors;
+};
+
+std::vector<BasicBlock> basic_blocks(const std::vector<Step>& steps);
+
+/// An unguarded jump.
+Step jump_to(std::uint32_t target);
+/// What a jump with one target runs.
+void run_jump(Block& block, const Step& step);
+
+/// Orders the steps as the scheduler needs: a join after all its branches, and a loop's exits after its body.
+void lay_out(Routine& routine);
+
+/// Makes the routine's first step clear the registers that may be read before they are written. If `shares`, values
+/// that are never live together get one slot, so that a kernel's registers stay in the cache.
+void allocate_slots(Routine& routine, bool shares);
+
+}  // namespace ptxact::executor

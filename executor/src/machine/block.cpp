@@ -1,0 +1,170 @@
+#include "block.hpp"
+
+#include <fmt/core.h>
+
+namespace ptxact::executor {
+
+std::string Routine::describe(const Instruction& instruction) const {
+  const std::string source = module->describe(instruction.source);
+  return fmt::format("`{}` (PTX line {}{}{})", to_text(instruction, *function, *module), instruction.position.line,
+                     source.empty() ? "" : ", ", source);
+}
+
+Block::Block(Cluster& owner, std::uint32_t rank_in_cluster)
+    : cluster(owner),
+      grid(owner.grid),
+      watchers(owner.watchers),
+      stepwise(grid.plain || !watchers.empty()),
+      rank(rank_in_cluster),
+      registers(round_up_to_warp(grid.threads), grid.loops),
+      scheduler(grid.code, grid.threads),
+      spaces(grid, owner.shared.data(), rank),
+      meetings(*this) {}
+
+void Block::start(Dim3 index_in_grid) {
+  index = index_in_grid;
+  clock = 0;
+  at_cluster_barrier = {};
+  scheduler.start();
+  spaces.start();
+  meetings.start();
+}
+
+void Block::run_turn() {
+  scheduler.begin_turn();
+  const bool is_watched = !watchers.empty();
+  while (scheduler.pick(registers)) {
+    while (const Step* step = scheduler.next()) {
+      if (step->guard == no_slot) {
+        registers.set_active(scheduler.running(), false);
+      } else if (!select_threads(*step)) {
+        if (is_watched) run_watched(*step);
+        continue;
+      }
+      step_ = step;
+      is_watched ? run_watched(*step) : step->run(*this, *step);
+    }
+    scheduler.rest();
+  }
+}
+
+/// Applies the step's guard. False if no thread passes.
+bool Block::select_threads(const Step& step) {
+  const Active& running = scheduler.running();
+  const Value& guard = registers[step.guard];
+  if (guard.uniform() && (guard.formula.base != 0) != step.guard_negated) {
+    registers.set_active(running, false);
+    return true;
+  }
+  guarded_.set = {};
+  guarded_.first = guarded_.end = 0;
+  registers.set_active(guarded_, true);
+  if (guard.uniform()) return false;
+  grid.loops.test(registers.column(step.guard).data, step.guard_negated, running, guarded_.set);
+  if (guarded_.set == running.set) {
+    registers.set_active(running, false);
+    return true;
+  }
+  guarded_.measure(running.first_warp(), running.end_warp());
+  return !guarded_.empty();
+}
+
+/// Watchers also see a step whose guard is false in every thread.
+void Block::run_watched(const Step& step) {
+  step_ = &step;
+  const ThreadSet threads = active().set;
+  meetings.held = {};
+  for (const auto& watcher : watchers) watcher->before(*this, step);
+  if (active().empty()) return;
+  step.run(*this, step);
+  for (const auto& watcher : watchers) watcher->after(*this, step, threads - meetings.held);
+}
+
+Place Block::access(int thread, Space space, std::uint64_t address, std::size_t size, std::size_t alignment,
+                    Access kind) {
+  if ((address & (alignment - 1)) != 0) {
+    const Place place = spaces.resolve(space, address);
+    fault(thread, FaultKind::misaligned_address,
+          fmt::format("{} address {:#x} is not a multiple of {}", name_of(place.space), place.address, alignment));
+  }
+  Place place = spaces.find(space, address, size, kind);
+  if (place.host == nullptr) {
+    const Fault problem = spaces.explain(place, size, kind);
+    fault(thread, problem.kind(), problem.what());
+  }
+  if (place.space == Space::local) {
+    place.host += thread * spaces.local_stride();
+  } else if (kind == Access::write) {
+    scheduler.note_write();
+  }
+  for (const auto& watcher : watchers) watcher->accessed(*this, thread, place, size, kind);
+  return place;
+}
+
+void Block::note_poll(const Place& place, Poll poll) {
+  if (place.space != Space::global && place.space != Space::shared) return;
+  scheduler.note_poll(poll);
+  cluster.polled_addresses += place.address;
+  cluster.polled_global |= place.space == Space::global;
+}
+
+void Block::exit() {
+  const ThreadSet threads = active().set;
+  scheduler.exit(threads);
+  if (scheduler.live().any()) meetings.reconsider();
+  if (grid.cluster_blocks > 1 || at_cluster_barrier.any()) cluster.try_barrier();
+}
+
+void Block::for_each_warp(const Step& step, const std::function<void(Warp&)>& run) {
+  columns_.clear();
+  for (const Slot slot : step.reads) columns_.push_back(registers.column(slot));
+  for (const Slot slot : step.writes) columns_.push_back(registers.open(slot));
+  const Active& threads = active();
+  for (int number = threads.first_warp(); number < threads.end_warp(); ++number) {
+    if (threads.set.warps[number] == 0) continue;
+    Warp warp(*this, number, threads.set.warps[number], columns_.data(), columns_.data() + step.reads.size());
+    run(warp);
+  }
+}
+
+std::string Block::describe(int thread) const {
+  return fmt::format("block {}, thread {}", to_text(index), to_text(point_in(grid.launch.block, thread)));
+}
+
+std::string Block::describe_step() const {
+  const Routine& routine = *scheduler.frame().routine;
+  return step_->instruction ? routine.describe(*step_->instruction) : "the edge of " + routine.function->name;
+}
+
+void Block::fault(int thread, FaultKind kind, const std::string& cause) const {
+  throw Fault(kind, fmt::format("{}\n  in kernel {}, {}\n  at {}", cause, grid.kernel.name, describe(thread), describe_step()));
+}
+
+std::uint64_t Warp::address(const Address& address, int lane) const {
+  return (read(address.base, lane) + address.offset) & ones(sources_[address.base.index].width);
+}
+
+std::byte* Warp::access(int lane, Space space, std::uint64_t address, std::size_t size, std::size_t alignment,
+                        Access access) const {
+  return block_.access(thread(lane), space, address, size, alignment, access).host;
+}
+
+std::uint64_t Warp::cluster_address(int lane, Space space, std::uint64_t address) const {
+  return cluster_address(lane, space, address, block_.spaces.resolve(space, address).rank);
+}
+
+std::uint64_t Warp::cluster_address(int lane, Space space, std::uint64_t address, std::uint32_t rank) const {
+  const Place place = block_.spaces.resolve(space, address);
+  if (place.space != Space::shared || place.address > shared_offset_mask) {
+    fault(lane, FaultKind::illegal_address, fmt::format("{:#x} is not an address in shared memory", address));
+  }
+  if (rank >= block_.grid.cluster_blocks) {
+    fault(lane, FaultKind::illegal_address,
+          fmt::format("a cluster of {} blocks has none of rank {}", block_.grid.cluster_blocks, rank));
+  }
+  return (std::uint64_t{rank} << rank_shift) | place.address;
+}
+
+void Warp::fault(int lane, FaultKind kind, const std::string& cause) const { block_.fault(thread(lane), kind, cause); }
+
+}  // namespace ptxact::executor

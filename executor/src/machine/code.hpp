@@ -1,0 +1,145 @@
+// A kernel after lowering: routines of steps, each of which acts on many threads at once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <ptxact/executor/memory.hpp>
+#include <ptxact/executor/module.hpp>
+#include <ptxact/form.hpp>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "extension.hpp"
+
+namespace ptxact::executor {
+
+/// The most that one thread may use.
+inline constexpr std::size_t max_call_depth = 4096;
+inline constexpr std::size_t max_local_bytes = std::size_t{512} << 10;
+inline constexpr std::size_t max_live_registers = 65536;
+
+/// A register of a routine. Lowering makes one for each value, and allocation then lets values share them.
+using Slot = std::uint32_t;
+inline constexpr Slot no_slot = ~0U;
+
+struct SlotInfo {
+  enum class Kind : std::uint8_t {
+    variable,
+    temporary,  ///< Lives within one instruction, so threads whose guard is false have no use for it.
+    constant,
+  };
+
+  Kind kind = Kind::variable;
+  std::uint8_t width = 4;  ///< In bytes.
+  std::uint64_t constant = 0;
+};
+
+/// Where a thread goes that runs a step.
+enum class Flow : std::uint8_t { next, jump, leave };
+
+/// What a step does with the values that it reads, for the tools that watch a launch.
+enum class Role : std::uint8_t {
+  other,
+  compute,  ///< Each result depends on the same thread's sources.
+  load,     ///< Reads the address alone.
+  store,    ///< Reads the address, then the values.
+  atomic,   ///< Likewise.
+  collective,  ///< Reads a mask of lanes, then its operands.
+  barrier,  ///< Reads the barrier's number and its count of threads.
+};
+
+struct Step {
+  using Run = std::function<void(Block&, const Step&)>;
+
+  Slot guard = no_slot;
+  bool guard_negated = false;
+  Flow flow = Flow::next;
+  Role role = Role::other;
+  /// It can see what another thread does without a barrier, or it is a jump back over such a step.
+  bool polls = false;
+  Run run;
+  std::vector<Slot> reads;
+  std::vector<Slot> writes;
+  std::vector<std::uint32_t> targets;
+  /// For arithmetic.
+  const Form* form = nullptr;
+  /// Null for a step that lowering added on its own.
+  const Instruction* instruction = nullptr;
+};
+
+/// Bytes of a routine's local memory.
+struct LocalBytes {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+/// Where a call's values lie, in the caller or in the callee. They all pass through local memory.
+struct Signature {
+  std::vector<LocalBytes> results;
+  std::vector<LocalBytes> parameters;
+};
+
+struct Routine {
+  const Module* module = nullptr;
+  const Function* function = nullptr;
+  /// In `KernelCode::routines`.
+  std::size_t index = 0;
+  std::vector<Step> steps;
+  std::vector<SlotInfo> slots;
+  Signature signature;
+  std::uint32_t local_bytes = 0;
+  std::uint32_t local_alignment = 16;
+
+  /// For each step, a bit for each slot that a thread waiting there may still need. If empty, it may need any.
+  std::vector<std::uint64_t> live;
+  std::size_t live_words = 0;
+
+  std::span<const std::uint64_t> live_at(std::uint32_t step) const { return {&live[step * live_words], live_words}; }
+
+  /// The instruction with its PTX line, and its source line if that is known.
+  std::string describe(const Instruction& instruction) const;
+};
+
+struct KernelCode {
+  /// The kernel, then every function that it can reach.
+  std::vector<Routine> routines;
+  /// The index of the routine that each function pointer names.
+  std::unordered_map<std::uint64_t, std::size_t> routine_at;
+  /// The forms that steps point to, by spelling.
+  std::unordered_map<std::string, Form> forms;
+  /// Where shared variables start, and where dynamic shared memory does.
+  std::uint32_t shared_start = 0;
+  std::uint32_t dynamic_shared_start = 0;
+  /// The program's `.const` variables.
+  Range constants;
+  /// Whether any step polls, so that a block may wait for another.
+  bool polls = false;
+};
+
+/// The windows of generic addresses. No host address on x86-64 or AArch64 lies in them.
+namespace window {
+inline constexpr std::uint64_t shared = 0x9000'0000'0000;
+inline constexpr std::uint64_t local = 0x9001'0000'0000;
+inline constexpr std::uint64_t parameter = 0x9002'0000'0000;
+inline constexpr std::uint64_t functions = 0x9003'0000'0000;
+
+constexpr bool holds(std::uint64_t window, std::uint64_t address) { return address >> 32 == window >> 32; }
+}  // namespace window
+
+/// As on the hardware, a shared address has its block's rank in the cluster from this bit up.
+inline constexpr int rank_shift = 24;
+inline constexpr std::uint32_t shared_offset_mask = (1U << rank_shift) - 1;
+
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) / unit * unit; }
+
+/// All the bits of `width` bytes.
+constexpr std::uint64_t ones(std::size_t width) { return ~std::uint64_t{0} >> (64 - 8 * width); }
+
+constexpr std::int64_t sign_extended(std::uint64_t value, std::size_t width) {
+  return static_cast<std::int64_t>(value << (64 - 8 * width)) >> (64 - 8 * width);
+}
+
+}  // namespace ptxact::executor

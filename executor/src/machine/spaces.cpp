@@ -1,0 +1,181 @@
+#include "spaces.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "grid.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+constexpr bool fits(std::uint64_t address, std::uint64_t size, std::uint64_t first, std::uint64_t end) {
+  return address >= first && address <= end && size <= end - address;
+}
+
+std::string_view name_of(Origin origin) {
+  switch (origin) {
+    case Origin::allocation: return "an allocation";
+    case Origin::borrowed: return "a registered range";
+    case Origin::variable: return "a variable";
+    case Origin::heap: return "a block from malloc";
+  }
+  return {};
+}
+
+std::string explain_global(const Memory& memory, std::uint64_t address, std::uint64_t size) {
+  constexpr std::uint64_t near = 1 << 20;
+  const std::optional<Range> before = memory.nearest(address);
+  const std::uint64_t past = before ? address - before->address - std::min(before->size, address - before->address) : near;
+  const std::optional<Range> after = memory.nearest(address + std::min(past, Memory::alignment));
+  if (after && after->address > address) {
+    return fmt::format("starts {} bytes before {} of {} bytes", after->address - address, name_of(after->origin), after->size);
+  }
+  if (!before || past >= near) return "is in no allocation: it was freed, or never made";
+  return fmt::format("ends {} bytes past {} of {} bytes", address + size - before->address - before->size,
+                     name_of(before->origin), before->size);
+}
+
+}  // namespace
+
+std::string_view name_of(Space space) {
+  switch (space) {
+    case Space::generic: return "generic";
+    case Space::global: return "global";
+    case Space::shared:
+    case Space::cluster: return "shared";
+    case Space::local: return "local";
+    case Space::constant: return "constant";
+    case Space::parameter: return "parameter";
+  }
+  return {};
+}
+
+Space space_named(std::string_view modifier, Space otherwise) {
+  if (modifier == "global") return Space::global;
+  if (modifier == "shared" || modifier == "shared::cta") return Space::shared;
+  if (modifier == "shared::cluster") return Space::cluster;
+  if (modifier == "local" || modifier == "param::func") return Space::local;
+  if (modifier == "const") return Space::constant;
+  if (modifier == "param" || modifier == "param::entry") return Space::parameter;
+  return otherwise;
+}
+
+Spaces::Spaces(const Grid& grid, std::byte* cluster_shared, std::uint32_t rank)
+    : grid_(grid), cluster_shared_(cluster_shared), rank_(rank) {}
+
+void Spaces::start() {
+  const std::size_t first = grid_.code.shared_start;
+  std::memset(cluster_shared_ + rank_ * grid_.shared_stride + first, 0, grid_.shared_end - first);
+  local_size_ = local_cleared_ = 0;
+  grow_local(grid_.code.routines.front().local_bytes);
+}
+
+Place Spaces::resolve(Space space, std::uint64_t address) const {
+  if (space == Space::generic) {
+    space = window::holds(window::shared, address)      ? Space::cluster
+            : window::holds(window::local, address)     ? Space::local
+            : window::holds(window::parameter, address) ? Space::parameter
+                                                        : Space::global;
+  }
+  if (space == Space::global) return {nullptr, space, address};
+  const auto offset = static_cast<std::uint32_t>(address);
+  if (space != Space::shared && space != Space::cluster) return {nullptr, space, offset};
+  const std::uint32_t rank = offset >> rank_shift;
+  // `shared::cta` takes an address with the block's own rank, or with none.
+  const bool is_own = space == Space::shared && (rank == 0 || rank == rank_);
+  if (is_own) return {nullptr, Space::shared, offset & shared_offset_mask, rank_};
+  if (space == Space::shared || rank >= grid_.cluster_blocks) return {nullptr, Space::shared, offset, rank_};
+  return {nullptr, Space::shared, offset & shared_offset_mask, rank};
+}
+
+Place Spaces::find(Space space, std::uint64_t address, std::uint64_t size, Access access) {
+  Place place = resolve(space, address);
+  switch (place.space) {
+    case Space::global: place.host = find_global(place.address, size, access); break;
+    case Space::shared:
+      if (fits(place.address, size, grid_.code.shared_start, grid_.shared_end)) {
+        place.host = cluster_shared_ + place.rank * grid_.shared_stride + place.address;
+      }
+      break;
+    case Space::local:
+      if (access != Access::update) place.host = find_local(place.address, size);
+      break;
+    case Space::constant:
+      if (access == Access::read && fits(place.address, size, 0, grid_.code.constants.size)) {
+        place.host = host_pointer(grid_.code.constants.address + place.address);
+      }
+      break;
+    default:
+      if (access == Access::read && fits(place.address, size, 0, grid_.kernel.parameter_bytes)) {
+        place.host = grid_.parameters.data() + place.address;
+      }
+  }
+  return place;
+}
+
+std::byte* Spaces::find_global(std::uint64_t address, std::uint64_t size, Access access) {
+  const auto reach = [=](const Range& range) {
+    return range.holds(address, size) && (range.writable || access == Access::read) ? host_pointer(address) : nullptr;
+  };
+  const auto after = std::ranges::upper_bound(known_ranges_, address, {}, &Range::address);
+  if (after != known_ranges_.begin() && std::prev(after)->holds(address, 1)) return reach(*std::prev(after));
+  const std::optional<Range> range = grid_.memory.find(address);
+  if (!range) return nullptr;
+  // Any thread may free a block of the heap at any time.
+  if (range->origin != Origin::heap) known_ranges_.insert(after, *range);
+  return reach(*range);
+}
+
+std::byte* Spaces::find_local(std::uint64_t address, std::uint64_t size) {
+  if (!fits(address, size, 0, local_size_)) return nullptr;
+  if (address + size > local_cleared_) {
+    const std::size_t end = std::min<std::size_t>(round_up(address + size, 64), local_stride_);
+    for (int thread = 0; thread < grid_.threads; ++thread) {
+      std::memset(local_.data() + thread * local_stride_ + local_cleared_, 0, end - local_cleared_);
+    }
+    local_cleared_ = end;
+  }
+  return local_.data() + address;
+}
+
+void Spaces::grow_local(std::size_t size) {
+  local_size_ = std::max(local_size_, size);
+  if (size <= local_stride_) return;
+  const std::size_t stride = round_up(std::max(size, 2 * local_stride_), 16);
+  AlignedBytes larger(stride * grid_.threads);
+  for (int thread = 0; local_cleared_ != 0 && thread < grid_.threads; ++thread) {
+    std::memcpy(larger.data() + thread * stride, local_.data() + thread * local_stride_, local_cleared_);
+  }
+  local_ = std::move(larger);
+  local_stride_ = stride;
+}
+
+Fault Spaces::explain(const Place& place, std::uint64_t size, Access access) const {
+  const std::string_view verb = access == Access::read ? "read" : access == Access::write ? "write" : "atomic update";
+  const auto fault = [&](FaultKind kind, const std::string& why) {
+    return Fault(kind, fmt::format("a {} of {} bytes at {} address {:#x} {}", verb, size, name_of(place.space),
+                                   place.address, why).replace(0, 1, access == Access::update ? "an" : "a"));
+  };
+  const auto outside = [&](std::string_view whose, std::size_t first, std::size_t end) {
+    return fault(FaultKind::illegal_address, fmt::format("is outside the {} {} bytes from {:#x}", whose, end - first, first));
+  };
+  const bool read_only = place.space == Space::constant || place.space == Space::parameter;
+  if ((read_only && access != Access::read) || (place.space == Space::local && access == Access::update)) {
+    return fault(FaultKind::invalid_address_space, "is not allowed in that space");
+  }
+  switch (place.space) {
+    case Space::shared: return outside("block's", grid_.code.shared_start, grid_.shared_end);
+    case Space::local: return outside("thread's", 0, local_size_);
+    case Space::constant: return outside("module's", 0, grid_.code.constants.size);
+    case Space::parameter: return outside("kernel's", 0, grid_.kernel.parameter_bytes);
+    default:
+      const std::optional<Range> range = grid_.memory.find(place.address);
+      const bool is_inside = range && range->holds(place.address, size);
+      return fault(FaultKind::illegal_address,
+                   is_inside ? "is in read-only memory" : explain_global(grid_.memory, place.address, size));
+  }
+}
+
+}  // namespace ptxact::executor

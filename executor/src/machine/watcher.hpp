@@ -1,0 +1,53 @@
+// A tool that follows a cluster's threads as they run: the checks, the trace, and the search for the first NaN.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "spaces.hpp"
+
+namespace ptxact::executor {
+
+class Cluster;
+
+/// Names something that threads synchronise through: a barrier, or a word of shared memory.
+struct Rendezvous {
+  enum class Kind : std::uint8_t { warp, barrier, cluster, memory };
+
+  Kind kind = Kind::warp;
+  std::uint32_t rank = 0;
+  /// The barrier's number, or the word's address.
+  std::uint32_t number = 0;
+
+  friend auto operator<=>(const Rendezvous&, const Rendezvous&) = default;
+};
+
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+
+  /// The cluster starts on new blocks.
+  virtual void start() {}
+  virtual void before(Block& /*block*/, const Step& /*step*/) {}
+  /// `done` leaves out the threads that must wait and run the step again.
+  virtual void after(Block& /*block*/, const Step& /*step*/, const ThreadSet& /*done*/) {}
+  virtual void accessed(Block& /*block*/, int /*thread*/, const Place& /*place*/, std::size_t /*size*/,
+                        Access /*access*/) {}
+  /// A call or a return has passed a value.
+  virtual void copied_local(Block& /*block*/, const ThreadSet& /*threads*/, std::uint32_t /*from*/, std::uint32_t /*to*/,
+ std::size_t /*size*/) {}
+
+  /// What threads did before they `arrived` is ordered, once the rendezvous has `completed`, before what others do
+  /// after they have `passed` it.
+  virtual void arrived(Block& /*block*/, const ThreadSet& /*threads*/, Rendezvous /*at*/) {}
+  virtual void completed(Rendezvous /*at*/) {}
+  virtual void passed(Block& /*block*/, const ThreadSet& /*threads*/, Rendezvous /*at*/) {}
+  /// The thread's asynchronous copies so far are done when the mbarrier completes.
+  virtual void copies_tracked(Block& /*block*/, int /*thread*/, Rendezvous /*at*/) {}
+};
+
+/// Those that the launch asks for.
+std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster);
+
+}  // namespace ptxact::executor

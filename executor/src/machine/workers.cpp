@@ -1,0 +1,199 @@
+// Spreads a launch's clusters over CPU threads.
+//
+// Workers take clusters in rising order and run each to its end. A worker whose clusters all wait for some other block
+// takes one more, up to what the chip holds at once. So blocks that wait for each other end, on any number of threads.
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <exception>
+#include <map>
+#include <thread>
+
+#include "block.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// What the workers of a launch share.
+struct Crew {
+  explicit Crew(const Grid& launched) : grid(launched), total(grid.clusters.count()) {}
+
+  const Grid& grid;
+  const std::uint64_t total;
+  /// How many clusters a worker takes at once.
+  std::uint64_t batch = 1;
+  std::atomic<bool> stopped = false;
+  std::atomic<bool> someone_is_idle = false;
+
+  alignas(64) std::atomic<std::uint64_t> next = 0;
+  /// Clusters that have begun and not ended, if they may wait for each other.
+  std::atomic<std::uint64_t> resident = 0;
+  /// Rises with any worker's progress, once one has been idle.
+  std::atomic<std::uint64_t> progress = 0;
+  std::atomic<std::uint64_t> done = 0;
+
+  // Under `grid.mutex`, and by cluster, so that what is reported does not depend on timing.
+  std::map<std::uint64_t, std::string> output;
+  std::map<std::uint64_t, std::exception_ptr> faults;
+  Clock::time_point last_report = Clock::now();
+};
+
+class Worker {
+ public:
+  explicit Worker(Crew& crew) : crew_(crew), grid_(crew.grid) {}
+
+  void work() {
+    try {
+      while (!crew_.stopped.load(std::memory_order_relaxed) && (!resident_.empty() || admit())) run_round();
+    } catch (...) {
+      crew_.stopped = true;
+      const std::scoped_lock lock(grid_.mutex);
+      crew_.faults.emplace(current_, std::current_exception());
+    }
+    for (const auto& cluster : resident_) keep_output(*cluster);
+  }
+
+ private:
+  bool admit() {
+    if (next_ == end_) {
+      if (crew_.next.load(std::memory_order_relaxed) >= crew_.total) return false;
+      next_ = std::min(crew_.next.fetch_add(crew_.batch, std::memory_order_relaxed), crew_.total);
+      end_ = std::min(next_ + crew_.batch, crew_.total);
+      if (next_ == end_) return false;
+    }
+    if (grid_.code.polls) ++crew_.resident;
+    resident_.push_back(spare_ ? std::move(spare_) : std::make_unique<Cluster>(grid_));
+    resident_.back()->start(next_++);
+    return true;
+  }
+
+  void run_round() {
+    bool all_wait = true;
+    bool all_idle = true;
+    for (std::size_t i = 0; i < resident_.size();) {
+      current_ = resident_[i]->index;
+      const Cluster::Turn turn = resident_[i]->run_turn();
+      all_wait &= turn.awaits_others;
+      all_idle &= turn.idle;
+      if (!turn.idle && crew_.someone_is_idle.load(std::memory_order_relaxed)) ++crew_.progress;
+      turn.finished ? retire(i) : void(++i);
+    }
+    if (grid_.launch.progress) report_progress();
+
+    // The block that these wait for is most often running on another worker, and nearly there.
+    constexpr int rounds_before_admitting = 8;
+    waiting_rounds_ = all_wait ? std::min(waiting_rounds_ + 1, rounds_before_admitting) : 0;
+    if (waiting_rounds_ == rounds_before_admitting) {
+      if (admit_more()) return;
+      std::this_thread::yield();
+    }
+    if (all_idle) check_for_deadlock();
+  }
+
+  /// Doubles the worker's clusters, so that gathering a whole grid at a barrier takes linear time.
+  bool admit_more() {
+    const std::size_t before = resident_.size();
+    while (resident_.size() < 2 * before && crew_.resident < grid_.capacity && admit()) waiting_rounds_ = 0;
+    return resident_.size() != before;
+  }
+
+  void retire(std::size_t i) {
+    keep_output(*resident_[i]);
+    spare_ = std::move(resident_[i]);
+    resident_.erase(resident_.begin() + static_cast<std::ptrdiff_t>(i));
+    if (grid_.code.polls) --crew_.resident;
+    ++unreported_;
+  }
+
+  void keep_output(Cluster& cluster) {
+    if (cluster.output.empty()) return;
+    const std::scoped_lock lock(grid_.mutex);
+    crew_.output[cluster.index] = std::exchange(cluster.output, {});
+  }
+
+  void check_for_deadlock() {
+    crew_.someone_is_idle = true;
+    const Clock::time_point now = Clock::now();
+    const std::uint64_t progress = crew_.progress;
+    // A long gap means that the process was stopped, which is no sign of a deadlock.
+    const Clock::duration gap = std::min<Clock::duration>(now - std::exchange(last_idle_, now), 20ms);
+    idle_for_ = std::exchange(seen_progress_, progress) == progress ? idle_for_ + gap : Clock::duration{};
+    if (idle_for_ < std::chrono::duration<double>(grid_.launch.patience_seconds)) return;
+    const bool some_unstarted = crew_.next < crew_.total && resident_.front()->polled_global;
+    resident_.front()->report_deadlock(fmt::format(
+        "for {} s every thread has waited, or spun on memory that nothing changes{}", grid_.launch.patience_seconds,
+        some_unstarted ? fmt::format(", and {} holds no more blocks at once", name_of(grid_.chip)) : ""));
+  }
+
+  void report_progress() {
+    // Short blocks look at the clock only now and then.
+    if (resident_.empty() && unreported_ < stride_) return;
+    const Clock::time_point now = Clock::now();
+    stride_ = now - std::exchange(last_look_, now) < 1ms ? std::min<std::uint64_t>(2 * stride_, 64) : 1;
+    if (unreported_ != 0) crew_.done += std::exchange(unreported_, 0);
+    if (now - last_try_ < 100ms) return;
+    last_try_ = now;
+    const std::scoped_lock lock(grid_.mutex);
+    if (now - crew_.last_report < 100ms) return;
+    crew_.last_report = now;
+    if (!grid_.launch.progress(crew_.done * grid_.cluster_blocks, grid_.size.count())) {
+      throw Fault(FaultKind::interrupted, fmt::format("kernel {} was interrupted", grid_.kernel.name));
+    }
+  }
+
+  Crew& crew_;
+  const Grid& grid_;
+  std::vector<std::unique_ptr<Cluster>> resident_;
+  std::unique_ptr<Cluster> spare_;
+  /// The clusters that this worker has taken and not begun.
+  std::uint64_t next_ = 0;
+  std::uint64_t end_ = 0;
+  std::uint64_t current_ = 0;
+
+  int waiting_rounds_ = 0;
+  std::uint64_t seen_progress_ = ~std::uint64_t{0};
+  Clock::time_point last_idle_;
+  Clock::duration idle_for_{};
+
+  std::uint64_t unreported_ = 0;
+  std::uint64_t stride_ = 1;
+  Clock::time_point last_look_;
+  Clock::time_point last_try_;
+};
+
+}  // namespace
+
+void run(const Grid& grid) {
+  Crew crew(grid);
+  const auto cores = [] { return static_cast<std::uint64_t>(tbb::this_task_arena::max_concurrency()); };
+  const std::uint64_t workers =
+      crew.total == 1 ? 1 : std::min(crew.total, grid.launch.threads > 0 ? grid.launch.threads : cores());
+  // Blocks that may wait for each other must begin in order.
+  if (!grid.code.polls) crew.batch = std::clamp<std::uint64_t>(crew.total / (32 * workers), 1, 64);
+
+  if (workers == 1) {
+    Worker(crew).work();
+  } else {
+    tbb::this_task_arena::isolate([&] {
+      tbb::parallel_for(std::uint64_t{0}, workers, [&](std::uint64_t) { Worker(crew).work(); }, tbb::simple_partitioner());
+    });
+  }
+
+  for (const auto& [cluster, text] : crew.output) {
+    if (grid.launch.print) {
+      grid.launch.print(text);
+    } else {
+      std::fwrite(text.data(), 1, text.size(), stdout);
+    }
+  }
+  if (!crew.faults.empty()) std::rethrow_exception(crew.faults.begin()->second);
+}
+
+}  // namespace ptxact::executor
