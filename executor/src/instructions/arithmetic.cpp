@@ -1,6 +1,8 @@
 // Instructions that are one form of the catalogue, or a few in a row.
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "instructions.hpp"
 
 namespace ptxact::executor {
@@ -29,7 +31,8 @@ std::vector<Slot> sources_of(Builder& builder, const Form& form, std::size_t end
   }
   std::vector<Slot> sources;
   sources.reserve(operands.size());
-  for (const Operand* operand : operands) sources.push_back(builder.read(*operand, type_of(form.source[sources.size()])));
+  for (const Operand* operand : operands)
+    sources.push_back(builder.read(*operand, type_of(form.source[sources.size()])));
   return sources;
 }
 
@@ -91,7 +94,8 @@ void lower_carrying(Builder& builder) {
   }
   if (subtracts) y = builder.compute(fmt::format("not.b{}", bits), {y});
   const Slot carry_in = name.ends_with('c') ? builder.carry_flag() : builder.constant(subtracts, 1);
-  const Slot extra = builder.compute(fmt::format("selp.b{}", bits), {builder.constant(1, bits), builder.constant(0, bits), carry_in});
+  const Slot extra =
+      builder.compute(fmt::format("selp.b{}", bits), {builder.constant(1, bits), builder.constant(0, bits), carry_in});
 
   const std::string add = fmt::format("add.u{}", bits);
   const Slot partial = builder.compute(add, {x, y});
@@ -117,7 +121,8 @@ void lower_setp(Builder& builder) {
     const Slot a = builder.read(builder.operand(1), 32);
     const Slot b = builder.read(builder.operand(2), 32);
     for (const bool high : {false, true}) {
-      conjunction.apply(builder.compute(form, {half_of(builder, a, high), half_of(builder, b, high)}), high ? second : first);
+      conjunction.apply(builder.compute(form, {half_of(builder, a, high), half_of(builder, b, high)}),
+                        high ? second : first);
     }
   } else if (conjunction.exists() || builder.operand(0).is(Operand::Kind::pair)) {
     const Slot test = builder.compute(form, sources_of(builder, form, conjunction.end()));
@@ -137,17 +142,20 @@ void lower_set(Builder& builder) {
   // Each lane of the result is zero or the type's value for true, so the logic can be done on those bits.
   const int bits = form.result.bits();
   const std::uint64_t all_true = evaluate_scalar(builder.form("set.eq" + spelling.substr(spelling.find('.', 4))), 0, 0);
-  const Slot with = builder.compute(fmt::format("selp.b{}", bits),
-                                    {builder.constant(all_true, bits), builder.constant(0, bits), conjunction.predicate()});
+  const Slot with =
+      builder.compute(fmt::format("selp.b{}", bits),
+                      {builder.constant(all_true, bits), builder.constant(0, bits), conjunction.predicate()});
   const Slot test = builder.compute(form, sources_of(builder, form, conjunction.end()));
-  builder.compute(fmt::format("{}.b{}", conjunction.name(), bits), {test, with}, builder.target(builder.operand(0), bits));
+  builder.compute(fmt::format("{}.b{}", conjunction.name(), bits), {test, with},
+                  builder.target(builder.operand(0), bits));
 }
 
 void lower_lop3(Builder& builder) {
   const auto [result, flag] = builder.halves_of_pair(builder.operand(0));
   const Conjunction conjunction(builder);
   const Operand& table = builder.operand(4);
-  if (conjunction.end() != 5 || !table.is(Operand::Kind::integer)) builder.refuse("lop3 takes three sources and a constant table");
+  if (conjunction.end() != 5 || !table.is(Operand::Kind::integer))
+    builder.refuse("lop3 takes three sources and a constant table");
   const Form& form = builder.form(fmt::format("{}.{:#04x}", builder.take_rest(), table.value & 0xff));
   std::vector<Slot> sources = sources_of(builder, form, 4);
   const Slot bits = builder.compute(form, std::move(sources), builder.target(result, 32));

@@ -64,7 +64,8 @@ Update update_of(const StepBuilder& builder, std::string_view operation, std::st
 }
 
 /// Gives the old value, and sets `changed` if the new one differs.
-std::uint64_t apply(std::byte* bytes, std::size_t size, const Update& update, std::uint64_t b, std::uint64_t c, bool& changed) {
+std::uint64_t apply(std::byte* bytes, std::size_t size, const Update& update, std::uint64_t b, std::uint64_t c,
+                    bool& changed) {
   return atomically(bytes, size, [&](auto memory) {
     auto old = memory.load();
     auto fresh = old;
@@ -91,7 +92,8 @@ struct Atomic {
   void run(Warp& warp, int lane) const {
     Block& block = warp.block();
     const std::size_t size = elements * element_size;
-    const Place place = block.access(warp.thread(lane), address.space, warp.address(address, lane), size, size, Access::update);
+    const Place place =
+        block.access(warp.thread(lane), address.space, warp.address(address, lane), size, size, Access::update);
     std::array<std::uint64_t, 8> b{};
     std::array<std::uint64_t, 8> c{};
     std::array<std::uint64_t, 8> old{};
@@ -108,7 +110,8 @@ struct Atomic {
       if (changed) store_words(place.host, reinterpret_cast<const std::byte*>(fresh.data()), size);
     } else {
       const Update& update = place.space == Space::global ? in_global : in_shared;
-      for (std::uint32_t i = 0; i < elements; ++i) old[i] = apply(place.host + i * element_size, element_size, update, b[i], c[i], changed);
+      for (std::uint32_t i = 0; i < elements; ++i)
+        old[i] = apply(place.host + i * element_size, element_size, update, b[i], c[i], changed);
     }
     for (std::uint32_t i = 0; returns && i < elements; ++i) warp.write({i}, lane, old[i]);
     if (changed) block.scheduler.note_write();
@@ -148,7 +151,8 @@ void note_strong_access(Block& block, int thread, const Place& place, Access acc
 Reduction reduction_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes) {
   const std::size_t size = type_named(type).value_or(DataType{}).bits / 8;
   if (size < 2 || size > 8) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
-  return {size, [size, update = update_of(builder, operation, type, flushes)](std::byte* element, std::uint64_t operand) {
+  return {size,
+          [size, update = update_of(builder, operation, type, flushes)](std::byte* element, std::uint64_t operand) {
             bool changed = false;
             apply(element, size, update, operand, 0, changed);
           }};
@@ -158,11 +162,13 @@ void lower_atomic(Builder& builder) {
   builder.take_hints();
   builder.take_one({"relaxed", "acquire", "release", "acq_rel"});
   const bool keeps_subnormals = builder.take("noftz");
-  const std::string_view operation = builder.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
+  const std::string_view operation =
+      builder.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
   const std::string_view type_name = builder.need_type_name();
   const DataType type = type_named(type_name).value_or(DataType{});
   const std::size_t count = builder.take_vector_size();
-  Atomic atomic{.compares = operation == "cas", .returns = builder.instruction().name() == "atom", .is_wide = type.bits == 128};
+  Atomic atomic{
+      .compares = operation == "cas", .returns = builder.instruction().name() == "atom", .is_wide = type.bits == 128};
   if (type.bits < 16 || count * type.bits > 128 || (atomic.is_wide && !atomic.compares && operation != "exch")) {
     builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type_name));
   }
@@ -176,14 +182,18 @@ void lower_atomic(Builder& builder) {
   const Pointer at = builder.pointer(builder.operand(first), builder.take_space());
   atomic.address = {{0}, at.offset, at.space};
   Step step{.role = Role::atomic, .polls = atomic.returns, .reads = {at.base}};
-  const auto append = [](std::vector<Slot>& list, const std::vector<Slot>& parts) { list.insert(list.end(), parts.begin(), parts.end()); };
+  const auto append = [](std::vector<Slot>& list, const std::vector<Slot>& parts) {
+    list.insert(list.end(), parts.begin(), parts.end());
+  };
   for (std::size_t i = 1; i <= (atomic.compares ? 2 : 1); ++i) {
-    for (const Operand* element : builder.elements(builder.operand(first + i), count)) append(step.reads, builder.read_parts(*element, type));
+    for (const Operand* element : builder.elements(builder.operand(first + i), count))
+      append(step.reads, builder.read_parts(*element, type));
   }
   if (atomic.returns) {
     const bool is_dropped = builder.operand(0).is(Operand::Kind::sink);
     for (std::size_t i = 0; i < count; ++i) {
-      append(step.writes, builder.target_parts(is_dropped ? builder.operand(0) : *builder.elements(builder.operand(0), count)[i], type));
+      append(step.writes, builder.target_parts(
+                              is_dropped ? builder.operand(0) : *builder.elements(builder.operand(0), count)[i], type));
     }
   }
   builder.add(std::move(step), [atomic](Warp& warp) {

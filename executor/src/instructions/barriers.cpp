@@ -39,8 +39,11 @@ struct MbarrierState {
 class Mbarrier {
  public:
   Mbarrier(const Warp& warp, int lane, Space space, std::uint64_t address)
-      : block_(warp.block()), thread_(warp.thread(lane)), place_(block_.access(thread_, space, address, 8, 8, Access::update)) {
-    if (place_.space != Space::shared) block_.fault(thread_, FaultKind::invalid_address_space, "an mbarrier must be in shared memory");
+      : block_(warp.block()),
+        thread_(warp.thread(lane)),
+        place_(block_.access(thread_, space, address, 8, 8, Access::update)) {
+    if (place_.space != Space::shared)
+      block_.fault(thread_, FaultKind::invalid_address_space, "an mbarrier must be in shared memory");
     std::memcpy(&state_, place_.host, sizeof(state_));
   }
   Mbarrier(const Warp& warp, int lane, const Address& at) : Mbarrier(warp, lane, at.space, warp.address(at, lane)) {}
@@ -52,9 +55,7 @@ class Mbarrier {
     save();
   }
 
-  void invalidate() {
-    std::memset(place_.host, 0, sizeof(state_));
-  }
+  void invalidate() { std::memset(place_.host, 0, sizeof(state_)); }
 
   void expect(std::int64_t bytes) {
     require_valid();
@@ -94,8 +95,12 @@ class Mbarrier {
   void require(bool holds, const char* otherwise) const {
     if (!holds) block_.fault(thread_, FaultKind::trap, otherwise);
   }
-  void require_valid() const { require(state_.expected != 0 || state_.pending != 0, "the mbarrier is not initialised"); }
-  Rendezvous rendezvous() const { return {Rendezvous::Kind::memory, place_.rank, static_cast<std::uint32_t>(place_.address)}; }
+  void require_valid() const {
+    require(state_.expected != 0 || state_.pending != 0, "the mbarrier is not initialised");
+  }
+  Rendezvous rendezvous() const {
+    return {Rendezvous::Kind::memory, place_.rank, static_cast<std::uint32_t>(place_.address)};
+  }
   ThreadSet alone() const {
     ThreadSet threads;
     threads.add(thread_);
@@ -130,7 +135,8 @@ void lower_mbarrier_arrival(Builder& builder, Space space, bool drops) {
   builder.take("noComplete");
   const std::size_t first = builder.operand(0).is(Operand::Kind::address) ? 0 : 1;
   const Address at = builder.address(builder.operand(first), space);
-  const Source number = builder.operand_count() > first + 1 ? builder.source(builder.operand(first + 1), 32) : builder.source(builder.constant(1, 32));
+  const Source number = builder.operand_count() > first + 1 ? builder.source(builder.operand(first + 1), 32)
+                                                            : builder.source(builder.constant(1, 32));
   const Destination token = builder.destination(first == 0 ? Operand{} : builder.operand(0), 64);
   for_each_lane(builder, {}, [=](Warp& warp, int lane) {
     Mbarrier barrier(warp, lane, at);
@@ -146,7 +152,8 @@ void lower_mbarrier_wait(Builder& builder, Space space) {
   const Destination passed = builder.destination(builder.operand(0), 1);
   for_each_lane(builder, {.polls = true}, [=](Warp& warp, int lane) {
     const std::uint64_t given = warp.read(phase, lane);
-    warp.write(passed, lane, Mbarrier(warp, lane, at).has_passed(by_parity ? given : std::bit_cast<MbarrierState>(given).phase));
+    warp.write(passed, lane,
+               Mbarrier(warp, lane, at).has_passed(by_parity ? given : std::bit_cast<MbarrierState>(given).phase));
   });
 }
 
@@ -170,7 +177,8 @@ void lower_barrier(Builder& builder) {
   builder.take("aligned");
   if (builder.take("cluster")) {
     builder.take_one({"release", "acquire", "relaxed"});
-    return builder.add({.run = builder.need_one({"arrive", "wait"}) == "arrive" ? arrive_at_cluster : wait_for_cluster});
+    return builder.add(
+        {.run = builder.need_one({"arrive", "wait"}) == "arrive" ? arrive_at_cluster : wait_for_cluster});
   }
   builder.take("cta");
   const std::string_view action = builder.need_one({"sync", "arrive", "red"});
@@ -178,7 +186,8 @@ void lower_barrier(Builder& builder) {
   builder.need_operands(2 * first + 1, 2 * first + 2);
   const bool has_count = builder.operand_count() == 2 * first + 2;
   Step step{.role = Role::barrier,
-            .reads = {builder.read(builder.operand(first), 32), has_count ? builder.read(builder.operand(first + 1), 32) : builder.constant(0, 32)}};
+            .reads = {builder.read(builder.operand(first), 32),
+                      has_count ? builder.read(builder.operand(first + 1), 32) : builder.constant(0, 32)}};
   BarrierUse use = action == "sync" ? BarrierUse::sync : BarrierUse::arrive;
   if (action == "red") {
     const std::string_view reduction = builder.need_one({"popc", "and", "or"});
@@ -188,13 +197,23 @@ void lower_barrier(Builder& builder) {
     step.writes = {builder.target(builder.operand(0), use == BarrierUse::count ? 32 : 1)};
   }
   const Operand& number = builder.operand(first);
-  const bool is_for_all = use == BarrierUse::sync && !has_count && number.is(Operand::Kind::integer) && number.value < Meetings::barrier_count;
+  const bool is_for_all = use == BarrierUse::sync && !has_count && number.is(Operand::Kind::integer) &&
+                          number.value < Meetings::barrier_count;
   step.run = [use, is_for_all](Block& block, const Step& self) {
     // A block that is converged has nobody to wait for.
     Meetings& meetings = block.meetings;
-    if (!is_for_all || !block.is_converged() || !meetings.barriers_are_idle() || !meetings.has_whole_warps()) meetings.barrier(self, use);
+    if (!is_for_all || !block.is_converged() || !meetings.barriers_are_idle() || !meetings.has_whole_warps())
+      meetings.barrier(self, use);
   };
   builder.add(std::move(step));
+}
+
+void gather_warpgroups(Builder& builder) {
+  builder.add({.run = [](Block& block, const Step& step) {
+    const Active& active = block.active();
+    const bool are_whole = active.dense && (active.first | active.end) % Meetings::warpgroup_size == 0;
+    if (!are_whole || !block.meetings.has_whole_warps()) block.meetings.barrier(step, BarrierUse::sync);
+  }});
 }
 
 void lower_mbarrier(Builder& builder) {
@@ -214,10 +233,12 @@ void lower_mbarrier(Builder& builder) {
     });
   }
   const Address at = builder.address(builder.operand(0), space);
-  if (action == "inval") return for_each_lane(builder, {}, [=](Warp& warp, int lane) { Mbarrier(warp, lane, at).invalidate(); });
+  if (action == "inval")
+    return for_each_lane(builder, {}, [=](Warp& warp, int lane) { Mbarrier(warp, lane, at).invalidate(); });
   const Source number = builder.source(builder.operand(1), 32);
   if (action == "init") {
-    return for_each_lane(builder, {}, [=](Warp& warp, int lane) { Mbarrier(warp, lane, at).initialise(warp.read(number, lane)); });
+    return for_each_lane(builder, {},
+                         [=](Warp& warp, int lane) { Mbarrier(warp, lane, at).initialise(warp.read(number, lane)); });
   }
   for_each_lane(builder, {}, [=, sign = action == "expect_tx" ? 1 : -1](Warp& warp, int lane) {
     Mbarrier(warp, lane, at).expect(sign * static_cast<std::int64_t>(warp.read(number, lane)));
@@ -232,7 +253,8 @@ void lower_async_store(Builder& builder) {
   builder.take_one({"weak", "relaxed"});
   const Space space = builder.take_space();
   const std::string_view type = builder.need_type_name();
-  const std::string_view operation = reduces ? builder.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor"}) : "exch";
+  const std::string_view operation =
+      reduces ? builder.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor"}) : "exch";
   const Reduction reduction = reduction_of(builder, operation, type, false);
   const Address to = builder.address(builder.operand(0), space);
   const Address barrier = builder.address(builder.operand(2), space);
@@ -243,7 +265,8 @@ void lower_async_store(Builder& builder) {
   const std::size_t size = values.size() * reduction.size;
   for_each_lane(builder, {}, [=](Warp& warp, int lane) {
     std::byte* bytes = warp.access(lane, to, size, size, reduces ? Access::update : Access::write);
-    for (std::size_t i = 0; i < values.size(); ++i) reduction.apply(bytes + i * reduction.size, warp.read(values[i], lane));
+    for (std::size_t i = 0; i < values.size(); ++i)
+      reduction.apply(bytes + i * reduction.size, warp.read(values[i], lane));
     warp.complete_transaction(lane, barrier.space, warp.address(barrier, lane), static_cast<std::uint32_t>(size));
   });
 }

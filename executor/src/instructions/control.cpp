@@ -25,7 +25,8 @@ void run_exit(Block& block, const Step&) { block.exit(); }
 
 void grow_stack(Block& block, int thread, std::uint64_t end) {
   if (end > max_local_bytes) {
-    block.fault(thread, FaultKind::stack_overflow, fmt::format("the stack would pass its limit of {} bytes", max_local_bytes));
+    block.fault(thread, FaultKind::stack_overflow,
+                fmt::format("the stack would pass its limit of {} bytes", max_local_bytes));
   }
   block.spaces.grow_local(end);
 }
@@ -45,7 +46,8 @@ void pass_values(Block& block, const ThreadSet& threads, const Frame& from, std:
     std::byte* destination = local_pointer(block, to, destinations[i]);
     threads.for_each([&](int thread) { std::memcpy(destination + thread * stride, source + thread * stride, size); });
     for (const auto& watcher : block.watchers) {
-      watcher->copied_local(block, threads, from.local_base + sources[i].offset, to.local_base + destinations[i].offset, size);
+      watcher->copied_local(block, threads, from.local_base + sources[i].offset, to.local_base + destinations[i].offset,
+                            size);
     }
   }
 }
@@ -54,11 +56,13 @@ void call(Block& block, const ThreadSet& threads, const Routine& callee, const S
   const Frame& caller = block.scheduler.frame();
   const int first = threads.lowest();
   if (site.parameters.size() != callee.signature.parameters.size()) {
-    block.fault(first, FaultKind::invalid_jump, fmt::format("{} takes {} arguments, not {}", callee.function->name,
-                                                            callee.signature.parameters.size(), site.parameters.size()));
+    block.fault(first, FaultKind::invalid_jump,
+                fmt::format("{} takes {} arguments, not {}", callee.function->name, callee.signature.parameters.size(),
+                            site.parameters.size()));
   }
   if (caller.depth >= max_call_depth) {
-    block.fault(first, FaultKind::stack_overflow, fmt::format("calls are nested {} deep, which is the limit", max_call_depth));
+    block.fault(first, FaultKind::stack_overflow,
+                fmt::format("calls are nested {} deep, which is the limit", max_call_depth));
   }
   std::uint32_t end = caller.stack_end(first);
   if (!caller.stack_ends.empty()) threads.for_each([&](int thread) { end = std::max(end, caller.stack_end(thread)); });
@@ -73,7 +77,8 @@ void call_pointers(Block& block, const Step& step, const Signature& site) {
   for (const auto& [address, threads] : by_value(block, step.reads[0])) {
     const auto found = code.routine_at.find(address);
     if (found == code.routine_at.end()) {
-      block.fault(threads.set.lowest(), FaultKind::invalid_jump, fmt::format("{:#x} is not the address of a device function", address));
+      block.fault(threads.set.lowest(), FaultKind::invalid_jump,
+                  fmt::format("{:#x} is not the address of a device function", address));
     }
     call(block, threads.set, code.routines[found->second], site);
   }
@@ -82,7 +87,9 @@ void call_pointers(Block& block, const Step& step, const Signature& site) {
 void call_system(Block& block, SystemCall function, const Signature& site) {
   const Frame& frame = block.scheduler.frame();
   block.active().for_each([&](int thread) {
-    const auto bytes_of = [&](LocalBytes bytes) { return local_pointer(block, frame, bytes) + thread * block.spaces.local_stride(); };
+    const auto bytes_of = [&](LocalBytes bytes) {
+      return local_pointer(block, frame, bytes) + thread * block.spaces.local_stride();
+    };
     std::vector<std::uint64_t> arguments;
     for (const LocalBytes parameter : site.parameters) {
       std::memcpy(&arguments.emplace_back(), bytes_of(parameter), std::min(parameter.size, 8U));
@@ -90,7 +97,8 @@ void call_system(Block& block, SystemCall function, const Signature& site) {
     const std::uint64_t value = function(block, thread, arguments);
     for (const LocalBytes result : site.results) {
       const std::size_t size = std::min(result.size, 8U);
-      std::memcpy(block.access(thread, Space::local, frame.local_base + result.offset, size, 1, Access::write).host, &value, size);
+      std::memcpy(block.access(thread, Space::local, frame.local_base + result.offset, size, 1, Access::write).host,
+                  &value, size);
     }
   });
 }
@@ -141,7 +149,8 @@ DataType parameter_type(const Builder& builder, const Operand& callee, std::size
 
 Step call_step(Builder& builder, const Operand& callee, const Signature& site) {
   if (!callee.is(Kind::function)) {
-    return {.run = [site](Block& block, const Step& step) { call_pointers(block, step, site); }, .reads = {builder.read(callee, 64)}};
+    return {.run = [site](Block& block, const Step& step) { call_pointers(block, step, site); },
+            .reads = {builder.read(callee, 64)}};
   }
   const Definition& definition = builder.context().image.resolve(builder.module().functions[callee.index]);
   const auto found = builder.context().code.routine_at.find(definition.address);
@@ -206,7 +215,8 @@ void lower_call(Builder& builder) {
   for (const Operand& argument : list_at(at + 1)) {
     const DataType type = parameter_type(builder, callee, site.parameters.size());
     site.parameters.push_back(room_for(builder, argument));
-    if (!builder.local_variable(argument)) spill(builder, slots_of(builder, argument, Access::read, type), site.parameters.back(), Access::write);
+    if (!builder.local_variable(argument))
+      spill(builder, slots_of(builder, argument, Access::read, type), site.parameters.back(), Access::write);
   }
   Step step = call_step(builder, callee, site);
   // The callee may poll. If it does, it has said so for the kernel.
@@ -216,7 +226,8 @@ void lower_call(Builder& builder) {
   builder.context().code.polls = kernel_polls;
   for (std::size_t i = 0; i < site.results.size(); ++i) {
     const Operand& result = list_at(0)[i];
-    if (!builder.local_variable(result)) spill(builder, slots_of(builder, result, Access::write, bits_type(64)), site.results[i], Access::read);
+    if (!builder.local_variable(result))
+      spill(builder, slots_of(builder, result, Access::write, bits_type(64)), site.results[i], Access::read);
   }
 }
 
@@ -253,8 +264,10 @@ void lower_stack(Builder& builder) {
   const bool allocates = builder.instruction().name() == "alloca";
   const bool restores = builder.instruction().name() == "stackrestore";
   const std::uint64_t alignment = builder.operand_count() > 2 ? builder.operand(2).value : 8;
-  if (!std::has_single_bit(alignment) || alignment > max_local_bytes) builder.refuse("an alignment must be a power of two");
-  const Source given = allocates || restores ? builder.source(builder.operand(allocates ? 1 : 0), bits) : builder.source(builder.constant(0, bits));
+  if (!std::has_single_bit(alignment) || alignment > max_local_bytes)
+    builder.refuse("an alignment must be a power of two");
+  const Source given = allocates || restores ? builder.source(builder.operand(allocates ? 1 : 0), bits)
+                                             : builder.source(builder.constant(0, bits));
   const Destination result = builder.destination(restores ? Operand{} : builder.operand(0), bits);
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
     Frame& frame = warp.block().scheduler.frame();

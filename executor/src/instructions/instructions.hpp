@@ -93,6 +93,8 @@ void gather_warps(Builder& builder);
 
 // barriers.cpp
 void lower_barrier(Builder& builder);
+/// Adds a step at which each warpgroup's threads wait for each other.
+void gather_warpgroups(Builder& builder);
 void lower_mbarrier(Builder& builder);
 void lower_async_store(Builder& builder);
 void lower_bulk_store(Builder& builder);

@@ -35,7 +35,8 @@ std::uint64_t possible_bits(const Value& value, const Active& active) {
   if (value.uniform()) return value.formula.base;
   const std::uint64_t fixed = (value.formula.stride & -value.formula.stride) - 1;
   const std::optional<Bounds> bounds = bounds_of(value, active, false);
-  const std::uint64_t changing = bounds ? ~std::uint64_t{0} >> std::countl_zero((bounds->low ^ bounds->high) | 1) : ~std::uint64_t{0};
+  const std::uint64_t changing =
+      bounds ? ~std::uint64_t{0} >> std::countl_zero((bounds->low ^ bounds->high) | 1) : ~std::uint64_t{0};
   return ((changing & ~fixed) | value.at(active.first)) & ones(value.column.width);
 }
 
@@ -95,11 +96,13 @@ Result compare(const Registers& registers, const Step& step) {
   const Value& y = registers[step.reads[1]];
   const auto order_at = [&](int thread) {
     const std::size_t width = x.column.width;
-    return IsSigned ? sign_extended(x.at(thread), width) <=> sign_extended(y.at(thread), width) : x.at(thread) <=> y.at(thread);
+    return IsSigned ? sign_extended(x.at(thread), width) <=> sign_extended(y.at(thread), width)
+                    : x.at(thread) <=> y.at(thread);
   };
   const std::strong_ordering order = order_at(active.first);
   if (!x.uniform() || !y.uniform()) {
-    if (!bounds_of(x, active, IsSigned) || !bounds_of(y, active, IsSigned) || order != order_at(active.end - 1)) return std::nullopt;
+    if (!bounds_of(x, active, IsSigned) || !bounds_of(y, active, IsSigned) || order != order_at(active.end - 1))
+      return std::nullopt;
   }
   // A comparison's value is the set of outcomes for which it holds.
   const Comparison outcome = std::is_lt(order) ? Comparison::lt : std::is_eq(order) ? Comparison::eq : Comparison::gt;
@@ -114,7 +117,8 @@ std::map<std::string, LinearRule, std::less<>> all_rules() {
       rules["add." + type] = add<false>;
       rules["sub." + type] = add<true>;
       rules["mul.lo." + type] = rules["mad.lo." + type] = multiply<Widening::none>;
-      rules["mul.wide." + type] = rules["mad.wide." + type] = is_signed ? multiply<Widening::sign> : multiply<Widening::zeros>;
+      rules["mul.wide." + type] = rules["mad.wide." + type] =
+          is_signed ? multiply<Widening::sign> : multiply<Widening::zeros>;
       rules["shl." + type] = shift_left;
       rules["and." + type] = mask;
       rules["or." + type] = rules["xor." + type] = combine;

@@ -61,7 +61,8 @@ void load_each(Block& block, const Step& step, const Movement& movement) {
   std::array<Column, 8> values;
   for (std::size_t i = 0; i < step.writes.size(); ++i) values[i] = block.registers.open(step.writes[i]);
   block.active().for_each([&](int thread) {
-    const Place place = block.access(thread, movement.space, addresses.get(thread) + movement.offset, movement.size, movement.size, Access::read);
+    const Place place = block.access(thread, movement.space, addresses.get(thread) + movement.offset, movement.size,
+                                     movement.size, Access::read);
     std::array<std::byte, largest_access> copy;
     const std::byte* bytes = place.host;
     if (movement.is_strong) {
@@ -84,7 +85,8 @@ void store_each(Block& block, const Step& step, const Movement& movement) {
       const std::uint64_t value = block.registers[step.reads[i]].at(thread);
       std::memcpy(&bytes[(i - 1) * movement.element_size], &value, sizeof(value));
     }
-    const Place place = block.access(thread, movement.space, addresses.at(thread) + movement.offset, movement.size, movement.size, Access::write);
+    const Place place = block.access(thread, movement.space, addresses.at(thread) + movement.offset, movement.size,
+                                     movement.size, Access::write);
     if (!movement.is_strong) return static_cast<void>(std::memcpy(place.host, bytes.data(), movement.size));
     store_strongly(place.host, bytes.data(), movement.size);
     note_strong_access(block, thread, place, Access::write);
@@ -114,11 +116,13 @@ void store(Block& block, const Step& step, const Movement& movement) {
   }
 }
 
-Movement movement_of(const Builder& builder, Pointer at, const std::vector<Slot>& values, Access access, bool is_strong) {
+Movement movement_of(const Builder& builder, Pointer at, const std::vector<Slot>& values, Access access,
+                     bool is_strong) {
   const std::size_t element_size = builder.bits_of(values[0]) / 8;
   const std::size_t size = element_size * values.size();
   if (size > largest_access) builder.refuse("one access cannot move more than 32 bytes");
-  return {at.offset, at.space, access, is_strong, static_cast<std::uint8_t>(element_size), static_cast<std::uint8_t>(size)};
+  return {
+      at.offset, at.space, access, is_strong, static_cast<std::uint8_t>(element_size), static_cast<std::uint8_t>(size)};
 }
 
 /// Accesses that skip the first cache count as strong, since code from before the memory model synchronises with them.
@@ -126,12 +130,14 @@ bool take_ordering(Builder& builder) {
   builder.take_hints();
   for (const std::string_view hint : {"weak", "nc", "unified", "ca", "cs", "lu", "wb"}) builder.take(hint);
   bool is_strong = false;
-  for (const std::string_view word : {"volatile", "mmio", "relaxed", "acquire", "release", "cg", "cv", "wt"}) is_strong |= builder.take(word);
+  for (const std::string_view word : {"volatile", "mmio", "relaxed", "acquire", "release", "cg", "cv", "wt"})
+    is_strong |= builder.take(word);
   return is_strong;
 }
 
 /// Lowers the operand's elements with `Builder::read_parts` or `Builder::target_parts`.
-std::vector<Slot> values_of(Builder& builder, const Operand& operand, std::vector<Slot> (Builder::*parts)(const Operand&, DataType)) {
+std::vector<Slot> values_of(Builder& builder, const Operand& operand,
+                            std::vector<Slot> (Builder::*parts)(const Operand&, DataType)) {
   builder.need_operands(2, 3);
   const DataType type = builder.need_type();
   if (type == predicate_type) builder.refuse("memory cannot hold a predicate");

@@ -20,7 +20,9 @@ void run_join(Block& block, const Step& step) {
   }
   if (low.uniform() && high.uniform()) return registers.write(step.writes[0], Linear{joined(0)});
   const Column halves[] = {registers.column(step.reads[0]), registers.column(step.reads[1])};
-  registers.write(step.writes[0], [&](Column whole, int first, int end) { registers.loops().join(whole, halves[0], halves[1], first, end); });
+  registers.write(step.writes[0], [&](Column whole, int first, int end) {
+    registers.loops().join(whole, halves[0], halves[1], first, end);
+  });
 }
 
 void run_extract(Block& block, const Step& step, bool high) {
@@ -33,7 +35,8 @@ void run_extract(Block& block, const Step& step, bool high) {
   }
   if (value.uniform()) return registers.write(step.writes[0], Linear{value.formula.base >> shift});
   const Column whole = registers.column(step.reads[0]);
-  registers.write(step.writes[0], [&](Column half, int first, int end) { registers.loops().extract(half, whole, high, first, end); });
+  registers.write(step.writes[0],
+                  [&](Column half, int first, int end) { registers.loops().extract(half, whole, high, first, end); });
 }
 
 /// Joins 1, 2 or 4 parts, the least significant first.
@@ -47,7 +50,8 @@ Slot pack(Builder& builder, std::span<const Slot> parts, Slot into = no_slot) {
 }
 
 void unpack(Builder& builder, Slot whole, std::span<const Operand> parts) {
-  if (parts.size() == 1) return static_cast<void>(builder.copy(whole, builder.target(parts[0], builder.bits_of(whole))));
+  if (parts.size() == 1)
+    return static_cast<void>(builder.copy(whole, builder.target(parts[0], builder.bits_of(whole))));
   for (const bool high : {false, true}) {
     const std::span<const Operand> half = high ? parts.last(parts.size() / 2) : parts.first(parts.size() / 2);
     if (half.size() > 1) {
@@ -73,7 +77,8 @@ void move_vector(Builder& builder, std::size_t count, DataType type) {
   for (std::size_t i = 0; i < count; ++i) {
     const Operand part{.kind = Kind::special, .text = fmt::format("{}.{}", from.text, "xyzw"[i % 4])};
     // Copies, because the two vectors may share registers.
-    values.push_back(builder.copy(builder.read(from.is(Kind::special) ? part : *builder.elements(from, count)[i], type)));
+    values.push_back(
+        builder.copy(builder.read(from.is(Kind::special) ? part : *builder.elements(from, count)[i], type)));
   }
   const std::vector<const Operand*> results = builder.elements(builder.operand(0), count);
   for (std::size_t i = 0; i < count; ++i) builder.copy(values[i], builder.target(*results[i], type));
@@ -114,7 +119,8 @@ void lower_mov(Builder& builder) {
     part_bits(builder, to, type);
     const std::vector<Slot> wholes = builder.read_parts(from, type);
     const std::size_t each = to.elements.size() / wholes.size();
-    for (std::size_t i = 0; i < wholes.size(); ++i) unpack(builder, wholes[i], std::span(to.elements).subspan(i * each, each));
+    for (std::size_t i = 0; i < wholes.size(); ++i)
+      unpack(builder, wholes[i], std::span(to.elements).subspan(i * each, each));
     return;
   }
   std::vector<Slot> parts = is_split(from) ? std::vector<Slot>() : builder.read_parts(from, type);
@@ -134,7 +140,8 @@ void lower_cvta(Builder& builder) {
   if (builder.need_one({"u64", "u32"}) == "u32") builder.refuse("32-bit generic addresses are not emulated");
   const Slot address = builder.read(builder.operand(1), 64);
   const Slot result = builder.target(builder.operand(0), 64);
-  base == 0 ? builder.copy(address, result) : builder.compute(to_space ? "sub.u64" : "add.u64", {address, builder.constant(base, 64)}, result);
+  base == 0 ? builder.copy(address, result)
+            : builder.compute(to_space ? "sub.u64" : "add.u64", {address, builder.constant(base, 64)}, result);
 }
 
 void lower_isspacep(Builder& builder) {
@@ -166,7 +173,8 @@ void lower_mapa(Builder& builder) {
   // A rank that the cluster lacks is a fault only if the address is used.
   builder.emit({.role = Role::compute}, [=](Warp& warp) {
     for (const int lane : warp.active()) {
-      const std::uint64_t mapped = (warp.read(address, lane) & shared_offset_mask) | (warp.read(rank, lane) & 0xff) << rank_shift;
+      const std::uint64_t mapped = (warp.read(address, lane) & shared_offset_mask) | (warp.read(rank, lane) & 0xff)
+                                                                                         << rank_shift;
       warp.write(result, lane, mapped + (space == Space::generic ? window::shared : 0));
     }
   });

@@ -33,11 +33,13 @@ const Table<Dim3 (*)(const Block&)> extents{
 using Bits = std::uint64_t;
 
 const Table<Bits (*)(Block&)> block_values{
-    {"%nwarpid", [](Block& block) -> Bits { return limits_of(block.grid.chip).threads_per_multiprocessor / warp_size; }},
+    {"%nwarpid",
+     [](Block& block) -> Bits { return limits_of(block.grid.chip).threads_per_multiprocessor / warp_size; }},
     {"%nsmid", [](Block& block) -> Bits { return limits_of(block.grid.chip).multiprocessors; }},
     {"%smid",
      [](Block& block) -> Bits {
-       return (block.cluster.index * block.grid.cluster_blocks + block.rank) % limits_of(block.grid.chip).multiprocessors;
+       return (block.cluster.index * block.grid.cluster_blocks + block.rank) %
+              limits_of(block.grid.chip).multiprocessors;
      }},
     {"%gridid", [](Block&) -> Bits { return 1; }},
     {"%current_graph_exec", [](Block&) -> Bits { return 0; }},
@@ -92,7 +94,8 @@ Slot read_special_register(Builder& builder, std::string_view name, int bits) {
     return slot;
   };
   if ((bits == 1) != (name == "%is_explicit_cluster")) builder.refuse(fmt::format("{} has the wrong type", name));
-  if (const auto found = block_values.find(name); found != block_values.end()) return add(bits, uniformly(found->second));
+  if (const auto found = block_values.find(name); found != block_values.end())
+    return add(bits, uniformly(found->second));
   if (const auto found = thread_values.find(name); found != thread_values.end()) {
     return add(32, [get = found->second](Block& block, const Step& step) {
       block.registers.write(step.writes[0], [get](Column column, int first, int end) {
@@ -104,9 +107,11 @@ Slot read_special_register(Builder& builder, std::string_view name, int bits) {
   const std::string_view vector = name.substr(0, name.find('.'));
   const std::size_t axis = name.size() == vector.size() + 2 ? std::string_view("xyzw").find(name.back()) : 4;
   const auto extent = extents.find(vector);
-  if (axis > 3 || (vector != "%tid" && extent == extents.end())) builder.refuse(fmt::format("the register {} is not declared, or not emulated", name));
+  if (axis > 3 || (vector != "%tid" && extent == extents.end()))
+    builder.refuse(fmt::format("the register {} is not declared, or not emulated", name));
   if (axis == 3) return builder.constant(0, bits);
-  if (vector == "%tid") return add(32, [axis](Block& block, const Step& step) { write_thread_index(block, step, axis); });
+  if (vector == "%tid")
+    return add(32, [axis](Block& block, const Step& step) { write_thread_index(block, step, axis); });
   return add(bits, uniformly([axis, get = extent->second](const Block& block) {
                const Dim3 point = get(block);
                return axis == 0 ? point.x : axis == 1 ? point.y : point.z;

@@ -53,7 +53,8 @@ class Printer {
   /// A width or a precision.
   int number() {
     constexpr long most = 1 << 16;
-    const long value = span_of("*").empty() ? std::strtol(span_of("0123456789").c_str(), nullptr, 10) : sign_extended(take(4), 4);
+    const long value =
+        span_of("*").empty() ? std::strtol(span_of("0123456789").c_str(), nullptr, 10) : sign_extended(take(4), 4);
     return static_cast<int>(std::clamp(value, -most, most));
   }
 
@@ -72,12 +73,14 @@ class Printer {
     };
     const auto is_among = [type](std::string_view types) { return types.find(type) != std::string_view::npos; };
     if (type == '%') return "%";
-    if (type == 's') return formatted("s", read_string(block_, thread_, take(8), static_cast<std::size_t>(precision)).c_str());
+    if (type == 's')
+      return formatted("s", read_string(block_, thread_, take(8), static_cast<std::size_t>(precision)).c_str());
     if (type == 'p') return formatted("p", static_cast<void*>(host_pointer(take(8))));
     if (type == 'c') return formatted("c", static_cast<int>(take(4)));
     if (is_among("aAeEfFgG")) return formatted({type}, std::bit_cast<double>(take(8)));
     if (!is_among("diouxX")) return format_.substr(start, at_ - start);
-    if (length.empty() || length[0] == 'h') return formatted((length == "hh" ? length : length.substr(0, 1)) + type, static_cast<int>(take(4)));
+    if (length.empty() || length[0] == 'h')
+      return formatted((length == "hh" ? length : length.substr(0, 1)) + type, static_cast<int>(take(4)));
     return formatted(std::string("ll") + type, static_cast<long long>(take(8)));
   }
 
@@ -97,21 +100,24 @@ std::uint64_t print(Block& block, int thread, Arguments arguments) {
 std::uint64_t fail_assertion(Block& block, int thread, Arguments arguments) {
   const Dim3 place = point_in(block.grid.launch.block, thread);
   const auto text = [&](std::size_t i) { return read_string(block, thread, arguments[i]); };
-  block.fault(thread, FaultKind::assertion,
-              fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.", text(1), arguments[2],
-                          text(3), block.index.x, block.index.y, block.index.z, place.x, place.y, place.z, text(0)));
+  block.fault(
+      thread, FaultKind::assertion,
+      fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.", text(1), arguments[2],
+                  text(3), block.index.x, block.index.y, block.index.z, place.x, place.y, place.z, text(0)));
 }
 
 std::uint64_t allocate(Block& block, int /*thread*/, Arguments arguments) {
   const Grid& grid = block.grid;
   const std::scoped_lock lock(grid.mutex);
-  const std::size_t free = grid.launch.heap_bytes - std::min(grid.launch.heap_bytes, grid.memory.bytes_of(Origin::heap));
+  const std::size_t free =
+      grid.launch.heap_bytes - std::min(grid.launch.heap_bytes, grid.memory.bytes_of(Origin::heap));
   return arguments[0] > free ? 0 : grid.memory.allocate(arguments[0], Origin::heap);
 }
 
 std::uint64_t release(Block& block, int thread, Arguments arguments) {
   if (arguments[0] != 0 && !block.grid.memory.release(arguments[0], Origin::heap)) {
-    block.fault(thread, FaultKind::illegal_address, fmt::format("free was given {:#x}, which is not from malloc or is already free", arguments[0]));
+    block.fault(thread, FaultKind::illegal_address,
+                fmt::format("free was given {:#x}, which is not from malloc or is already free", arguments[0]));
   }
   return 0;
 }
@@ -120,7 +126,10 @@ std::uint64_t release(Block& block, int thread, Arguments arguments) {
 
 SystemCall system_call_named(const Builder& builder, const std::string& name, std::size_t arguments) {
   static const std::map<std::string_view, std::pair<SystemCall, std::size_t>> calls{
-      {"vprintf", {print, 2}}, {"__assertfail", {fail_assertion, 5}}, {"malloc", {allocate, 1}}, {"free", {release, 1}}};
+      {"vprintf", {print, 2}},
+      {"__assertfail", {fail_assertion, 5}},
+      {"malloc", {allocate, 1}},
+      {"free", {release, 1}}};
   const auto found = calls.find(name);
   if (found != calls.end() && found->second.second == arguments) return found->second.first;
   if (found != calls.end()) builder.refuse(fmt::format("{} takes {} arguments", name, found->second.second));

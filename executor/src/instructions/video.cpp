@@ -44,8 +44,9 @@ Slot wide_source(Builder& builder, const Operand& operand, bool is_signed) {
   Slot value = builder.read(without_selector(operand), 32);
   if (!operand.text.empty()) {
     const std::vector<std::uint32_t> bytes = bytes_named(builder, operand.text, 4);
-    value = builder.compute(is_signed ? "bfe.s32" : "bfe.u32", {value, builder.constant(std::uint64_t{8} * bytes.back(), 32),
-                                                                builder.constant(8 * bytes.size(), 32)});
+    value = builder.compute(
+        is_signed ? "bfe.s32" : "bfe.u32",
+        {value, builder.constant(std::uint64_t{8} * bytes.back(), 32), builder.constant(8 * bytes.size(), 32)});
   }
   return builder.resize(value, 64, is_signed);
 }
@@ -58,7 +59,8 @@ Slot scalar_operation(Builder& builder, std::string_view name, Slot a, Slot b) {
   }
   if (name == "shl" || name == "shr") {
     const bool clamps = builder.need_one({"clamp", "wrap"}) == "clamp";
-    const Slot count = builder.compute(clamps ? "min.u32" : "and.b32", {builder.resize(b, 32), builder.constant(clamps ? 32 : 31, 32)});
+    const Slot count = builder.compute(clamps ? "min.u32" : "and.b32",
+                                       {builder.resize(b, 32), builder.constant(clamps ? 32 : 31, 32)});
     return builder.compute(name == "shl" ? "shl.b64" : "shr.s64", {a, count});
   }
   if (name == "absdiff") return builder.compute("abs.s64", {builder.compute("sub.s64", {a, b})});
@@ -71,7 +73,8 @@ void lower_simd_video(Builder& builder) {
   builder.need_operands(4, 4);
   const Form& form = builder.form(builder.take_rest());
   std::vector<Slot> sources;
-  for (std::size_t i = 1; i < 4; ++i) sources.push_back(builder.read(i < 3 ? without_selector(builder.operand(i)) : builder.operand(i), 32));
+  for (std::size_t i = 1; i < 4; ++i)
+    sources.push_back(builder.read(i < 3 ? without_selector(builder.operand(i)) : builder.operand(i), 32));
   const std::vector<Slot> given = sources;
   for (std::size_t i = 0; i < 2; ++i) {
     const std::string& selector = builder.operand(i + 1).text;

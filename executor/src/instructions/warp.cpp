@@ -39,18 +39,18 @@ Collective collective_of(const Builder& builder, Combine combine) {
 
 void add_collective(Builder& builder, std::vector<Slot> reads, std::vector<Slot> writes, Combine combine) {
   builder.add({.role = Role::collective,
-               .run = [collective = collective_of(builder, std::move(combine))](Block& block, const Step& step) {
-                 block.meetings.meet(step, collective);
-               },
+               .run = [collective = collective_of(builder, std::move(combine))](
+                          Block& block, const Step& step) { block.meetings.meet(step, collective); },
                .reads = std::move(reads),
                .writes = std::move(writes)});
 }
 
 void add_warp_barrier(Builder& builder, Slot members, std::size_t kind) {
   builder.add({.role = Role::collective,
-               .run = [collective = Collective{kind}](Block& block, const Step& step) {
-                 if (!block.meetings.has_whole_warps()) block.meetings.meet(step, collective);
-               },
+               .run =
+                   [collective = Collective{kind}](Block& block, const Step& step) {
+                     if (!block.meetings.has_whole_warps()) block.meetings.meet(step, collective);
+                   },
                .reads = {members}});
 }
 
@@ -80,7 +80,8 @@ bool shuffle_whole_warps(Block& block, const Step& step, Shuffle mode) {
   Registers& registers = block.registers;
   const Value& b = registers[step.reads[2]];
   const Value& c = registers[step.reads[3]];
-  if (!b.uniform() || !c.uniform() || !block.active().is_whole_warps() || !block.meetings.has_whole_warps()) return false;
+  if (!b.uniform() || !c.uniform() || !block.active().is_whole_warps() || !block.meetings.has_whole_warps())
+    return false;
   std::array<std::uint8_t, warp_size> sources{};
   std::array<std::uint8_t, warp_size> in_range{};
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -108,7 +109,10 @@ bool shuffle_whole_warps(Block& block, const Step& step, Shuffle mode) {
 void lower_shuffle(Builder& builder) {
   builder.need_one({"b32"});
   const std::string_view name = builder.need_one({"up", "down", "bfly", "idx"});
-  const Shuffle mode = name == "up" ? Shuffle::up : name == "down" ? Shuffle::down : name == "bfly" ? Shuffle::butterfly : Shuffle::index;
+  const Shuffle mode = name == "up"     ? Shuffle::up
+                       : name == "down" ? Shuffle::down
+                       : name == "bfly" ? Shuffle::butterfly
+                                        : Shuffle::index;
   std::vector<Slot> reads{member_mask(builder, 5)};
   for (std::size_t i = 1; i <= 3; ++i) reads.push_back(builder.read(builder.operand(i), 32));
   const Collective collective = collective_of(builder, [mode](Exchange& exchange, WarpLanes lanes) {
@@ -122,9 +126,10 @@ void lower_shuffle(Builder& builder) {
     }
   });
   builder.add({.role = Role::collective,
-               .run = [mode, collective](Block& block, const Step& step) {
-                 if (!shuffle_whole_warps(block, step, mode)) block.meetings.meet(step, collective);
-               },
+               .run =
+                   [mode, collective](Block& block, const Step& step) {
+                     if (!shuffle_whole_warps(block, step, mode)) block.meetings.meet(step, collective);
+                   },
                .reads = std::move(reads),
                .writes = results_of(builder, 32)});
 }
@@ -137,14 +142,17 @@ void lower_vote(Builder& builder) {
   const bool passes_if_some = mode == "any";
   const bool passes_if_none = mode == "uni";
   std::vector<Slot> reads{member_mask(builder, 3), builder.read(builder.operand(1), predicate_type)};
-  add_collective(builder, std::move(reads), {builder.target(builder.operand(0), is_ballot ? 32 : 1)}, [=](Exchange& exchange, WarpLanes lanes) {
-    const std::uint32_t all_ayes = lanes_where(lanes.bits, [&](int lane) { return exchange.operands[0][lane] != 0; });
-    for (const int lane : lanes) {
-      const std::uint32_t ayes = all_ayes & exchange.members[lane];
-      const bool passes = (passes_if_all && ayes == exchange.members[lane]) || (ayes != 0 ? passes_if_some : passes_if_none);
-      exchange.results[0][lane] = is_ballot ? ayes : std::uint32_t{passes};
-    }
-  });
+  add_collective(builder, std::move(reads), {builder.target(builder.operand(0), is_ballot ? 32 : 1)},
+                 [=](Exchange& exchange, WarpLanes lanes) {
+                   const std::uint32_t all_ayes =
+                       lanes_where(lanes.bits, [&](int lane) { return exchange.operands[0][lane] != 0; });
+                   for (const int lane : lanes) {
+                     const std::uint32_t ayes = all_ayes & exchange.members[lane];
+                     const bool passes = (passes_if_all && ayes == exchange.members[lane]) ||
+                                         (ayes != 0 ? passes_if_some : passes_if_none);
+                     exchange.results[0][lane] = is_ballot ? ayes : std::uint32_t{passes};
+                   }
+                 });
 }
 
 void lower_match(Builder& builder) {
@@ -154,7 +162,8 @@ void lower_match(Builder& builder) {
   add_collective(builder, std::move(reads), results_of(builder, 32), [needs_all](Exchange& exchange, WarpLanes lanes) {
     const auto& values = exchange.operands[0];
     for (const int lane : lanes) {
-      const std::uint32_t equal = lanes_where(exchange.members[lane], [&](int other) { return values[other] == values[lane]; });
+      const std::uint32_t equal =
+          lanes_where(exchange.members[lane], [&](int other) { return values[other] == values[lane]; });
       const bool all_equal = equal == exchange.members[lane];
       exchange.results[0][lane] = needs_all && !all_equal ? 0 : equal;
       exchange.results[1][lane] = all_equal;
@@ -169,20 +178,22 @@ void lower_redux(Builder& builder) {
   if (is_float && builder.take("abs")) value = builder.compute("abs.f32", {value});
   const std::string spelling = builder.take_rest();
   const Form* form = &builder.form(spelling.substr(std::min(spelling.find('.'), spelling.size() - 1) + 1));
-  add_collective(builder, {members, value}, {builder.target(builder.operand(0), 32)}, [=](Exchange& exchange, WarpLanes lanes) {
-    const auto& values = exchange.operands[0];
-    std::uint32_t reduced = 0;
-    std::uint64_t total = 0;
-    for (const int lane : lanes) {
-      const std::uint32_t wanted = exchange.members[lane] | 1U << lane;
-      if (std::exchange(reduced, wanted) != wanted) {
-        // A float also meets itself, so that a lone NaN comes out canonical.
-        total = is_float ? evaluate_scalar(*form, values[lane], values[lane]) : values[lane];
-        for (const int other : WarpLanes{wanted & ~(1U << lane)}) total = evaluate_scalar(*form, total, values[other]);
-      }
-      exchange.results[0][lane] = total;
-    }
-  });
+  add_collective(builder, {members, value}, {builder.target(builder.operand(0), 32)},
+                 [=](Exchange& exchange, WarpLanes lanes) {
+                   const auto& values = exchange.operands[0];
+                   std::uint32_t reduced = 0;
+                   std::uint64_t total = 0;
+                   for (const int lane : lanes) {
+                     const std::uint32_t wanted = exchange.members[lane] | 1U << lane;
+                     if (std::exchange(reduced, wanted) != wanted) {
+                       // A float also meets itself, so that a lone NaN comes out canonical.
+                       total = is_float ? evaluate_scalar(*form, values[lane], values[lane]) : values[lane];
+                       for (const int other : WarpLanes{wanted & ~(1U << lane)})
+                         total = evaluate_scalar(*form, total, values[other]);
+                     }
+                     exchange.results[0][lane] = total;
+                   }
+                 });
 }
 
 void lower_elect(Builder& builder) {

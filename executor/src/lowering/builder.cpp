@@ -30,17 +30,26 @@ void StepBuilder::refuse(const std::string& reason) const {
 
 std::optional<DataType> type_named(std::string_view word) {
   using enum DataType::Kind;
-  static const std::map<std::string_view, DataType> types{
-      {"pred", predicate_type},        {"b8", {bits, 8}},
-      {"b16", {bits, 16}},             {"b32", {bits, 32}},
-      {"b64", {bits, 64}},             {"b128", {bits, 128}},
-      {"u8", {unsigned_integer, 8}},   {"u16", {unsigned_integer, 16}},
-      {"u32", {unsigned_integer, 32}}, {"u64", {unsigned_integer, 64}},
-      {"s8", {signed_integer, 8}},     {"s16", {signed_integer, 16}},
-      {"s32", {signed_integer, 32}},   {"s64", {signed_integer, 64}},
-      {"f16", {bits, 16}},             {"bf16", {bits, 16}},
-      {"f16x2", {bits, 32}},           {"bf16x2", {bits, 32}},
-      {"f32", {floating, 32}},         {"f64", {floating, 64}}};
+  static const std::map<std::string_view, DataType> types{{"pred", predicate_type},
+                                                          {"b8", {bits, 8}},
+                                                          {"b16", {bits, 16}},
+                                                          {"b32", {bits, 32}},
+                                                          {"b64", {bits, 64}},
+                                                          {"b128", {bits, 128}},
+                                                          {"u8", {unsigned_integer, 8}},
+                                                          {"u16", {unsigned_integer, 16}},
+                                                          {"u32", {unsigned_integer, 32}},
+                                                          {"u64", {unsigned_integer, 64}},
+                                                          {"s8", {signed_integer, 8}},
+                                                          {"s16", {signed_integer, 16}},
+                                                          {"s32", {signed_integer, 32}},
+                                                          {"s64", {signed_integer, 64}},
+                                                          {"f16", {bits, 16}},
+                                                          {"bf16", {bits, 16}},
+                                                          {"f16x2", {bits, 32}},
+                                                          {"bf16x2", {bits, 32}},
+                                                          {"f32", {floating, 32}},
+                                                          {"f64", {floating, 64}}};
   const auto found = types.find(word);
   return found == types.end() ? std::nullopt : std::optional(found->second);
 }
@@ -124,7 +133,8 @@ std::string_view Builder::need_one(std::initializer_list<std::string_view> words
 }
 
 std::string_view Builder::need_type_name() {
-  const auto found = std::ranges::find_if(modifiers_, [](std::string_view word) { return type_named(word).has_value(); });
+  const auto found =
+      std::ranges::find_if(modifiers_, [](std::string_view word) { return type_named(word).has_value(); });
   if (found == modifiers_.end()) refuse(fmt::format("{} needs a type", instruction().name()));
   return take_one({*found});
 }
@@ -176,7 +186,8 @@ const Form& Builder::form(const std::string& spelling) {
 Slot Builder::compute(const Form& form, std::vector<Slot> sources, Slot into) {
   if (into == no_slot) into = temporary(form.result.bits());
   bool fits = std::cmp_equal(sources.size(), form.source_count) && bits_of(into) == std::max(form.result.bits(), 8);
-  for (std::size_t i = 0; fits && i < sources.size(); ++i) fits = bits_of(sources[i]) == std::max(form.source[i].bits(), 8);
+  for (std::size_t i = 0; fits && i < sources.size(); ++i)
+    fits = bits_of(sources[i]) == std::max(form.source[i].bits(), 8);
   if (!fits) refuse(fmt::format("the operands do not suit {}", form.name));
   add({.role = Role::compute,
        .run = arithmetic_step(form, context_.engine),
@@ -214,10 +225,11 @@ Address Builder::address(const Operand& operand, Space space) {
 
 void Builder::emit(Convergence convergence, std::function<void(Warp&)> run) {
   if (convergence == Convergence::any_lanes) return emit(Step{}, std::move(run));
-  gather_warps(*this);
+  convergence == Convergence::whole_warp ? gather_warps(*this) : gather_warpgroups(*this);
   emit(Step{}, [run = std::move(run)](Warp& warp) {
     if (warp.active().bits != warp.block().scheduler.live().warps[warp.index()]) {
-      warp.fault(*warp.active(), FaultKind::illegal_instruction, "only part of the warp runs an instruction that needs all of it");
+      warp.fault(*warp.active(), FaultKind::illegal_instruction,
+                 "only part of the warp runs an instruction that needs all of it");
     }
     run(warp);
   });
@@ -232,7 +244,8 @@ void Builder::emit(Step step, std::function<void(Warp&)> run) {
 KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Engine engine) {
   const std::vector<Definition*> reached = image.reached_from(kernel);
   const SharedLayout shared = lay_out_shared(reached, chip);
-  KernelCode code{.shared_start = shared.start, .dynamic_shared_start = shared.dynamic_start, .constants = image.constants};
+  KernelCode code{
+      .shared_start = shared.start, .dynamic_shared_start = shared.dynamic_start, .constants = image.constants};
   for (const Definition* definition : reached) {
     const std::size_t index = code.routines.size();
     if (index != 0) code.routine_at[definition->address] = index;

@@ -31,7 +31,8 @@ void offer(std::unordered_map<std::string_view, T*>& exported, T& candidate) {
   if (candidate.linkage == Linkage::internal) return;
   T*& chosen = exported.try_emplace(candidate.name, &candidate).first->second;
   if (chosen == &candidate || candidate.linkage != Linkage::visible) return;
-  if (chosen->linkage == Linkage::visible) throw InputError(fmt::format("{} is defined in two modules", candidate.name));
+  if (chosen->linkage == Linkage::visible)
+    throw InputError(fmt::format("{} is defined in two modules", candidate.name));
   chosen = &candidate;
 }
 
@@ -85,7 +86,8 @@ void Image::link_functions() {
   for (Module& module : modules) {
     for (Function& function : module.functions) {
       const std::uint64_t address = window::functions + 16 * (definitions_.size() + 1);
-      definition_of_[&function] = definitions_.emplace_back(std::make_unique<Definition>(Definition{&module, &function, address})).get();
+      definition_of_[&function] =
+          definitions_.emplace_back(std::make_unique<Definition>(Definition{&module, &function, address})).get();
       if (function.is_defined) offer(exported, function);
     }
   }
@@ -131,7 +133,8 @@ void Image::allocate(const Variable& variable, bool is_listed) {
 }
 
 void Image::initialise(const Variable& variable, const Module& module, const Function* function) {
-  std::byte* const bytes = host_pointer(addresses_[&variable] + (variable.space == StateSpace::constant ? constants.address : 0));
+  std::byte* const bytes =
+      host_pointer(addresses_[&variable] + (variable.space == StateSpace::constant ? constants.address : 0));
   std::ranges::copy(std::as_bytes(std::span(variable.initial)), bytes);
   for (const Relocation& relocation : variable.relocations) {
     const std::uint64_t value = value_of(relocation, module, function) >> relocation.shift;
@@ -141,13 +144,15 @@ void Image::initialise(const Variable& variable, const Module& module, const Fun
 
 std::uint64_t Image::value_of(const Relocation& relocation, const Module& module, const Function* function) {
   const Operand& symbol = relocation.symbol;
-  if (symbol.is(Operand::Kind::function)) return address_taken_.emplace_back(&resolve(module.functions[symbol.index]))->address;
+  if (symbol.is(Operand::Kind::function))
+    return address_taken_.emplace_back(&resolve(module.functions[symbol.index]))->address;
   const bool is_own = function != nullptr && symbol.is(Operand::Kind::function_variable);
   const Variable& target = is_own ? function->variables[symbol.index] : resolve(module.variables[symbol.index]);
   const std::optional<std::uint64_t> address = address_of(target);
   if (!address) {
-    throw InputError(fmt::format("an initialiser holds the address of {} (line {}), which is not a defined .global or .const variable",
-                                 target.name, target.position.line));
+    throw InputError(fmt::format(
+        "an initialiser holds the address of {} (line {}), which is not a defined .global or .const variable",
+        target.name, target.position.line));
   }
   return *address + symbol.value + (relocation.generic && target.space == StateSpace::constant ? constants.address : 0);
 }
@@ -182,7 +187,8 @@ std::vector<Definition*> Image::reached_from(Definition& kernel) const {
   std::unordered_set<const Definition*> seen{&kernel};
   const auto add = [&](const std::vector<Definition*>& functions) {
     for (Definition* callee : functions) {
-      if (callee->function->is_defined && !callee->function->is_kernel && seen.insert(callee).second) reached.push_back(callee);
+      if (callee->function->is_defined && !callee->function->is_kernel && seen.insert(callee).second)
+        reached.push_back(callee);
     }
   };
   bool has_pointers = false;

@@ -51,7 +51,8 @@ void join_latches(std::vector<Step>& steps) {
   for (const auto& [header, latches] : find_loops(blocks).latches) {
     if (latches.size() < 2) continue;
     const auto joined = static_cast<Index>(steps.size());
-    for (const Index latch : latches) std::ranges::replace(steps[blocks[latch].end - 1].targets, blocks[header].first, joined);
+    for (const Index latch : latches)
+      std::ranges::replace(steps[blocks[latch].end - 1].targets, blocks[header].first, joined);
     steps.push_back(jump_to(blocks[header].first));
   }
 }

@@ -42,7 +42,8 @@ void Builder::lay_out_variables() {
   // The arguments of calls come last, because local memory is cleared only as far as it is used.
   for (std::size_t i = passed; i < self.variables.size(); ++i) {
     const Variable& variable = self.variables[i];
-    if (variable.space == StateSpace::param) variable_bytes_[i] = reserve_local(variable.size, std::max(variable.alignment, 8U));
+    if (variable.space == StateSpace::param)
+      variable_bytes_[i] = reserve_local(variable.size, std::max(variable.alignment, 8U));
   }
 }
 
@@ -64,13 +65,15 @@ void Builder::need_operands(std::size_t least, std::size_t most) const {
 }
 
 const Operand& Builder::operand(std::size_t index) const {
-  if (index >= operand_count()) refuse(fmt::format("{} needs more than {} operands", instruction().opcode, operand_count()));
+  if (index >= operand_count())
+    refuse(fmt::format("{} needs more than {} operands", instruction().opcode, operand_count()));
   return instruction().operands[index];
 }
 
 std::vector<const Operand*> Builder::elements(const Operand& operand, std::size_t count) const {
   if (count == 1 && !operand.is(Kind::vector)) return {&operand};
-  if (!operand.is(Kind::vector) || operand.elements.size() != count) refuse(fmt::format("an operand must be a vector of {}", count));
+  if (!operand.is(Kind::vector) || operand.elements.size() != count)
+    refuse(fmt::format("an operand must be a vector of {}", count));
   std::vector<const Operand*> all;
   all.reserve(count);
   for (const Operand& element : operand.elements) all.push_back(&element);
@@ -174,7 +177,10 @@ std::optional<LocalBytes> Builder::local_variable(const Operand& operand) const 
 Pointer Builder::pointer_to(LocalBytes bytes) {
   if (function().is_kernel) return {constant(0, 32), bytes.offset, Space::local};
   const Slot base = temporary(32);
-  add({.run = [](Block& block, const Step& step) { block.registers.write(step.writes[0], Linear{block.scheduler.frame().local_base}); },
+  add({.run =
+           [](Block& block, const Step& step) {
+             block.registers.write(step.writes[0], Linear{block.scheduler.frame().local_base});
+           },
        .writes = {base}});
   return {base, bytes.offset, Space::local};
 }
@@ -182,9 +188,11 @@ Pointer Builder::pointer_to(LocalBytes bytes) {
 Pointer Builder::variable_pointer(const Operand& operand) {
   if (const std::optional<LocalBytes> bytes = local_variable(operand)) return pointer_to(*bytes);
   const bool is_own = operand.is(Kind::function_variable);
-  const Variable& variable = is_own ? function().variables[operand.index] : context_.image.resolve(module().variables[operand.index]);
+  const Variable& variable =
+      is_own ? function().variables[operand.index] : context_.image.resolve(module().variables[operand.index]);
   if (variable.type.kind == DataType::Kind::opaque) refuse("textures and surfaces are not emulated");
-  if (is_own && variable.space == StateSpace::param) return {constant(0, 32), variable_bytes_[operand.index].offset, Space::parameter};
+  if (is_own && variable.space == StateSpace::param)
+    return {constant(0, 32), variable_bytes_[operand.index].offset, Space::parameter};
   const auto shared = context_.shared.addresses.find(&variable);
   if (shared != context_.shared.addresses.end()) return {constant(0, 32), shared->second, Space::shared};
   const std::optional<std::uint64_t> address = context_.image.address_of(variable);
@@ -201,9 +209,10 @@ Slot Builder::read_variable(const Operand& operand, int bits) {
   }
   if (at.space != Space::shared) return constant(offset, bits);
   const Slot address = temporary(bits);
-  add({.run = [offset](Block& block, const Step& step) {
-         block.registers.write(step.writes[0], Linear{(std::uint64_t{block.rank} << rank_shift) + offset});
-       },
+  add({.run =
+           [offset](Block& block, const Step& step) {
+             block.registers.write(step.writes[0], Linear{(std::uint64_t{block.rank} << rank_shift) + offset});
+           },
        .writes = {address}});
   return address;
 }
@@ -213,7 +222,8 @@ Pointer Builder::pointer(const Operand& address, Space space) {
   const Operand& base = address.elements[0];
   if (base.is(Kind::module_variable) || base.is(Kind::function_variable)) {
     Pointer at = variable_pointer(base);
-    const bool agrees = space == Space::generic || space == at.space || (space == Space::cluster && at.space == Space::shared) ||
+    const bool agrees = space == Space::generic || space == at.space ||
+                        (space == Space::cluster && at.space == Space::shared) ||
                         (space == Space::parameter && at.space == Space::local);
     if (!agrees) refuse(fmt::format("the variable is in {} memory, not {}", name_of(at.space), name_of(space)));
     at.offset += address.value;
@@ -222,7 +232,8 @@ Pointer Builder::pointer(const Operand& address, Space space) {
   // The address of a device function's parameter is a local one.
   if (space == Space::parameter && !function().is_kernel && !instruction().has("param::entry")) space = Space::local;
   const bool is_narrow = base.is(Kind::reg) && function().registers[base.index].type.bits <= 32;
-  if (is_narrow && (space == Space::generic || space == Space::global)) refuse("32-bit global addresses are not emulated");
+  if (is_narrow && (space == Space::generic || space == Space::global))
+    refuse("32-bit global addresses are not emulated");
   return {read(base, is_narrow ? 32 : 64), address.value, space};
 }
 

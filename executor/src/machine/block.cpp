@@ -137,7 +137,8 @@ std::string Block::describe_step() const {
 }
 
 void Block::fault(int thread, FaultKind kind, const std::string& cause) const {
-  throw Fault(kind, fmt::format("{}\n  in kernel {}, {}\n  at {}", cause, grid.kernel.name, describe(thread), describe_step()));
+  throw Fault(
+      kind, fmt::format("{}\n  in kernel {}, {}\n  at {}", cause, grid.kernel.name, describe(thread), describe_step()));
 }
 
 std::uint64_t Warp::address(const Address& address, int lane) const {

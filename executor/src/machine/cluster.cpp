@@ -9,7 +9,8 @@ namespace ptxact::executor {
 
 Cluster::Cluster(const Grid& launched) : grid(launched), shared(grid.shared_stride * grid.cluster_blocks) {
   watchers = watchers_for(*this);
-  for (std::uint32_t rank = 0; rank < grid.cluster_blocks; ++rank) blocks.push_back(std::make_unique<Block>(*this, rank));
+  for (std::uint32_t rank = 0; rank < grid.cluster_blocks; ++rank)
+    blocks.push_back(std::make_unique<Block>(*this, rank));
 }
 
 void Cluster::start(std::uint64_t index_in_grid) {
@@ -36,7 +37,8 @@ Cluster::Turn Cluster::run_turn() {
     works |= block->scheduler.was_cut_short();
     wrote |= block->scheduler.wrote_in_turn();
   }
-  if (std::ranges::all_of(blocks, [](const auto& block) { return block->scheduler.finished(); })) return {.finished = true};
+  if (std::ranges::all_of(blocks, [](const auto& block) { return block->scheduler.finished(); }))
+    return {.finished = true};
   if (std::ranges::none_of(blocks, [](const auto& block) { return block->scheduler.can_run(); })) {
     report_deadlock("every thread waits for another");
   }
@@ -45,7 +47,9 @@ Cluster::Turn Cluster::run_turn() {
 }
 
 void Cluster::try_barrier() {
-  const auto has_arrived = [](const auto& block) { return !(block->scheduler.live() - block->at_cluster_barrier).any(); };
+  const auto has_arrived = [](const auto& block) {
+    return !(block->scheduler.live() - block->at_cluster_barrier).any();
+  };
   if (!std::ranges::all_of(blocks, has_arrived)) return;
   for (const auto& watcher : watchers) watcher->completed({Rendezvous::Kind::cluster});
   for (const auto& block : blocks) {

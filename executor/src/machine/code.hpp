@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "extension.hpp"
@@ -43,12 +44,12 @@ enum class Flow : std::uint8_t { next, jump, leave };
 /// What a step does with the values that it reads, for the tools that watch a launch.
 enum class Role : std::uint8_t {
   other,
-  compute,  ///< Each result depends on the same thread's sources.
-  load,     ///< Reads the address alone.
-  store,    ///< Reads the address, then the values.
-  atomic,   ///< Likewise.
+  compute,     ///< Each result depends on the same thread's sources.
+  load,        ///< Reads the address alone.
+  store,       ///< Reads the address, then the values.
+  atomic,      ///< Likewise.
   collective,  ///< Reads a mask of lanes, then its operands.
-  barrier,  ///< Reads the barrier's number and its count of threads.
+  barrier,     ///< Reads the barrier's number and its count of threads.
 };
 
 struct Step {

@@ -138,8 +138,9 @@ class Warp {
 };
 
 enum class Convergence : std::uint8_t {
-  any_lanes,   ///< Each thread acts alone.
-  whole_warp,  ///< `.sync.aligned`: the step waits for every lane of the warp that has not exited.
+  any_lanes,        ///< Each thread acts alone.
+  whole_warp,       ///< `.sync.aligned`: the step waits for every lane of the warp that has not exited.
+  whole_warpgroup,  ///< It also waits for the other three warps of the warpgroup.
 };
 
 /// Lowers one instruction. Its guard is taken care of. A member that is given an operand of the wrong kind refuses.

@@ -62,7 +62,8 @@ void form_clusters(Grid& grid) {
   const Dim3 required = grid.kernel.required_cluster.value_or(cluster);
   require(cluster == required, grid, invalid,
           [&] { return fmt::format("it needs clusters of {}, not {}", to_text(required), to_text(cluster)); });
-  const auto most = std::min<std::uint32_t>(limits_of(grid.chip).blocks_per_cluster, bounds.max_cluster_rank.value_or(16));
+  const auto most =
+      std::min<std::uint32_t>(limits_of(grid.chip).blocks_per_cluster, bounds.max_cluster_rank.value_or(16));
   require(is_within(cluster, {most, most, most}) && cluster.count() <= most, grid, invalid,
           [&] { return fmt::format("a cluster of {} must have from 1 to {} blocks", to_text(cluster), most); });
 
@@ -102,7 +103,8 @@ Grid::Grid(Memory& device_memory, Chip device_chip, const Kernel& launched, cons
                                resident_blocks(chip, threads, kernel.static_shared_bytes + launch.dynamic_shared_bytes);
   capacity = std::max<std::uint64_t>(blocks / cluster_blocks, 1);
   require(!launch.cooperative || size.count() <= blocks, *this, FaultKind::cooperative_too_large, [&] {
-    return fmt::format("a cooperative launch may have {} such blocks on {}, not {}", blocks, name_of(chip), size.count());
+    return fmt::format("a cooperative launch may have {} such blocks on {}, not {}", blocks, name_of(chip),
+                       size.count());
   });
 
   if (launch.block.x != launch.block.count()) {

@@ -17,7 +17,8 @@ namespace ptxact::executor {
 
 struct Grid {
   /// Throws a `Fault` if the launch does not suit the kernel or the chip.
-  Grid(Memory& device_memory, Chip device_chip, const Kernel& launched, const KernelCode& lowered, const Launch& request);
+  Grid(Memory& device_memory, Chip device_chip, const Kernel& launched, const KernelCode& lowered,
+       const Launch& request);
   Grid(const Grid&) = delete;
   Grid& operator=(const Grid&) = delete;
   ~Grid();

@@ -75,7 +75,8 @@ void test(const std::byte* predicates, bool negated, const Active& among, Thread
     std::uint32_t zeros = 0;
     for (std::size_t lane = 0; lane < warp_size; lane += hn::Lanes(tag)) {
       std::uint64_t bits = 0;
-      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, bytes + lane), hn::Zero(tag)), reinterpret_cast<std::uint8_t*>(&bits));
+      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, bytes + lane), hn::Zero(tag)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
       zeros |= static_cast<std::uint32_t>(bits << lane);
     }
     passing.warps[warp] = among.set.warps[warp] & (negated ? zeros : ~zeros);
@@ -145,7 +146,8 @@ void move_indexed(T* values, const A* addresses, const Transfer& transfer, const
       const hn::CappedTag<T, run_length> tag;
       T value;
       std::memcpy(&value, host_pointer(origin + addresses[run]), sizeof(T));
-      for (std::size_t i = 0; i < run_length; i += hn::Lanes(tag)) hn::StoreU(hn::Set(tag, value), tag, values + run + i);
+      for (std::size_t i = 0; i < run_length; i += hn::Lanes(tag))
+        hn::StoreU(hn::Set(tag, value), tag, values + run + i);
     }
   } else {
     for_each_thread(active, [=](std::size_t thread) HWY_ATTR {

@@ -24,7 +24,7 @@ void Meetings::start() {
 void Meetings::prepare() {
   if (!warps_.empty()) return;
   warps_.resize(round_up_to_warp(block_.grid.threads) / warp_size);
-  barriers_.resize(barrier_count);
+  barriers_.resize(barrier_count + max_block_threads / warpgroup_size);
 }
 
 bool Meetings::has_whole_warps() const {
@@ -32,7 +32,8 @@ bool Meetings::has_whole_warps() const {
   std::uint32_t others = 0;
   for (int warp = active.first_warp(); warp < active.end_warp(); ++warp) {
     const std::uint32_t lanes = active.set.warps[warp];
-    if (lanes != 0) others |= (lanes ^ block_.scheduler.live().warps[warp]) | (warps_.empty() ? 0 : warps_[warp].served);
+    if (lanes != 0)
+      others |= (lanes ^ block_.scheduler.live().warps[warp]) | (warps_.empty() ? 0 : warps_[warp].served);
   }
   return others == 0 && !block_.stepwise;
 }
@@ -97,8 +98,8 @@ void Meetings::settle(int warp) {
     const std::uint32_t members = state.exchange.members[leader];
     std::uint32_t party = 0;
     for (const int lane : WarpLanes{unseen}) {
-      const bool agrees = state.exchange.members[lane] == members &&
-                          state.collectives[lane]->kind == state.collectives[leader]->kind;
+      const bool agrees =
+          state.exchange.members[lane] == members && state.collectives[lane]->kind == state.collectives[leader]->kind;
       party |= std::uint32_t{agrees} << lane;
     }
     unseen &= ~party;
@@ -124,21 +125,18 @@ void Meetings::complete(int warp, std::uint32_t lanes) {
 void Meetings::barrier(const Step& step, BarrierUse use) {
   prepare();
   const Active& active = block_.active();
-  const Value& number = block_.registers[step.reads[0]];
+  const bool lanes_agree = step.reads.empty() || (step.reads.size() == 2 && block_.registers[step.reads[0]].uniform());
   for (int warp = active.first_warp(); warp < active.end_warp(); ++warp) {
     const WarpLanes fresh{active.set.warps[warp] & ~warps_[warp].served};
     if (fresh.bits == 0) continue;
     const int first = warp * warp_size;
     std::uint32_t numbers = 0;
-    if (number.uniform() && step.reads.size() == 2) {
-      arrive(step, use, first + *fresh);
-      barriers_[number.at(0)].gathering.warps[warp] |= fresh.bits;
-      numbers = 1U << number.at(0);
+    if (lanes_agree) {
+      const std::uint32_t number = arrive(step, use, first + *fresh);
+      barriers_[number].gathering.warps[warp] |= fresh.bits;
+      numbers = 1U << number;
     } else {
-      for (const int lane : fresh) {
-        arrive(step, use, first + lane);
-        numbers |= 1U << number.at(first + lane);
-      }
+      for (const int lane : fresh) numbers |= 1U << arrive(step, use, first + lane);
     }
     if (use == BarrierUse::arrive) warps_[warp].only_arriving |= fresh.bits;
     for (const int used : WarpLanes{numbers}) count_warp(used, warp);
@@ -150,11 +148,14 @@ void Meetings::barrier(const Step& step, BarrierUse use) {
   });
 }
 
-void Meetings::arrive(const Step& step, BarrierUse use, int thread) {
-  const std::uint64_t number = block_.registers[step.reads[0]].at(thread);
-  const std::uint64_t expected = block_.registers[step.reads[1]].at(thread);
-  if (number >= barrier_count) {
-    block_.fault(thread, FaultKind::illegal_instruction, fmt::format("there is no barrier {}: they are 0 to 15", number));
+std::uint32_t Meetings::arrive(const Step& step, BarrierUse use, int thread) {
+  const bool is_named = !step.reads.empty();
+  const std::uint64_t number =
+      is_named ? block_.registers[step.reads[0]].at(thread) : barrier_count + thread / warpgroup_size;
+  const std::uint64_t expected = is_named ? block_.registers[step.reads[1]].at(thread) : warpgroup_size;
+  if (is_named && number >= barrier_count) {
+    block_.fault(thread, FaultKind::illegal_instruction,
+                 fmt::format("there is no barrier {}: they are 0 to 15", number));
   }
   if (expected % warp_size != 0 || (expected == 0 && use == BarrierUse::arrive)) {
     block_.fault(thread, FaultKind::illegal_instruction,
@@ -168,6 +169,7 @@ void Meetings::arrive(const Step& step, BarrierUse use, int thread) {
     ++barrier.voters;
     barrier.ayes += block_.registers[step.reads[2]].at(thread);
   }
+  return static_cast<std::uint32_t>(number);
 }
 
 void Meetings::count_warp(std::uint32_t number, int warp) {

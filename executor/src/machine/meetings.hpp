@@ -34,11 +34,13 @@ struct Collective {
 };
 
 /// A barrier's step reads its number, its count of threads (0 for all) and, for a reduction, a predicate.
+/// With no operands it is the barrier of the thread's warpgroup, which programs cannot name.
 enum class BarrierUse : std::uint8_t { sync, arrive, count, all, any };
 
 class Meetings {
  public:
   static constexpr std::size_t barrier_count = 16;
+  static constexpr int warpgroup_size = 4 * warp_size;
 
   explicit Meetings(Block& block) : block_(block) {}
 
@@ -78,7 +80,8 @@ class Meetings {
   void deposit(const Step& step, const Collective& collective, int warp, std::uint32_t lanes);
   void settle(int warp);
   void complete(int warp, std::uint32_t lanes);
-  void arrive(const Step& step, BarrierUse use, int thread);
+  /// Gives the barrier's number.
+  std::uint32_t arrive(const Step& step, BarrierUse use, int thread);
   void count_warp(std::uint32_t number, int warp);
   void open_if_full(std::uint32_t number);
   void serve(int warp, std::uint32_t lanes);

@@ -27,16 +27,19 @@ Kernel describe(const Image& image, Definition& definition, Chip chip) {
                 .required_block = to_dim3(bounds.required_threads),
                 .required_cluster = to_dim3(bounds.required_cluster),
                 .max_registers = bounds.max_registers};
-  if (!kernel.parameters.empty()) kernel.parameter_bytes = kernel.parameters.back().offset + kernel.parameters.back().size;
+  if (!kernel.parameters.empty())
+    kernel.parameter_bytes = kernel.parameters.back().offset + kernel.parameters.back().size;
   if (kernel.parameter_bytes > most_parameter_bytes) {
     throw ParseError(function.position, fmt::format("kernel {} has {} bytes of parameters, and the limit is {}",
                                                     kernel.name, kernel.parameter_bytes, most_parameter_bytes));
   }
   for (const Variable& variable : function.variables) {
-    if (variable.space == StateSpace::local) kernel.local_bytes = round_up(kernel.local_bytes, variable.alignment) + variable.size;
+    if (variable.space == StateSpace::local)
+      kernel.local_bytes = round_up(kernel.local_bytes, variable.alignment) + variable.size;
   }
   for (const std::optional<Dim3>& bound : {to_dim3(bounds.max_threads), kernel.required_block}) {
-    if (bound) kernel.max_threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(kernel.max_threads, bound->count()));
+    if (bound)
+      kernel.max_threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(kernel.max_threads, bound->count()));
   }
   return kernel;
 }
@@ -60,11 +63,13 @@ struct Program::State {
     const auto known = lowered.find({&kernel, engine});
     if (known != lowered.end()) return known->second;
     const auto listed = std::ranges::find(kernels, &kernel, [](const Kernel& candidate) { return &candidate; });
-    if (listed == kernels.end()) throw Fault(FaultKind::invalid_launch, fmt::format("{} is not a kernel of this program", kernel.name));
+    if (listed == kernels.end())
+      throw Fault(FaultKind::invalid_launch, fmt::format("{} is not a kernel of this program", kernel.name));
     Definition& definition = *image.kernels[listed - kernels.begin()];
     for (Definition* reached : image.reached_from(definition)) rewrite_once(*reached);
     try {
-      return lowered.emplace(std::pair(&kernel, engine), lower_kernel(image, definition, options.chip, engine)).first->second;
+      return lowered.emplace(std::pair(&kernel, engine), lower_kernel(image, definition, options.chip, engine))
+          .first->second;
     } catch (const Fault& fault) {
       throw Fault(fault.kind(), fmt::format("kernel {} is refused: {}", kernel.name, fault.what()));
     }
@@ -130,7 +135,8 @@ void Program::launch(const Kernel& kernel, const Launch& launch) const {
   try {
     run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, launch.engine), launch));
   } catch (const std::bad_alloc&) {
-    throw Fault(FaultKind::out_of_resources, fmt::format("this machine has too little memory to run kernel {}", kernel.name));
+    throw Fault(FaultKind::out_of_resources,
+                fmt::format("this machine has too little memory to run kernel {}", kernel.name));
   }
 }
 

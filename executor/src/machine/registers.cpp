@@ -65,7 +65,8 @@ void Registers::fill(Value& value) const {
 }
 
 void Registers::write_some(Slot slot, Linear formula) {
-  write(slot, [&](Column column, int first, int end) { loops_.fill(column, formula.base, formula.stride, first, end); });
+  write(slot,
+        [&](Column column, int first, int end) { loops_.fill(column, formula.base, formula.stride, first, end); });
 }
 
 }  // namespace ptxact::executor

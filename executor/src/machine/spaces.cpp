@@ -27,10 +27,12 @@ std::string_view name_of(Origin origin) {
 std::string explain_global(const Memory& memory, std::uint64_t address, std::uint64_t size) {
   constexpr std::uint64_t near = 1 << 20;
   const std::optional<Range> before = memory.nearest(address);
-  const std::uint64_t past = before ? address - before->address - std::min(before->size, address - before->address) : near;
+  const std::uint64_t past =
+      before ? address - before->address - std::min(before->size, address - before->address) : near;
   const std::optional<Range> after = memory.nearest(address + std::min(past, Memory::alignment));
   if (after && after->address > address) {
-    return fmt::format("starts {} bytes before {} of {} bytes", after->address - address, name_of(after->origin), after->size);
+    return fmt::format("starts {} bytes before {} of {} bytes", after->address - address, name_of(after->origin),
+                       after->size);
   }
   if (!before || past >= near) return "is in no allocation: it was freed, or never made";
   return fmt::format("ends {} bytes past {} of {} bytes", address + size - before->address - before->size,
@@ -156,10 +158,12 @@ Fault Spaces::explain(const Place& place, std::uint64_t size, Access access) con
   const std::string_view verb = access == Access::read ? "read" : access == Access::write ? "write" : "atomic update";
   const auto fault = [&](FaultKind kind, const std::string& why) {
     return Fault(kind, fmt::format("a {} of {} bytes at {} address {:#x} {}", verb, size, name_of(place.space),
-                                   place.address, why).replace(0, 1, access == Access::update ? "an" : "a"));
+                                   place.address, why)
+                           .replace(0, 1, access == Access::update ? "an" : "a"));
   };
   const auto outside = [&](std::string_view whose, std::size_t first, std::size_t end) {
-    return fault(FaultKind::illegal_address, fmt::format("is outside the {} {} bytes from {:#x}", whose, end - first, first));
+    return fault(FaultKind::illegal_address,
+                 fmt::format("is outside the {} {} bytes from {:#x}", whose, end - first, first));
   };
   const bool read_only = place.space == Space::constant || place.space == Space::parameter;
   if ((read_only && access != Access::read) || (place.space == Space::local && access == Access::update)) {

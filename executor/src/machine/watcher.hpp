@@ -35,8 +35,8 @@ class Watcher {
   virtual void accessed(Block& /*block*/, int /*thread*/, const Place& /*place*/, std::size_t /*size*/,
                         Access /*access*/) {}
   /// A call or a return has passed a value.
-  virtual void copied_local(Block& /*block*/, const ThreadSet& /*threads*/, std::uint32_t /*from*/, std::uint32_t /*to*/,
- std::size_t /*size*/) {}
+  virtual void copied_local(Block& /*block*/, const ThreadSet& /*threads*/, std::uint32_t /*from*/,
+                            std::uint32_t /*to*/, std::size_t /*size*/) {}
 
   /// What threads did before they `arrived` is ordered, once the rendezvous has `completed`, before what others do
   /// after they have `passed` it.

@@ -182,7 +182,8 @@ void run(const Grid& grid) {
     Worker(crew).work();
   } else {
     tbb::this_task_arena::isolate([&] {
-      tbb::parallel_for(std::uint64_t{0}, workers, [&](std::uint64_t) { Worker(crew).work(); }, tbb::simple_partitioner());
+      tbb::parallel_for(
+          std::uint64_t{0}, workers, [&](std::uint64_t) { Worker(crew).work(); }, tbb::simple_partitioner());
     });
   }
 

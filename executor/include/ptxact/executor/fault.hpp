@@ -10,7 +10,7 @@ namespace ptxact::executor {
 enum class FaultKind {
   invalid_launch = 1,         ///< The grid, block, shared bytes or parameters do not suit the kernel or the chip.
   illegal_address = 700,      ///< Outside every allocation, or outside the block's shared or the thread's local memory.
-  out_of_resources = 701,  ///< The host ran out of memory.
+  out_of_resources = 701,     ///< The host ran out of memory.
   deadlock = 702,             ///< No thread can ever go on. A GPU hangs, until its watchdog gives this code.
   assertion = 710,            ///< A device `assert` failed.
   stack_overflow = 714,       ///< Calls are nested too deeply.

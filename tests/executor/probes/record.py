@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Runs the probes of this folder, or of the files named, on a GPU. Prints what recorded.txt holds.
+
+A line is a probe's name and, for each word that its threads emit, a hash of that word in all of them.
+"""
+
+import ctypes
+import re
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+WORDS = 96
+MASK = 2**64 - 1
+
+
+def probes(path: Path) -> Iterator[tuple[str, str, str]]:
+    """Each one's name, launch and module."""
+    declarations, *parts = path.read_text().split("// probe ")
+    for part in parts:
+        heading, body = part.split("\n", 1)
+        body = re.sub(r"\bemit ([^;]+);", r"st.global.b32 [%out], \1; add.u64 %out, %out, 4;", body)
+        name, _, launch = heading.partition(" ")
+        yield name, launch, (FOLDER / "frame.txt").read_text().replace("DECLARATIONS", declarations).replace("BODY", body)
+
+
+def extent(launch: str, word: str, default: int) -> list[int]:
+    found = re.search(word + r"((?: \d+)+)", launch)
+    return ([int(n) for n in found[1].split()] + [1, 1] if found else [default, 1, 1])[:3]
+
+
+def inputs(count: int) -> list[int]:
+    state, words = 1, []
+    for _ in range(count):
+        state = (state * 6364136223846793005 + 1442695040888963407) & MASK
+        words.append(state >> 32)
+    return words
+
+
+def digest(words: tuple[int, ...]) -> str:
+    state = 0
+    for word in words:
+        state = ((state ^ word) * 0x9E3779B97F4A7C15) & MASK
+        state ^= state >> 32
+    return f"{state & 0xFFFFFFFF:x}"
+
+
+class Gpu:
+    def __init__(self) -> None:
+        self.library = ctypes.CDLL("libcuda.so.1")
+        context, name = ctypes.c_void_p(), ctypes.create_string_buffer(256)
+        self.call("cuInit", 0)
+        self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
+        self.call("cuCtxSetCurrent", context)
+        self.call("cuDeviceGetName", name, 256, 0)
+        self.name = name.value.decode()
+
+    def call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self.library, function)(*arguments):
+            raise RuntimeError(f"{function} returned {status}")
+
+    def upload(self, data: bytes) -> ctypes.c_uint64:
+        address = ctypes.c_uint64()
+        self.call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(len(data)))
+        self.call("cuMemcpyHtoD_v2", address, data, ctypes.c_size_t(len(data)))
+        return address
+
+    def run(self, launch: str, ptx: str) -> tuple[int, ...]:
+        grid, block = extent(launch, "grid", 1), extent(launch, "block", 256)
+        if "cluster" in launch:
+            ptx = ptx.replace("zeros)\n", f"zeros) .reqnctapercluster {extent(launch, 'cluster', 1)[0]}\n")
+        threads = grid[0] * block[0] * block[1] * block[2]
+        module, function = ctypes.c_void_p(), ctypes.c_void_p()
+        self.call("cuModuleLoadData", ctypes.byref(module), ptx.encode())
+        self.call("cuModuleGetFunction", ctypes.byref(function), module, b"probe")
+        output = ctypes.create_string_buffer(4 * WORDS * threads)
+        given = struct.pack(f"{4 * threads}I", *inputs(4 * threads))
+        buffers = [self.upload(data) for data in (given, output.raw, bytes(65536))]
+        pointers = (ctypes.c_void_p * 3)(*map(ctypes.addressof, buffers))
+        self.call("cuLaunchKernel", function, *grid, *block, 0, None, pointers, None)
+        self.call("cuMemcpyDtoH_v2", output, buffers[1], ctypes.c_size_t(len(output)))
+        return struct.unpack(f"{WORDS * threads}I", output.raw)
+
+
+def main(paths: list[Path]) -> None:
+    gpu = Gpu()
+    print(f"// Recorded by record.py on an {gpu.name}.")
+    for path in paths:
+        for name, launch, ptx in probes(path):
+            output = gpu.run(launch, ptx)
+            print(name, re.sub("( 0)+$", "", " ".join(digest(output[i::WORDS]) for i in range(WORDS))), flush=True)
+
+
+if __name__ == "__main__":
+    main([Path(name) for name in sys.argv[1:]] or sorted(FOLDER.glob("*.ptx")))
