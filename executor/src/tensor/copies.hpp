@@ -1,0 +1,50 @@
+// What bulk copies and tensor copies share. Every copy is done as it is issued, which is one order that the ISA allows.
+#pragma once
+
+#include <optional>
+
+#include "lowering.hpp"
+
+namespace ptxact::executor::tensor {
+
+/// The modifiers that bulk and tensor copies share, and the operands that they bring.
+struct BulkCopy {
+  BulkCopy(const StepBuilder& builder, Words& words);
+
+  /// Reads the mbarrier, which is operand `index` if there is one, and returns the index after it.
+  std::size_t read_mbarrier(StepBuilder& builder, std::size_t index);
+  /// The same for the mask of blocks and the cache policy.
+  std::size_t read_options(StepBuilder& builder, std::size_t index);
+
+  /// Calls `write(space, address)` for each block that receives the data, and tells its mbarrier of `bytes`.
+  template <typename Write>
+  void deliver(const Warp& warp, int lane, const Address& destination, std::uint32_t bytes, const Write& write) const {
+    const std::uint64_t address = warp.address(destination, lane);
+    if (!mbarrier) return write(to, address);
+    const std::uint64_t barrier = warp.address(*mbarrier, lane);
+    if (!blocks) {
+      write(to, address);
+      return warp.complete_transaction(lane, to, barrier, bytes);
+    }
+    for (const int rank : WarpLanes{static_cast<std::uint32_t>(warp.read(*blocks, lane))}) {
+      write(Space::cluster, warp.cluster_address(lane, to, address, rank));
+      warp.complete_transaction(lane, Space::cluster, warp.cluster_address(lane, to, barrier, rank), bytes);
+    }
+  }
+
+  Space to;
+  Space from;
+  bool multicasts;
+  bool has_policy;
+  std::string_view reduction;  ///< Empty for a plain copy.
+  std::optional<Address> mbarrier;
+  std::optional<Source> blocks;
+};
+
+/// Combines `size` bytes of elements with those at `to`.
+void reduce(const Reduction& reduction, const std::byte* from, std::byte* to, std::size_t size);
+
+/// `cp.async.bulk.tensor` and `cp.reduce.async.bulk.tensor`.
+void lower_tensor_copy(StepBuilder& builder, Words& words);
+
+}  // namespace ptxact::executor::tensor

@@ -1,0 +1,120 @@
+// `ldmatrix`, `stmatrix` and `movmatrix`. A row is 16 bytes, and four neighbouring lanes hold it.
+#include <array>
+#include <cstring>
+
+#include "lowering.hpp"
+
+namespace ptxact::executor::tensor {
+namespace {
+
+constexpr std::size_t row_bytes = 16;
+constexpr int rows = 8;
+
+/// In row order, which is also the order of the lanes.
+using Matrix = std::array<std::uint16_t, 64>;
+
+void transpose(Matrix& matrix) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < row; ++column)
+      std::swap(matrix[row * rows + column], matrix[column * rows + row]);
+  }
+}
+
+/// Gives each of a row's 16 packed elements the low bits of a byte.
+void unpack_row(const std::byte* packed, std::size_t bits, std::byte* row) {
+  for (std::size_t i = 0; i < row_bytes; ++i) {
+    std::uint16_t pair = 0;
+    std::memcpy(&pair, packed + i * bits / 8, sizeof pair);
+    row[i] = static_cast<std::byte>((pair >> (i * bits % 8)) & ((1U << bits) - 1));
+  }
+}
+
+struct Move {
+  std::size_t count;
+  bool transposes;
+  Space space;
+};
+
+Move read_move(Words& words) {
+  words.need({"sync"});
+  words.need({"aligned"});
+  const auto count = static_cast<std::size_t>(words.need({"x1", "x2", "x4"})[1] - '0');
+  return {count, words.take("trans"), space_named(words.take_any({"shared", "shared::cta"}))};
+}
+
+std::byte* row_of(const Warp& warp, const Address& address, std::size_t matrix, int row, Access access) {
+  return warp.access(static_cast<int>(matrix) * rows + row, address, row_bytes, row_bytes, access);
+}
+
+}  // namespace
+
+void lower_ldmatrix(StepBuilder& builder) {
+  Words words(builder);
+  const Move move = read_move(words);
+  const bool unpacks = words.need({"m8n8", "m8n16"}) == "m8n16";
+  words.need({unpacks ? "b8x16" : "b16"});
+  const std::size_t packed_bits = unpacks ? words.need({"b4x16_p64", "b6x16_p32"})[1] - '0' : 0;
+  words.finish();
+  if (unpacks && move.transposes) builder.refuse("this shape has no .trans");
+  require_chip(builder, unpacks ? 100 : 75);
+  require_operands(builder, 2);
+  const Address address = builder.address(builder.operand(1), move.space);
+  const std::vector<Destination> results = destinations_of(builder, builder.operand(0), move.count);
+  builder.emit(Convergence::whole_warp, [=](Warp& warp) {
+    require_whole_warp(warp);
+    std::array<Matrix, 4> matrices;
+    for (std::size_t m = 0; m < move.count; ++m) {
+      auto* row = reinterpret_cast<std::byte*>(matrices[m].data());
+      for (int r = 0; r < rows; ++r, row += row_bytes) {
+        const std::byte* const from = row_of(warp, address, m, r, Access::read);
+        unpacks ? unpack_row(from, packed_bits, row) : static_cast<void>(std::memcpy(row, from, row_bytes));
+      }
+      if (move.transposes) transpose(matrices[m]);
+    }
+    for (std::size_t m = 0; m < move.count; ++m) {
+      std::memcpy(warp.lanes<std::uint32_t>(results[m]), matrices[m].data(), sizeof(Matrix));
+    }
+  });
+}
+
+void lower_stmatrix(StepBuilder& builder) {
+  Words words(builder);
+  const Move move = read_move(words);
+  words.need({"m8n8"});
+  words.need({"b16"});
+  words.finish();
+  require_chip(builder, 90);
+  require_operands(builder, 2);
+  const Address address = builder.address(builder.operand(0), move.space);
+  const std::vector<Source> sources = sources_of(builder, builder.operand(1), move.count);
+  builder.emit(Convergence::whole_warp, [=](Warp& warp) {
+    require_whole_warp(warp);
+    for (std::size_t m = 0; m < move.count; ++m) {
+      Matrix matrix;
+      std::memcpy(matrix.data(), warp.lanes<std::uint32_t>(sources[m]), sizeof matrix);
+      if (move.transposes) transpose(matrix);
+      const auto* row = reinterpret_cast<const std::byte*>(matrix.data());
+      for (int r = 0; r < rows; ++r, row += row_bytes)
+        std::memcpy(row_of(warp, address, m, r, Access::write), row, row_bytes);
+    }
+  });
+}
+
+void lower_movmatrix(StepBuilder& builder) {
+  Words words(builder);
+  for (const std::string_view word : {"sync", "aligned", "m8n8", "trans", "b16"}) words.need({word});
+  words.finish();
+  require_chip(builder, 75);
+  require_operands(builder, 2);
+  const Source source = sources_of(builder, builder.operand(1), 1)[0];
+  const Destination result = destinations_of(builder, builder.operand(0), 1)[0];
+  builder.emit(Convergence::whole_warp, [=](Warp& warp) {
+    require_whole_warp(warp);
+    Matrix matrix;
+    std::memcpy(matrix.data(), warp.lanes<std::uint32_t>(source), sizeof matrix);
+    transpose(matrix);
+    std::memcpy(warp.lanes<std::uint32_t>(result), matrix.data(), sizeof matrix);
+  });
+}
+
+}  // namespace ptxact::executor::tensor

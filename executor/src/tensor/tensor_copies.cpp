@@ -1,0 +1,186 @@
+// Copies between a tensor and shared memory.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <ptxact/array.hpp>
+#include <ptxact/lookup.hpp>
+
+#include "box.hpp"
+#include "copies.hpp"
+#include "swizzle.hpp"
+
+namespace ptxact::executor::tensor {
+namespace {
+
+using Element = TensorMap::Element;
+
+constexpr std::size_t box_alignment = 128;
+/// Every 16 bits of an element outside the tensor, when the map asks for NaN. It is a NaN in every format.
+constexpr std::uint16_t outside_nan = 0x7FF7;
+
+struct Reducible {
+  Element element;
+  std::string_view type;
+  std::string_view operations;
+};
+
+constexpr Reducible reducibles[] = {
+    {Element::u32, "u32", "add min max inc dec and or xor"},
+    {Element::s32, "s32", "add min max and or xor"},
+    {Element::u64, "u64", "add min max and or xor"},
+    {Element::s64, "s64", "min max"},
+    {Element::f16, "f16", "add min max"},
+    {Element::bf16, "bf16", "add min max"},
+    {Element::f32, "f32", "add"},
+    {Element::f32_ftz, "f32", "add"},
+    {Element::f64, "f64", "add"},
+};
+
+std::map<Element, Reduction> reductions_for(const StepBuilder& builder, std::string_view operation) {
+  std::map<Element, Reduction> reductions;
+  const bool on_bits = operation == "and" || operation == "or" || operation == "xor";
+  for (const auto& [element, type, operations] : reducibles) {
+    if (operations.find(operation) == std::string_view::npos) continue;
+    const std::string name = on_bits ? fmt::format("b{}", type.substr(1)) : std::string(type);
+    reductions[element] = reduction_of(builder, operation, name, element == Element::f32_ftz);
+  }
+  return reductions;
+}
+
+/// The box in shared memory. A swizzled row takes a whole span, even if it is shorter.
+class SharedBox {
+ public:
+  SharedBox(const TensorMap& map, const Box& box)
+      : span_(chunk_bytes << map.swizzle),
+        row_bytes_(box.row_bytes),
+        pitch_(std::max(span_, row_bytes_)),
+        rows_(box.rows.size()) {}
+
+  /// Moves every chunk between there and `dense`, which has the rows with nothing between them.
+  void transfer(const Warp& warp, int lane, Space space, std::uint64_t address, std::byte* dense, Access access) const {
+    std::byte* const shared = warp.access(lane, space, address, rows_ * pitch_, box_alignment, access);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      for (std::uint32_t byte = 0; byte < row_bytes_; byte += chunk_bytes, dense += chunk_bytes) {
+        std::byte* const chunk = shared + (swizzled(address + row * pitch_ + byte, span_) - address);
+        std::memcpy(access == Access::read ? dense : chunk, access == Access::read ? chunk : dense, chunk_bytes);
+      }
+    }
+  }
+
+ private:
+  std::uint32_t span_;
+  std::uint32_t row_bytes_;
+  std::uint32_t pitch_;
+  std::size_t rows_;
+};
+
+class TensorCopy {
+ public:
+  TensorCopy(StepBuilder& builder, Words& words) : copy_(builder, words), loads_(copy_.to != Space::global) {
+    request_.rank = static_cast<std::size_t>(words.need({"1d", "2d", "3d", "4d", "5d"})[0] - '0');
+    if (words.take(loads_ ? "im2col" : "im2col_no_offs")) request_.mode = BoxMode::im2col;
+    if (words.take(loads_ ? "tile::gather4" : "tile::scatter4")) request_.mode = BoxMode::four_rows;
+    words.take("tile");
+    words.finish();
+    const bool four_rows = request_.mode == BoxMode::four_rows;
+    if (four_rows) require_chip(builder, 100);
+    if (four_rows ? request_.rank != 2 : request_.mode == BoxMode::im2col && request_.rank < 3) {
+      builder.refuse("its mode has no such number of dimensions");
+    }
+    if (loads_ && (copy_.from != Space::global || !copy_.reduction.empty()))
+      builder.refuse("a tensor lies in global memory");
+    const Operand& tensor = builder.operand(loads_ ? 1 : 0);
+    map_ = builder.address(tensor, Space::generic);
+    if (tensor.elements.size() != 2) builder.refuse("it needs [map, {coordinates}]");
+    coordinates_ = sources_of(builder, tensor.elements[1], four_rows ? 5 : request_.rank);
+    shared_ = builder.address(builder.operand(loads_ ? 0 : 1), loads_ ? copy_.to : copy_.from);
+    std::size_t next = copy_.read_mbarrier(builder, 2);
+    if (loads_ && request_.mode == BoxMode::im2col)
+      offsets_ = sources_of(builder, builder.operand(next++), request_.rank - 2, 16);
+    require_operands(builder, copy_.read_options(builder, next));
+    if (!copy_.reduction.empty()) reductions_ = reductions_for(builder, copy_.reduction);
+  }
+
+  void operator()(Warp& warp) const {
+    for (const int lane : warp.active()) {
+      TensorMap map;
+      std::memcpy(&map, warp.access(lane, map_, sizeof map, TensorMap::alignment, Access::read), sizeof map);
+      BoxRequest request = request_;
+      for (std::size_t d = 0; d < coordinates_.size(); ++d)
+        request.coordinates[d] = static_cast<std::int32_t>(warp.read(coordinates_[d], lane));
+      for (std::size_t d = 0; d < offsets_.size(); ++d)
+        request.offsets[d] = static_cast<std::int64_t>(warp.read(offsets_[d], lane));
+      if (const auto flaw = flaw_of(map, request)) {
+        warp.fault(lane, flaw->not_emulated ? FaultKind::not_emulated : FaultKind::illegal_instruction, flaw->text);
+      }
+      if (!loads_ && std::ranges::min(request.coordinates) < 0) {
+        warp.fault(lane, FaultKind::illegal_instruction, "a store to a tensor cannot start at a negative coordinate");
+      }
+      const Box box(map, request);
+      loads_ ? load(warp, lane, map, box) : store(warp, lane, map, box);
+    }
+  }
+
+ private:
+  static std::byte* inside_of(const Warp& warp, int lane, const Box& box, std::uint64_t row, Access access) {
+    return warp.access(lane, Space::global, row + box.first_inside, box.end_inside - box.first_inside, chunk_bytes,
+                       access);
+  }
+
+  void load(const Warp& warp, int lane, const TensorMap& map, const Box& box) const {
+    const std::size_t bytes = box.rows.size() * box.row_bytes;
+    std::vector<std::uint16_t> storage(bytes / 2, map.fills_with_nan != 0 ? outside_nan : 0);
+    auto* const dense = reinterpret_cast<std::byte*>(storage.data());
+    const std::size_t size = box.end_inside - box.first_inside;
+    std::byte* to = dense + box.first_inside;
+    for (const auto& row : box.rows) {
+      const std::byte* const from = row ? inside_of(warp, lane, box, *row, Access::read) : nullptr;
+      if (from != nullptr && (map.element == Element::tf32 || map.element == Element::tf32_ftz)) {
+        static const Form rounding = parse_form("cvt.rn.tf32.f32");
+        evaluate_array(rounding, from, nullptr, nullptr, to, size / 4);
+      } else if (from != nullptr) {
+        std::memcpy(to, from, size);
+      }
+      to += box.row_bytes;
+    }
+    copy_.deliver(warp, lane, shared_, static_cast<std::uint32_t>(bytes), [&](Space space, std::uint64_t address) {
+      SharedBox(map, box).transfer(warp, lane, space, address, dense, Access::write);
+    });
+  }
+
+  void store(const Warp& warp, int lane, const TensorMap& map, const Box& box) const {
+    const bool reduces = !copy_.reduction.empty();
+    const auto reduction = reductions_.find(map.element);
+    if (reduces && reduction == reductions_.end()) {
+      warp.fault(lane, FaultKind::not_emulated, "this reduction is not emulated for the tensor map's element type");
+    }
+    std::vector<std::byte> dense(box.rows.size() * box.row_bytes);
+    SharedBox(map, box).transfer(warp, lane, shared_.space, warp.address(shared_, lane), dense.data(), Access::read);
+    const std::size_t size = box.end_inside - box.first_inside;
+    const std::byte* from = dense.data() + box.first_inside;
+    for (const auto& row : box.rows) {
+      if (row && reduces) reduce(reduction->second, from, inside_of(warp, lane, box, *row, Access::update), size);
+      if (row && !reduces) std::memcpy(inside_of(warp, lane, box, *row, Access::write), from, size);
+      from += box.row_bytes;
+    }
+  }
+
+  BulkCopy copy_;
+  bool loads_;
+  BoxRequest request_;
+  Address map_;
+  Address shared_;
+  std::vector<Source> coordinates_;
+  std::vector<Source> offsets_;
+  std::map<Element, Reduction> reductions_;
+};
+
+}  // namespace
+
+void lower_tensor_copy(StepBuilder& builder, Words& words) {
+  builder.emit(Convergence::any_lanes, TensorCopy(builder, words));
+}
+
+}  // namespace ptxact::executor::tensor
