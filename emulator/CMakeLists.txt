@@ -7,9 +7,11 @@ if(NOT PTXACT_BUILD_LIBRARY)
   return()
 endif()
 find_package(hwy 1.0.3 REQUIRED)
+find_package(TBB REQUIRED)
 
 # The kernels set the rounding mode themselves and count on each operation rounding as written.
-set(kernel_sources src/simd/avx2.cpp src/simd/avx512.cpp src/simd/neon.cpp)
+set(kernel_sources src/simd/avx2.cpp src/simd/avx512.cpp src/simd/neon.cpp
+  src/tensor/avx2.cpp src/tensor/avx512.cpp src/tensor/neon.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
   "-fno-fast-math;-frounding-math;-fno-trapping-math;-ffp-contract=off;-ftree-vectorize")
 
@@ -27,13 +29,18 @@ add_library(ptxact_emulator STATIC
   src/model.cpp
   src/simd/scalar.cpp
   src/sweep.cpp
+  src/tensor/c_interface.cpp
+  src/tensor/dot.cpp
+  src/tensor/lookup.cpp
+  src/tensor/matmul.cpp
+  src/tensor/tile.cpp
   src/value.cpp
   ${kernel_sources})
-target_link_libraries(ptxact_emulator PUBLIC ptxact_model PRIVATE hwy::hwy)
+target_link_libraries(ptxact_emulator PUBLIC ptxact_model PRIVATE hwy::hwy TBB::tbb)
 target_compile_definitions(ptxact_emulator PUBLIC PTXACT_LINKS_MODEL)
 set_source_files_properties(src/c_interface.cpp PROPERTIES COMPILE_DEFINITIONS PTXACT_VERSION="${PROJECT_VERSION}")
 
 add_library(ptxact_shared SHARED $<TARGET_OBJECTS:ptxact_emulator>)
-target_link_libraries(ptxact_shared PUBLIC ptxact_model PRIVATE hwy::hwy)
+target_link_libraries(ptxact_shared PUBLIC ptxact_model PRIVATE hwy::hwy TBB::tbb)
 set_target_properties(ptxact_shared PROPERTIES
   OUTPUT_NAME ptxact VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

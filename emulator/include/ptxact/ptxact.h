@@ -3,6 +3,7 @@
 #ifndef PTXACT_PTXACT_H
 #define PTXACT_PTXACT_H
 
+#include <ptxact/tensor/matmul.h>
 #include <stddef.h>
 #include <stdint.h>
 

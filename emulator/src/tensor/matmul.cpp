@@ -1,0 +1,137 @@
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <bit>
+#include <ptxact/tensor/step.hpp>
+
+#include "elements.hpp"
+
+namespace ptxact {
+namespace {
+
+using tensor::element;
+using tensor::groups_begun;
+
+void require_matrices(const TensorForm& form, const Matrices& matrices) {
+  const auto require = [&](const void* data, const char* name, bool taken, bool needed) {
+    if (data == nullptr && taken && needed) throw InputError(std::string(form.name) + " needs " + name);
+    if (data != nullptr && !taken) throw InputError(std::string(form.name) + " takes no " + name);
+  };
+  const bool has_results = matrices.m != 0 && matrices.n != 0;
+  const bool has_products = has_results && matrices.k != 0;
+  require(matrices.a.data, "a", true, has_products);
+  require(matrices.b.data, "b", true, has_products);
+  require(matrices.d, "d", true, has_results);
+  require(matrices.scale_a.data, "scale_a", form.scale_count != 0, has_products);
+  require(matrices.scale_b.data, "scale_b", form.scale_count != 0, has_products);
+  require(matrices.metadata.data, "metadata", form.sparse, false);
+  if (matrices.m > 1 && static_cast<std::size_t>(std::abs(matrices.d_row_stride)) < matrices.n) {
+    throw InputError("the rows of d overlap: d_row_stride is less than n");
+  }
+}
+
+void require_valid_chunks(const TensorForm& form, const Matrices& matrices) {
+  for (std::size_t row = 0; row < matrices.m; ++row) {
+    for (std::size_t chunk = 0; chunk < groups_begun(matrices.k, form.chunk_width()); ++chunk) {
+      if (is_valid_chunk(form, element(matrices.metadata, Type::u8, row, chunk))) continue;
+      throw InputError("metadata[" + std::to_string(row) + ", " + std::to_string(chunk) + "] has no meaning for " +
+                       form.name);
+    }
+  }
+}
+
+/// The stored half of a sparse A, and its metadata. Where a chunk has zeros to spare, it stores the first of them.
+class Compressed {
+ public:
+  Compressed(const TensorForm& form, const Matrices& whole)
+      : form_(form), whole_(whole), width_(form.chunk_width()), chunks_(groups_begun(whole.k, width_)) {
+    elements_.reserve(whole.m * chunks_ * width_ / 2 * element_bytes(form.a));
+    metadata_.reserve(whole.m * chunks_);
+    for (std::size_t row = 0; row < whole.m; ++row) {
+      for (std::size_t chunk = 0; chunk < chunks_; ++chunk) append_chunk(row, chunk * width_);
+    }
+  }
+
+  [[nodiscard]] Matrices matrices() const {
+    Matrices matrices = whole_;
+    matrices.a = {elements_.data(), static_cast<std::ptrdiff_t>(chunks_ * width_ / 2)};
+    matrices.metadata = {metadata_.data(), static_cast<std::ptrdiff_t>(chunks_)};
+    return matrices;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t at(std::size_t row, std::size_t k) const {
+    return k < whole_.k ? element(whole_.a, form_.a, row, k) & low_bits(lane_bits(form_.a)) : 0;
+  }
+
+  [[nodiscard]] bool is_zero(std::uint64_t bits) const {
+    return is_float(form_.a) ? detail::term_of(form_.a, bits).kind == detail::Term::Kind::zero : bits == 0;
+  }
+
+  void append_chunk(std::size_t row, std::size_t first) {
+    unsigned quarters = 0;
+    for (int i = 0; i < width_; ++i) {
+      if (!is_zero(at(row, first + i))) quarters |= (width_ == 2 ? 3U : 1U) << (i * 4 / width_);
+    }
+    if (std::popcount(quarters) > 2) {
+      throw InputError("a[" + std::to_string(row) + ", " + std::to_string(first) + "] to a[" + std::to_string(row) +
+                       ", " + std::to_string(first + width_ - 1) + "] are not sparse: " + form_.name +
+                       " needs zeros in " + (width_ == 8 ? "two of their four pairs" : "half of them"));
+    }
+    while (std::popcount(quarters) < 2) quarters |= quarters + 1;
+    const unsigned chunk = std::countr_zero(quarters) | ((std::bit_width(quarters) - 1) << 2);
+    metadata_.push_back(chunk);
+    for (int i = 0; i < width_ / 2; ++i) {
+      const std::uint64_t bits = at(row, first + partner_in_b(form_, chunk, i));
+      for (int byte = 0; byte < element_bytes(form_.a); ++byte) elements_.push_back(bits >> (8 * byte));
+    }
+  }
+
+  const TensorForm& form_;
+  Matrices whole_;
+  int width_;
+  std::size_t chunks_;
+  std::vector<std::uint8_t> elements_;
+  std::vector<std::uint8_t> metadata_;
+};
+
+void multiply_on_threads(const TensorForm& form, const TensorUnit& unit, const Matrices& matrices, int threads) {
+  constexpr double worth_threads = 1 << 20;
+  if (threads == 1 || static_cast<double>(matrices.m * matrices.n) * static_cast<double>(matrices.k) < worth_threads) {
+    return multiply_tile(form, unit, matrices);
+  }
+  // Large blocks decode less, and small ones share out better.
+  std::size_t rows = 256;
+  std::size_t columns = 256;
+  const auto blocks = [&] { return groups_begun(matrices.m, rows) * groups_begun(matrices.n, columns); };
+  while (blocks() < std::size_t{8} * threads && rows > 32) (rows < columns ? columns : rows) /= 2;
+  const std::size_t across = groups_begun(matrices.n, columns);
+  tbb::task_arena(threads).execute([&] {
+    tbb::parallel_for(
+        std::size_t{0}, blocks(),
+        [&](std::size_t block) {
+          multiply_tile(
+              form, unit,
+              tensor::block_of(form, matrices, block / across * rows, block % across * columns, rows, columns));
+        },
+        tbb::simple_partitioner());
+  });
+}
+
+}  // namespace
+
+void matmul(const TensorForm& form, const Matrices& matrices, const MatmulOptions& options) {
+  const TensorUnit unit = tensor_unit(form, options.chip);
+  if (options.threads < 0) throw InputError("threads must be 0, for every core, or more");
+  require_matrices(form, matrices);
+  if (matrices.m == 0 || matrices.n == 0) return;
+  const int cores = tbb::this_task_arena::max_concurrency();
+  const int threads = options.threads == 0 ? cores : std::min(options.threads, cores);
+  if (form.sparse && matrices.metadata.data == nullptr) {
+    return multiply_on_threads(form, unit, Compressed(form, matrices).matrices(), threads);
+  }
+  if (form.sparse) require_valid_chunks(form, matrices);
+  multiply_on_threads(form, unit, matrices, threads);
+}
+
+}  // namespace ptxact

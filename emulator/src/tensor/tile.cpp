@@ -1,0 +1,240 @@
+// The tile routine: copies each instruction's elements into panels, and hands them to the SIMD kernels.
+#include <ptxact/detail/kernels.hpp>
+#include <ptxact/tensor/step.hpp>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../simd/targets.hpp"
+#include "elements.hpp"
+#include "kernels.hpp"
+
+namespace ptxact::tensor {
+namespace {
+
+/// A block's sums stay in the second-level cache, and its elements are decoded once for 256 products each.
+constexpr std::size_t block_size = 256;
+
+/// Null for the scalar model.
+const TileKernels* tile_kernels(std::size_t index) {
+  [[maybe_unused]] const std::string_view name = detail::runnable_kernels()[index].name;
+#if PTXACT_SIMD_X86
+  if (name == simd::avx512_kernels.name) return &avx512_tile_kernels;
+  if (name == simd::avx2_kernels.name) return &avx2_tile_kernels;
+#elif PTXACT_SIMD_ARM
+  if (name == simd::neon_kernels.name) return &neon_tile_kernels;
+#endif
+  return nullptr;
+}
+
+void element_by_model(const TensorForm& form, const TensorUnit& unit, const Matrices& matrices, std::size_t row,
+                      std::size_t column, void* result) {
+  std::uint64_t sum = matrices.c.data == nullptr ? 0 : element(matrices.c, form.accumulator, row, column);
+  for (std::size_t k = 0; k < matrices.k; k += form.k) {
+    DotOperands operands = dot_operands(form, matrices, row, column, k);
+    operands.c = sum;
+    sum = dot(form, unit, operands);
+  }
+  std::memcpy(result, &sum, element_bytes(form.accumulator));
+}
+
+/// Where in a panel a matrix goes, counting in lanes.
+struct Destination {
+  std::uint32_t* lanes;
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t stride;
+};
+
+template <class Element>
+void copy_as(MatrixView view, const Destination& to) {
+  using Lane = std::conditional_t<sizeof(Element) == 8, std::uint64_t, std::uint32_t>;
+  constexpr std::size_t group = 8;
+  for (std::size_t row = 0; row < to.rows; ++row) {
+    const auto* source = static_cast<const std::byte*>(view.data) +
+                         (static_cast<std::ptrdiff_t>(row) * view.row_stride * std::ptrdiff_t{sizeof(Element)});
+    auto* const lanes = reinterpret_cast<std::byte*>(to.lanes) + (row * to.stride * sizeof(Lane));
+    std::size_t column = 0;
+    // In fixed groups, which compilers turn into vector code.
+    for (; view.column_stride == 1 && column + group <= to.columns; column += group) {
+      Element elements[group];
+      Lane widened[group];
+      std::memcpy(elements, source + (column * sizeof(Element)), sizeof(elements));
+      std::ranges::copy(elements, widened);
+      std::memcpy(lanes + (column * sizeof(Lane)), widened, sizeof(widened));
+    }
+    for (; column < to.columns; ++column) {
+      Element bits = 0;
+      std::memcpy(&bits, source + (static_cast<std::ptrdiff_t>(column * sizeof(Element)) * view.column_stride),
+                  sizeof(bits));
+      const Lane lane = bits;
+      std::memcpy(lanes + (column * sizeof(Lane)), &lane, sizeof(lane));
+    }
+  }
+}
+
+void copy(MatrixView view, Type type, const Destination& to) {
+  switch (element_bytes(type)) {
+    case 1: return copy_as<std::uint8_t>(view, to);
+    case 2: return copy_as<std::uint16_t>(view, to);
+    case 4: return copy_as<std::uint32_t>(view, to);
+    default: return copy_as<std::uint64_t>(view, to);
+  }
+}
+
+/// One block of D on its way through k.
+class Block {
+ public:
+  Block(const TileKernels& kernels, const TensorForm& form, const TensorUnit& unit, const Matrices& matrices)
+      : kernels_(kernels),
+        form_(form),
+        matrices_(matrices),
+        words_(form.accumulator == Type::f64 ? 2 : 1),
+        // An odd number of cache lines, so that the rows do not all fall in the same few sets.
+        issue_{form, unit, matrices.m, matrices.n, (groups_begun(matrices.n, column_group) | 1) * column_group} {
+    const std::size_t a_count = groups_begun(matrices.m * form.products(), column_group) * column_group;
+    const std::size_t b_count = form.k * issue_.stride;
+    std::uint32_t* next = workspace((3 * a_count) + (2 * b_count) + (words_ * sum_count()));
+    const auto take = [&next](std::size_t count) { return std::exchange(next, next + count); };
+    // An f64 panel has no exponents, and spreads over their room.
+    issue_.a = {take(a_count), take(a_count), a_count};
+    issue_.b = {take(b_count), take(b_count), b_count};
+    issue_.partners = partners_ = take(a_count);
+    issue_.sums = next;
+  }
+
+  void multiply() {
+    std::fill_n(issue_.sums, words_ * sum_count(), 0);
+    if (matrices_.c.data != nullptr)
+      copy(matrices_.c, form_.accumulator, {issue_.sums, matrices_.m, matrices_.n, issue_.stride});
+    kernels_.open_sums(form_.accumulator, issue_.sums, sum_count());
+    for (std::size_t k = 0; k < matrices_.k; k += form_.k) {
+      const Reach reach(form_, matrices_, k);
+      fill_elements(reach);
+      if (form_.scale_count != 0) fill_scales(reach);
+      if (form_.sparse) fill_partners(reach);
+      if (issue_.unit.summation == Summation::widened) reorder_for_steps();
+      kernels_.issue(issue_);
+    }
+    kernels_.close_sums(form_.accumulator, issue_.sums, sum_count());
+    for (std::size_t row = 0; row < matrices_.m; ++row) store_row(row);
+  }
+
+ private:
+  /// Kept from call to call, since most tiles are tiny.
+  static std::uint32_t* workspace(std::size_t count) {
+    struct alignas(64) Line {
+      std::uint32_t lanes[column_group];
+    };
+    thread_local std::vector<Line> lines;
+    lines.resize(std::max(lines.size(), count / column_group));
+    return reinterpret_cast<std::uint32_t*>(lines.data());
+  }
+
+  [[nodiscard]] std::size_t sum_count() const { return matrices_.m * issue_.stride; }
+
+  void fill_elements(const Reach& reach) const {
+    std::fill_n(issue_.a.values, words_ * issue_.a.count, 0);
+    std::fill_n(issue_.b.values, words_ * issue_.b.count, 0);
+    copy(from(matrices_.a, form_.a, 0, reach.a.first), form_.a,
+         {issue_.a.values, matrices_.m, static_cast<std::size_t>(reach.a.count),
+          static_cast<std::size_t>(form_.products())});
+    copy(from(matrices_.b, form_.b, reach.b.first, 0), form_.b,
+         {issue_.b.values, static_cast<std::size_t>(reach.b.count), matrices_.n, issue_.stride});
+  }
+
+  /// A scale is copied to every element of its block.
+  void fill_scales(const Reach& reach) const {
+    const std::size_t block = form_.scale_block();
+    std::fill_n(issue_.a.exponents, issue_.a.count, 0);
+    std::fill_n(issue_.b.exponents, issue_.b.count, 0);
+    for (int i = 0; i < reach.scales.count; ++i) {
+      MatrixView a = from(matrices_.scale_a, form_.scale, 0, reach.scales.first + i);
+      MatrixView b = from(matrices_.scale_b, form_.scale, reach.scales.first + i, 0);
+      a.column_stride = b.row_stride = 0;
+      copy(a, form_.scale, {issue_.a.exponents + (i * block), matrices_.m, block, static_cast<std::size_t>(form_.k)});
+      copy(b, form_.scale, {issue_.b.exponents + (i * block * issue_.stride), block, matrices_.n, issue_.stride});
+    }
+  }
+
+  void fill_partners(const Reach& reach) const {
+    for (std::size_t row = 0; row < matrices_.m; ++row) {
+      const std::uint64_t metadata = metadata_of(form_, matrices_, reach, row);
+      for (int i = 0; i < form_.products(); ++i) {
+        partners_[(row * form_.products()) + i] = partner_in_b(form_, metadata, i) * issue_.stride;
+      }
+    }
+  }
+
+  /// Moves the `length` lanes of each of a row's products to where the steps take them.
+  void reorder(std::uint32_t* lanes, std::size_t length, std::vector<std::uint32_t>& before) const {
+    const TensorUnit& unit = issue_.unit;
+    before.assign(lanes, lanes + (form_.products() * length));
+    for (int step = 0; step < 2; ++step) {
+      for (int i = 0; i < unit.step; i += 2) {
+        lanes = std::copy_n(&before[detail::product_in_step(unit, step, i) * length], 2 * length, lanes);
+      }
+    }
+  }
+
+  void reorder_for_steps() const {
+    thread_local std::vector<std::uint32_t> before;
+    for (std::size_t row = 0; row < matrices_.m; ++row) {
+      reorder(issue_.a.values + (row * form_.products()), 1, before);
+      if (form_.sparse) reorder(partners_ + (row * form_.products()), 1, before);
+    }
+    if (!form_.sparse) reorder(issue_.b.values, issue_.stride, before);
+  }
+
+  void store_row(std::size_t row) const {
+    std::uint32_t* const sums = issue_.sums + (words_ * row * issue_.stride);
+    auto* const result = static_cast<std::byte*>(result_at(form_, matrices_, row, 0));
+    if (form_.accumulator == Type::f16) {
+      for (std::size_t column = 0; column < matrices_.n; ++column) std::memcpy(result + (2 * column), sums + column, 2);
+      return;
+    }
+    for (std::size_t column = 0; form_.accumulator == Type::f64 && column < matrices_.n; ++column) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, sums + (2 * column), sizeof(bits));
+      if (format_of(Type::f64).is_nan(bits))
+        element_by_model(form_, issue_.unit, matrices_, row, column, sums + (2 * column));
+    }
+    std::memcpy(result, sums, matrices_.n * element_bytes(form_.accumulator));
+  }
+
+  const TileKernels& kernels_;
+  const TensorForm& form_;
+  Matrices matrices_;
+  /// The 32-bit words in a lane.
+  std::size_t words_;
+  Issue issue_;
+  std::uint32_t* partners_ = nullptr;
+};
+
+}  // namespace
+}  // namespace ptxact::tensor
+
+namespace ptxact {
+
+void detail::multiply_tile_with(std::size_t index, const TensorForm& form, const TensorUnit& unit,
+                                const Matrices& matrices) {
+  using namespace tensor;
+  const TileKernels* const kernels = tile_kernels(index);
+  const bool by_model = kernels == nullptr || unit.summation == Summation::f32_ops || matrices.k == 0;
+  const std::size_t size = by_model ? 1 : block_size;
+  for (std::size_t row = 0; row < matrices.m; row += size) {
+    for (std::size_t column = 0; column < matrices.n; column += size) {
+      if (by_model) {
+        element_by_model(form, unit, matrices, row, column, result_at(form, matrices, row, column));
+      } else {
+        Block(*kernels, form, unit, block_of(form, matrices, row, column, size, size)).multiply();
+      }
+    }
+  }
+}
+
+void multiply_tile(const TensorForm& form, const TensorUnit& unit, const Matrices& matrices) {
+  detail::multiply_tile_with(0, form, unit, matrices);
+}
+
+}  // namespace ptxact
