@@ -2,6 +2,7 @@
 
 #include <map>
 #include <ptxact/catalogue.hpp>
+#include <ptxact/detail/rule_check.hpp>
 #include <ptxact/lookup.hpp>
 
 namespace ptxact {
@@ -25,17 +26,12 @@ TEST(Catalogue, EveryNameLeadsBackToItsOwnForm) {
 TEST(Catalogue, FamiliesHaveTheirSizes) {
   std::map<std::string, int> sizes;
   for (const Form& form : all_forms()) ++sizes[name_of(form.family)];
-  EXPECT_EQ(sizes, (std::map<std::string, int>{{"f32x2", 32},
-                                               {"f32", 64},
-                                               {"f16", 76},
-                                               {"dot", 12},
-                                               {"bf16", 30},
-                                               {"set", 126},
-                                               {"cvt", 144},
-                                               {"mixed", 48},
-                                               {"approx", 8},
-                                               {"intcvt", 56},
-                                               {"bits", 12}}));
+  EXPECT_EQ(sizes, (std::map<std::string, int>{
+                       {"f32x2", 32},    {"f32", 64},      {"f16", 76},        {"dot", 12},        {"bf16", 30},
+                       {"set", 126},     {"cvt", 144},     {"mixed", 48},      {"approx", 8},      {"intcvt", 56},
+                       {"bits", 12},     {"special", 22},  {"divide", 40},     {"f64", 16},        {"order", 705},
+                       {"integer", 164}, {"convert", 475}, {"predicate", 153}, {"stochastic", 18}, {"video", 384},
+                       {"oob", 10}}));
 }
 
 TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {
@@ -46,38 +42,93 @@ TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {
                                           {"cvt.f16.bf16", "cvt.rn.f16.bf16"},
                                           {"cvt.rn.relu.satfinite.e4m3x2.f32", "cvt.rn.satfinite.relu.e4m3x2.f32"},
                                           {"cvt.rzi.sat.s32.f32", "cvt.rzi.s32.f32"},
+                                          {"mad.rz.sat.f32", "fma.rz.sat.f32"},
+                                          {"setp.hs.u64", "setp.ge.u64"},
+                                          {"cvt.rz.f64.bf16", "cvt.f64.bf16"},
                                           {"lop3.b32.0xE8", "lop3.b32.0xe8"}}) {
     EXPECT_EQ(parse_form(typed).name, canonical);
   }
 }
 
 TEST(Catalogue, AnIllegalFormGetsTheReason) {
-  for (const auto& entry : std::map<std::string, std::string>{{"", "no operation"},
-                                                              {"div.rn.f32", "no operation 'div'"},
-                                                              {"fma.f16", "such as .rn"},
-                                                              {"dp2a.u32.u32", "such as .lo"},
-                                                              {"add.rz.f16", "does not take .rz. Nearest: add.rn.f16"},
-                                                              {"add.rn.rn.f16", "twice"},
-                                                              {"add.rn.rz.f32", "together"},
-                                                              {"fma.rn.sat.relu.f16", "together"},
-                                                              {"add.rn.f16.", "does not take"},
-                                                              {"add.f64", "no type"},
-                                                              {"cvt.rn.e4m3x2.bf16", "has no cvt on"},
-                                                              {"lop3.b32", "its table"},
-                                                              {"lop3.b32.0x100", "its table"},
-                                                              {"add.f16.0xea", "does not take .0xea"},
-                                                              {"add.rn.rn.rn.rn.rn.rn.rn.rn.rn.f16", "twice"},
-                                                              {std::string(100000, 'x'), "no operation"}}) {
+  for (const auto& entry : std::map<std::string, std::string>{
+           {"", "no operation"},
+           {"pow.rn.f32", "not legal PTX for CUDA 13.0, since there is no operation 'pow'"},
+           {"div.f32", "needs a further modifier"},
+           {"add.ftz.f64", "not legal PTX"},
+           {"fma.f16", "such as .rn"},
+           {"dp2a.u32.u32", "such as .lo"},
+           {"add.rz.f16", "does not take .rz. Nearest: add.rn.f16"},
+           {"add.rn.rn.f16", "twice"},
+           {"add.rn.rz.f32", "together"},
+           {"fma.rn.sat.relu.f16", "together"},
+           {"add.rn.f16.", "does not take"},
+           {"add.f128", "no type"},
+           {"cvt.rn.e4m3x2.bf16", "no such cvt on"},
+           {"lop3.b32", "its table"},
+           {"lop3.b32.0x100", "its table"},
+           {"add.f16.0xea", "does not take .0xea"},
+           {"add.rn.rn.rn.rn.rn.rn.rn.rn.rn.f16", "twice"},
+           {std::string(100000, 'x'), "no operation"}}) {
     EXPECT_THAT([&] { parse_form(entry.first); }, ThrowsMessage<InputError>(HasSubstr(entry.second)))
         << entry.first.substr(0, 40);
   }
 }
 
+TEST(Catalogue, LegalPtxThatIsNoFormIsNotCalledIllegal) {
+  for (const char* spelling : {"add.cc.u32", "madc.hi.cc.u64", "setp.lt.and.s32", "setp.eq.or.f16x2",
+                               "set.gt.xor.ftz.u32.f32", "vmad.u32.s32.u32.sat", "fma.rz.bf16"}) {
+    EXPECT_THAT([&] { parse_form(spelling); },
+                ThrowsMessage<InputError>(HasSubstr("it is legal PTX, but is not emulated")));
+  }
+  EXPECT_THAT([] { parse_form("ld.global.f32"); }, ThrowsMessage<InputError>(HasSubstr("no arithmetic on registers")));
+  EXPECT_THAT([] { parse_form("add.cc.f32"); }, ThrowsMessage<InputError>(HasSubstr("not legal PTX")));
+}
+
+constexpr detail::RuleFault fault_in(const char* syntax) {
+  const detail::Rule table[] = {{Family::f32, syntax, detail::signatures::binary, {53}}};
+  return detail::first_fault(table).fault;
+}
+
+TEST(Catalogue, ARuleThatIsNotUnderstoodIsAFault) {
+  using enum detail::RuleFault;
+  EXPECT_EQ(fault_in("div rn|rz [ftz] f32"), none);
+  EXPECT_EQ(fault_in("pow rn f32"), unknown_operation);
+  EXPECT_EQ(fault_in("add rn|rx f32"), unknown_word);
+  EXPECT_EQ(fault_in("add rn f32|f128"), unknown_word);
+  EXPECT_EQ(fault_in("add rn"), no_type);
+  EXPECT_EQ(fault_in("add rn,f32"), malformed_syntax);
+  EXPECT_EQ(fault_in("rem u32|f32"), no_lane_function);
+  EXPECT_EQ(fault_in("add|sqrt s32"), no_lane_function);
+}
+
+TEST(Catalogue, AChipHasOrRefusesAForm) {
+  EXPECT_EQ(refusal_on(parse_form("sin.approx.f32"), {70}), std::nullopt);
+  EXPECT_THAT([] { parse_form_for({61}, "sin.approx.f32"); },
+              ThrowsMessage<InputError>(HasSubstr("not emulated for sm_61")));
+  EXPECT_THAT([] { parse_form_for({120}, "cvt.rs.f16x2.f32"); }, ThrowsMessage<InputError>(HasSubstr("needs sm_100a")));
+  EXPECT_EQ(refusal_on(parse_form("cvt.rs.f16x2.f32"), {103}), std::nullopt);
+  EXPECT_EQ(default_chip_of(parse_form("add.f32x2")), Chip{100});
+  EXPECT_EQ(default_chip_of(parse_form("add.f16")), Chip{90});
+  EXPECT_EQ(parse_chip("SM90a"), Chip{90});
+  EXPECT_THAT([] { parse_chip("sm_91"); }, ThrowsMessage<InputError>(HasSubstr("give one of sm_60")));
+}
+
+TEST(Catalogue, ATargetCanStandAlone) {
+  constexpr Target sm_90a{90, false, true};
+  EXPECT_TRUE(includes(target_of({90}), sm_90a));
+  EXPECT_FALSE(includes({90}, sm_90a));
+  EXPECT_FALSE(includes(target_of({100}), sm_90a));
+  for (const int sm : {100, 103}) EXPECT_EQ(support_on(parse_form("add.f32x2"), target_of({sm})), Support::native);
+  for (const int sm : {110, 120, 121})
+    EXPECT_EQ(support_on(parse_form("add.f32x2"), target_of({sm})), Support::composed);
+}
+
 TEST(Catalogue, PatternsAreGlobsFamiliesOrSpellings) {
-  EXPECT_EQ(names({"fma.*.f16x2"}).size(), 6U);
+  EXPECT_EQ(names({"fma.*.f16x2"}).size(), 9U);
   EXPECT_EQ(names({"dot", "dp4a.*"}).size(), 12U);
   EXPECT_THAT(names({"lop3.b32.0x96", "add.f32x2"}), testing::ElementsAre("add.rn.f32x2", "lop3.b32.0x96"));
-  EXPECT_THAT([] { names({"dot", "div.*"}); }, ThrowsMessage<InputError>(HasSubstr("no form matches 'div.*'")));
+  EXPECT_THAT([] { names({"dot", "pow.*"}); }, ThrowsMessage<InputError>(HasSubstr("no form matches 'pow.*'")));
 }
 
 }  // namespace

@@ -8,5 +8,7 @@
 
 // Flattened, or the linker could pick another file's copy of the model.
 [[gnu::flatten]] std::uint64_t evaluate_with_fast_math(const ptxact::Form& form, const ptxact::Operands& operands) {
-  return ptxact::evaluate(form, operands);
+  return ptxact::detail::model(form, operands, [](const ptxact::Form& same, const ptxact::Operands& inputs) {
+    return ptxact::detail::with_lane_function(same, [&](auto lane) { return lane(same, inputs); });
+  });
 }

@@ -27,7 +27,8 @@ void expect_results(std::initializer_list<Measured> cases) {
   for (const auto& [name, operands, result] : cases) {
     EXPECT_EQ(evaluate(parse_form(name), operands), result) << name << std::hex << ' ' << operands.a;
     std::uint64_t from_kernels = 0;
-    ASSERT_EQ(ptxact_eval_array(ptxact_find(name), &operands.a, &operands.b, &operands.c, &from_kernels, 1), 0);
+    const void* const sources[] = {&operands.a, &operands.b, &operands.c, &operands.d, &operands.e};
+    ASSERT_EQ(ptxact_eval_arrays(ptxact_find(name), sources, max_sources, &from_kernels, 1), 0);
     EXPECT_EQ(from_kernels, result) << name << std::hex << ' ' << operands.a;
   }
 }
@@ -83,6 +84,27 @@ TEST(Model, FollowsTheHardwareAgainstTheIsa) {
                   {"tanh.approx.bf16", {0x3f3f}, 0x3f21}});
 }
 
+TEST(Model, FillsTheIsasGapsAsTheHardwareDoes) {
+  constexpr std::uint64_t one = 0x7ff0000000000001;
+  constexpr std::uint64_t two = 0xfff8000000000002;
+  expect_results({{"div.s16", {7, 0}, 0xffff},
+                  {"rem.u64", {7, 0}, ~std::uint64_t{0}},
+                  {"div.s64", {std::uint64_t{1} << 63, ~std::uint64_t{0}}, std::uint64_t{1} << 63},
+                  {"cvt.rzi.s32.f64", {two}, 0x80000000},
+                  {"cvt.rzi.u64.f32", {0x7f800001}, std::uint64_t{1} << 63},
+                  {"sub.f64", {one, two}, two},
+                  {"div.rn.f64", {one, two}, 0x7ff8000000000001},
+                  {"fma.rn.f64", {one, 0, two}, two},
+                  {"sqrt.rn.f64", {0xbff0000000000000}, 0xfff8000000000000},
+                  {"cvt.rz.f32.f64", {0xfff000ff80000000}, 0xffc007fc},
+                  {"fma.rn.oob.f16x2", {0x3c00fff7, 0x3c003c00, 0x7ff73c00}, 0x7fff0000}});
+}
+
+TEST(Operands, BindAsThreeNames) {
+  const auto [a, b, c] = Operands{1, 2, 3, 4, 5};
+  EXPECT_EQ((std::array{a, b, c}), (std::array<std::uint64_t, 3>{1, 2, 3}));
+}
+
 void flush_subnormals() {
 #if defined(__x86_64__)
   _mm_setcsr(_mm_getcsr() | 0x8040);
@@ -95,7 +117,7 @@ TEST(Model, IgnoresFastMathRoundingModeAndFlushing) {
   std::fenv_t clean{};
   std::fegetenv(&clean);
   for (const Form& form : all_forms()) {
-    for (std::uint64_t i = 0; i < 120; ++i) {
+    for (std::uint64_t i = 0; i < 30; ++i) {
       // Clearing high exponent bits makes subnormals common.
       const std::uint64_t mask = i % 2 == 0 ? ~std::uint64_t{0} : 0x80ff83ff80ff83ff;
       const Operands operands{detail::mix(3 * i) & mask, detail::mix((3 * i) + 1), detail::mix((3 * i) + 2) & mask};

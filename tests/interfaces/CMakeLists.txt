@@ -1,10 +1,15 @@
 ptxact_add_suite(interfaces
-  SOURCES packed_test.cpp routines_test.cpp scale_factor_checks.cpp
+  SOURCES host_ptx_test.cpp packed_test.cpp routines_test.cpp scale_factor_checks.cpp
   LIBRARIES ptxact_properties ptxact_gpu)
 
 if(PTXACT_HAS_CUDA)
   ptxact_add_suite(cuda_types SOURCES cuda_types_test.cu LIBRARIES ptxact_device)
   target_compile_options(cuda_types_tests PRIVATE -arch=sm_75 -Xcompiler=-O0)
+  # A minute for each target, so it is built on request: scripts/build twin_tests && build/bin/twin_tests
+  add_executable(twin_tests EXCLUDE_FROM_ALL twins.cu)
+  target_link_libraries(twin_tests PRIVATE ptxact_golden ptxact_gpu GTest::gtest_main)
+  target_compile_options(twin_tests PRIVATE -Xcompiler=-O0)
+  ptxact_compile_for_gpus(twin_tests)
   set(nvcc ${CMAKE_CUDA_COMPILER})
 else()
   add_test(NAME CudaTypes COMMAND sh -c "echo this needs nvcc; exit 77")

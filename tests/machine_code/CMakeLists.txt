@@ -4,4 +4,4 @@ find_package(fmt REQUIRED)
 ptxact_add_suite(machine_code
   SOURCES assembler_test.cpp disassembly.cpp opcode_test.cpp toolkit.cpp
   LIBRARIES ptxact_gpu fmt::fmt)
-target_include_directories(machine_code_tests PRIVATE ${PROJECT_SOURCE_DIR}/device/runner)
+target_include_directories(machine_code_tests PRIVATE ${PROJECT_SOURCE_DIR}/device/runner ${PROJECT_SOURCE_DIR}/emulator/src)

@@ -25,8 +25,8 @@ Instruction parse_instruction(const std::string& text) {
 
 }  // namespace
 
-std::map<int, Kernels> disassemble(const std::string& variable) {
-  const ToolOutput dump = run_tool("cuobjdump", "-sass \"${" + variable + ":?}\"");
+std::map<int, Kernels> disassemble(const std::string& file) {
+  const ToolOutput dump = run_tool("cuobjdump", "-sass \"" + file + "\"");
   std::map<int, Kernels> targets;
   Kernels* kernels = nullptr;
   Code* code = nullptr;

@@ -23,8 +23,8 @@ using Code = std::vector<Instruction>;
 /// Each kernel's code, by mangled name.
 using Kernels = std::map<std::string, Code>;
 
-/// The kernels for each sm in the file that an environment variable names. Throws if there are none.
-std::map<int, Kernels> disassemble(const std::string& variable);
+/// The kernels for each sm in a file, whose name goes through the shell. Throws if there are none.
+std::map<int, Kernels> disassemble(const std::string& file);
 
 /// The kernel whose mangled name starts so. Throws if there is none.
 const Code& kernel_named(const Kernels& kernels, const std::string& prefix);

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <ptxact/gpu/routines.hpp>
+#include <ptxact/gpu/twin_ptx.hpp>
 #include <ptxact/lookup.hpp>
 #include <set>
 #include <string>
@@ -67,8 +68,8 @@ Steps expected_steps(const Form& form, int sm) {
   if (form.family == Family::mixed && native) opcode = "FH" + operation;
 
   std::set<std::string> modifiers;
-  const char* const roundings[] = {"", "RZ", "RM", "RP"};
-  if (form.rounding != Rounding::rn) modifiers.insert(roundings[static_cast<int>(form.rounding)]);
+  const std::map<Rounding, std::string> roundings{{Rounding::rz, "RZ"}, {Rounding::rm, "RM"}, {Rounding::rp, "RP"}};
+  if (form.rounding != Rounding::rn) modifiers.insert(roundings.at(form.rounding));
   if (form.ftz) modifiers.insert("FTZ");
   if (form.sat) modifiers.insert("SAT");
   if (form.relu) modifiers.insert("RELU");
@@ -78,7 +79,7 @@ Steps expected_steps(const Form& form, int sm) {
   return form.family == Family::f32x2 && !packed_f32 ? Steps{one, one} : Steps{one};
 }
 
-bool assembler_fuses(int sm) { return sm >= 100 && toolkit_release() < 1301; }
+bool assembler_fuses(int sm) { return sm / 10 == 10 && toolkit_release() < 1301; }
 
 /// What `ptx<>` should assemble to.
 Steps guarded_steps(Form form, int sm) {
@@ -115,19 +116,22 @@ Steps routine_steps(const gpu::Recipe& recipe, int sm) {
 class ShippedCode : public NeedsToolkit {
  protected:
   static const std::map<int, Kernels>& targets() {
-    static const auto code = disassemble("PTXACT_BINARY");
+    static const auto code = disassemble("${PTXACT_BINARY:?}");
     return code;
   }
 };
 
 TEST_F(ShippedCode, EachArithmeticTwinIsItsInstructionWithItsModifiers) {
-  for (const auto& [sm, kernels] : targets()) {
-    for (const Form& form : all_forms()) {
-      if (form.op > Op::fma && form.family != Family::dot) continue;
-      const std::string name = fmt::format("_ZN6ptxact3gpu11twin_kernelILi{}E", form.id());
-      const Code& code = kernel_named(kernels, name);
-      const Steps expected = support_on(form, {sm}) == Support::none ? Steps{} : expected_steps(form, sm);
-      EXPECT_EQ(arithmetic_in(code, sm), expected) << form.name << " on sm_" << sm;
+  std::vector<Form> forms = select_forms(std::vector<std::string>{"f32x2", "f32", "f16", "bf16", "mixed", "dot"});
+  std::erase_if(forms,
+                [](const Form& form) { return form.source_count == 1 || form.op == Op::min || form.op == Op::max; });
+  for (const int sm : {toolkit_release() < 1300 ? 61 : 75, 90, 100, 120}) {
+    ASSERT_TRUE(run_ptxas(gpu::twin_kernels(forms, {sm}), {sm}).succeeded);
+    const Kernels kernels = disassemble(cubin_path()).at(sm);
+    for (const Form& form : forms) {
+      if (support_on(form, {sm}) == Support::none) continue;
+      EXPECT_EQ(arithmetic_in(kernels.at(gpu::twin_kernel_name(form)), sm), expected_steps(form, sm))
+          << form.name << " on sm_" << sm;
     }
   }
 }
@@ -148,7 +152,7 @@ class Probes : public NeedsToolkit {
   static constexpr int pairs = 16;
 
   static const std::map<int, Kernels>& targets() {
-    static const auto code = disassemble("PTXACT_PROBES");
+    static const auto code = disassemble("${PTXACT_PROBES:?}");
     return code;
   }
 };

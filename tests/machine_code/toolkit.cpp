@@ -1,7 +1,12 @@
 #include "toolkit.hpp"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <ptxact/gpu/twin_ptx.hpp>
+#include <ptxact/lookup.hpp>
 #include <stdexcept>
 
 namespace ptxact::machine_code {
@@ -13,6 +18,23 @@ ToolOutput run_tool(const std::string& tool, const std::string& arguments) {
   ToolOutput output;
   for (int character = 0; (character = std::getc(pipe)) != EOF;) output.text += static_cast<char>(character);
   output.succeeded = pclose(pipe) == 0;
+  return output;
+}
+
+std::string cubin_path() {
+  static const struct Scratch {
+    ~Scratch() { std::remove(path.c_str()); }
+    std::string path = testing::TempDir() + "ptxact-" + std::to_string(getpid()) + ".cubin";
+  } scratch;
+  return scratch.path;
+}
+
+ToolOutput run_ptxas(const std::string& text, Target target) {
+  const std::string source = cubin_path() + ".ptx";
+  std::ofstream(source) << gpu::module_header(target, 88) << text;
+  const ToolOutput output =
+      run_tool("ptxas", "-arch=" + name_of(target) + " '" + source + "' -o '" + cubin_path() + "'");
+  std::remove(source.c_str());
   return output;
 }
 

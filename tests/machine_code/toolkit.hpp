@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <ptxact/form.hpp>
 #include <string>
 
 namespace ptxact::machine_code {
@@ -14,6 +15,10 @@ struct ToolOutput {
 
 /// The arguments go through the shell.
 ToolOutput run_tool(const std::string& tool, const std::string& arguments);
+
+/// Assembles a module whose text starts on line 2. The result replaces the file `cubin_path()`.
+ToolOutput run_ptxas(const std::string& text, Target target);
+std::string cubin_path();
 
 /// 1209 for CUDA 12.9.
 int toolkit_release();

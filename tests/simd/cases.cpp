@@ -12,15 +12,15 @@ namespace {
 using Random = std::mt19937_64;
 
 /// Random bits above a run of zeros or ones, so that sums and products fall on ties and next to them.
-std::uint32_t ragged_bits(Random& random, int width) {
-  const auto tail = static_cast<std::uint32_t>((std::uint64_t{1} << (random() % (width + 1))) - 1);
-  const auto bits = static_cast<std::uint32_t>(random());
-  const std::uint32_t ragged = random() % 2 == 0 ? bits & ~tail : bits | tail;
+std::uint64_t ragged_bits(Random& random, int width) {
+  const std::uint64_t tail = detail::bits_below(random() % (width + 1));
+  const std::uint64_t bits = random();
+  const std::uint64_t ragged = random() % 2 == 0 ? bits & ~tail : bits | tail;
   return (ragged ^ (random() % 4 == 0 ? 1 : 0)) & low_bits(width);
 }
 
 /// An exponent field near one of the ends of either format, or near 1, or anywhere.
-std::uint32_t edge_exponent(Random& random, Format format, Format result) {
+std::uint64_t edge_exponent(Random& random, Format format, Format result) {
   const int top = (1 << format.exponent_bits) - 1;
   const int centres[] = {0,
                          top,
@@ -28,17 +28,17 @@ std::uint32_t edge_exponent(Random& random, Format format, Format result) {
                          format.bias() - result.bias(),
                          format.bias() + result.bias(),
                          format.bias() - result.bias() - result.fraction_bits,
-                         format.bias() + 31,
+                         format.bias() + (8 << (random() % 4)) - 1,
                          static_cast<int>(random() % top),
                          static_cast<int>(random() % top)};
   return std::clamp(centres[random() % std::size(centres)] + static_cast<int>(random() % 5) - 2, 0, top);
 }
 
-std::uint32_t edge_lane(Random& random, Type type, Type result) {
+std::uint64_t edge_lane(Random& random, Type type, Type result) {
   const int width = lane_bits(type);
   if (random() % 8 == 0) return random() & low_bits(width);
   if (!is_float(type) || width <= 8) {
-    const std::uint32_t size = ragged_bits(random, width) >> (random() % 2 == 0 ? random() % width : 0);
+    const std::uint64_t size = ragged_bits(random, width) >> (random() % 2 == 0 ? random() % width : 0);
     return (random() % 4 == 0 ? -size : size) & low_bits(width);
   }
   const Format format = format_of(type);
@@ -51,14 +51,19 @@ Operands underflowing_factors(Random& random, Format format) {
   const std::uint64_t unit = format.min_normal();
   const std::uint64_t fraction = random() % unit;
   const std::uint64_t exponent = 1 + (random() % (format.bias() - 1));
-  const std::uint64_t reciprocal = (2 * unit * unit / (unit + fraction)) + (random() % 2);
+  const std::uint64_t reciprocal =
+      static_cast<std::uint64_t>(detail::uint128{2} * unit * unit / (unit + fraction)) + (random() % 2);
   return {(random() & format.sign_bit()) | (exponent * unit) | fraction,
           ((format.bias() - exponent - 1) * unit) + reciprocal};
 }
 
 Operands edge_inputs(Random& random, const Form& form) {
-  if ((form.op == Op::mul || form.op == Op::fma) && random() % 16 == 0) {
+  if ((form.op == Op::mul || form.op == Op::fma) && is_float(form.result.type) && random() % 16 == 0) {
     return underflowing_factors(random, format_of(form.source[0].type));
+  }
+  if (form.op == Op::div && is_float(form.result.type) && random() % 16 == 0) {
+    const Format format = format_of(form.result.type);
+    return {(2 * format.min_normal()) + (random() % 5) - 2, format.one() + format.min_normal() + (random() % 5) - 2};
   }
   Operands inputs;
   for (int i = 0; i < form.source_count; ++i) {
@@ -69,7 +74,7 @@ Operands edge_inputs(Random& random, const Form& form) {
   }
   // The last source nearly equals or cancels what the others give.
   const int last = form.source_count - 1;
-  if (last > 0 && is_float(form.source[last].type) && random() % 4 == 0) {
+  if (last > 0 && random() % 4 == 0) {
     inputs[last] = 0;
     const std::uint64_t other = form.op == Op::fma ? evaluate_lane(form, inputs) : inputs.a;
     inputs[last] = (other ^ (random() & format_of(form.source[last].type).sign_bit())) + (random() % 3) - 1;
@@ -115,6 +120,7 @@ Cases::Cases(const Form& form, const std::vector<Operands>& operands) : form_(fo
 }
 
 std::string Cases::mismatch(const std::byte* results, std::size_t count) const {
+  if (count == 0 || std::memcmp(results, expected_.data(), detail::bytes_of(form_.result, count)) == 0) return "";
   for (std::size_t i = 0; i < count; ++i) {
     const std::uint64_t expected = register_at(expected_.data(), form_.result, i);
     const std::uint64_t actual = register_at(results, form_.result, i);
@@ -130,7 +136,9 @@ std::string Cases::mismatch(const std::byte* results, std::size_t count) const {
 
 std::string Cases::mismatch(const detail::Kernels& kernels) const {
   std::vector<std::byte> results(expected_.size(), std::byte{0xa5});
-  evaluate_with(kernels, form_, {{sources_[0].data(), sources_[1].data(), sources_[2].data()}, results.data(), size_});
+  detail::Arrays arrays{.result = results.data(), .count = size_};
+  for (int i = 0; i < form_.source_count; ++i) arrays.source[i] = sources_[i].data();
+  evaluate_with(kernels, form_, arrays);
   return mismatch(results.data(), size_);
 }
 

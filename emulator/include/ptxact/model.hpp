@@ -92,27 +92,24 @@ PTXACT_INLINE constexpr std::uint64_t model(const Form& form, const Operands& op
 #if defined(PTXACT_LINKS_MODEL) && !defined(__CUDA_ARCH__)
 std::uint64_t compiled_lane(const Form& form, const Operands& inputs);
 std::uint64_t compiled_model(const Form& form, const Operands& operands);
-#define PTXACT_AT_RUN_TIME(call) \
-  if (!__builtin_is_constant_evaluated()) return call
+#define PTXACT_OR_COMPILED(inlined, compiled) (__builtin_is_constant_evaluated() ? (inlined) : (compiled))
 #else
-#define PTXACT_AT_RUN_TIME(call)
+#define PTXACT_OR_COMPILED(inlined, compiled) (inlined)
 #endif
 
 }  // namespace detail
 
 /// One lane of the result, from that lane's `lane_inputs`.
 PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate_lane(const Form& form, const Operands& inputs) {
-  PTXACT_AT_RUN_TIME(detail::compiled_lane(form, inputs));
-  return detail::AnyLane{}(form, inputs);
+  return PTXACT_OR_COMPILED(detail::AnyLane{}(form, inputs), detail::compiled_lane(form, inputs));
 }
 
 /// The result register of a form chosen at run time; `ptx<>` is faster for one known in advance.
 /// Operand bits beyond the form's widths are ignored.
 PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate(const Form& form, const Operands& operands) {
-  PTXACT_AT_RUN_TIME(detail::compiled_model(form, operands));
-  return detail::model(form, operands, detail::AnyLane{});
+  return PTXACT_OR_COMPILED(detail::model(form, operands, detail::AnyLane{}), detail::compiled_model(form, operands));
 }
 
-#undef PTXACT_AT_RUN_TIME
+#undef PTXACT_OR_COMPILED
 
 }  // namespace ptxact
