@@ -37,8 +37,9 @@ uint3 position_in(dim3 extent, std::uint64_t linear) {
   return make_uint3(linear % extent.x, linear / extent.x % extent.y, linear / extent.x / extent.y);
 }
 
-Block::Block(const Grid& grid)
+Block::Block(const Grid& grid, bool strict)
     : grid_(grid),
+      strict_(strict),
       threads_(std::size_t{grid.threads.x} * grid.threads.y * grid.threads.z),
       warps_((threads_.size() + warpSize - 1) / warpSize) {
   for (std::size_t i = 0; i < threads_.size(); ++i) threads_[i].index = position_in(grid.threads, i);
@@ -62,6 +63,7 @@ void Block::run(uint3 index) {
 }
 
 void Block::reset() {
+  expected_ = threads_.size();
   for (std::size_t i = 0; i < threads_.size(); ++i) {
     threads_[i].state = State::ready;
     warps_[i / warpSize].alive |= lane_bit(i);
@@ -99,6 +101,8 @@ void Block::retire() {
   Warp& warp = warps_[current_ / warpSize];
   warp.alive &= ~lane_bit(current_);
   for_lanes(current_, warp.waiting, [this](std::size_t waiter) { release_if_complete(waiter); });
+  if (!strict_) --expected_;
+  open_barrier_if_complete();
 }
 
 void Block::yield() { threads_[current_].fiber->suspend(); }  // NOLINT(*-optional-access): it is running.
@@ -114,13 +118,18 @@ int Block::meet_block(const Call& call, bool vote) {
   // A thread at another barrier is not counted, so neither barrier ever opens.
   if (same_place(call, barrier_.call)) ++barrier_.arrived;
   if (vote) ++barrier_.votes;
-  if (barrier_.arrived == threads_.size()) {
-    last_votes_ = barrier_.votes;
-    barrier_ = {};
-    for (Thread& thread : threads_) thread.state = State::ready;
-  }
+  open_barrier_if_complete();
   wait();
   return last_votes_;
+}
+
+void Block::open_barrier_if_complete() {
+  if (barrier_.arrived != expected_) return;
+  last_votes_ = barrier_.votes;
+  barrier_ = {};
+  for (Thread& thread : threads_) {
+    if (thread.state == State::at_barrier) thread.state = State::ready;
+  }
 }
 
 void Block::meet_warp(const Call& call, std::uint32_t mask, std::uint64_t value, WarpValues& values) {
@@ -154,6 +163,7 @@ std::optional<std::size_t> Block::missing_for(std::size_t waiter) const {
   std::optional<std::size_t> missing;
   if (own.state == State::at_barrier) {
     for (std::size_t i = 0; i < threads_.size() && !missing; ++i) {
+      if (threads_[i].state == State::returned && !strict_) continue;
       if (threads_[i].state != State::at_barrier || !same_place(threads_[i].call, own.call)) missing = i;
     }
     return missing;

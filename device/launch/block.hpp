@@ -17,13 +17,15 @@ uint3 position_in(dim3 extent, std::uint64_t linear);
 
 class Block {
  public:
-  explicit Block(const Grid& grid);
+  Block(const Grid& grid, bool strict);
 
   /// The block that this CPU thread is in, or null.
   static Block* running();
 
   /// May be called for one block after another, until one throws.
   void run(uint3 index);
+
+  bool is_strict() const { return strict_; }
 
   // For the running thread. <ptxact/cuda/scheduler.hpp> describes them.
   int meet_block(const Call& call, bool vote);
@@ -61,16 +63,20 @@ class Block {
   bool take_turns();
   void retire();
   void wait();
+  void open_barrier_if_complete();
   /// A thread that `waiter` cannot go on without, if there is one.
   std::optional<std::size_t> missing_for(std::size_t waiter) const;
   void release_if_complete(std::size_t waiter);
   std::string describe_deadlock(std::size_t waiter) const;
 
   const Grid& grid_;
+  bool strict_;
   StackPool stacks_;
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;
   std::size_t current_ = 0;
+  /// The threads that a barrier waits for.
+  std::size_t expected_ = 0;
   Barrier barrier_;
   int last_votes_ = 0;
   std::exception_ptr failure_;

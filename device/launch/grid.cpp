@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <mutex>
 #include <ptxact/launch.hpp>
+#include <string_view>
 
 #include "block.hpp"
 
@@ -20,6 +22,17 @@ namespace {
 
 /// A stack and its guard are two mappings, of the 65,530 that Linux allows a process by default.
 constexpr unsigned max_live_threads = 16384;
+
+enum class Strictness : std::uint8_t { from_environment, lenient, strict };
+std::atomic<Strictness> strictness = Strictness::from_environment;
+
+bool next_launch_is_strict() {
+  if (const Strictness chosen = strictness; chosen != Strictness::from_environment) return chosen == Strictness::strict;
+  const char* const variable = std::getenv("PTXACT_STRICT_LAUNCH");
+  const std::string_view value = variable != nullptr ? variable : "";
+  if (value.empty() || value == "0" || value == "1") return value == "1";
+  throw InputError(fmt::format("launch: PTXACT_STRICT_LAUNCH is '{}', and must be 0 or 1", value));
+}
 
 /// Keeps the error of the lowest block, so that a launch fails the same way on any number of cores.
 class FirstFailure {
@@ -43,8 +56,8 @@ class FirstFailure {
   std::exception_ptr error_;
 };
 
-void run_blocks(const Grid& grid, const tbb::blocked_range<std::uint64_t>& range, FirstFailure& failure) {
-  Block block(grid);
+void run_blocks(const Grid& grid, bool strict, const tbb::blocked_range<std::uint64_t>& range, FirstFailure& failure) {
+  Block block(grid, strict);
   for (std::uint64_t i = range.begin(); i < range.end() && !failure.comes_before(i); ++i) {
     try {
       block.run(position_in(grid.blocks, i));
@@ -65,10 +78,11 @@ void run_grid(const Grid& grid) {
   if (Block::running() != nullptr) throw LaunchError("launch: a kernel cannot launch another");
   const std::uint64_t count = std::uint64_t{grid.blocks.x} * grid.blocks.y * grid.blocks.z;
   const int most_blocks = max_live_threads / (grid.threads.x * grid.threads.y * grid.threads.z);
+  const bool strict = next_launch_is_strict();
   FirstFailure failure;
   const auto run_all = [&] {
     tbb::parallel_for(tbb::blocked_range<std::uint64_t>(0, count),
-                      [&](const auto& range) { run_blocks(grid, range, failure); });
+                      [&](const auto& range) { run_blocks(grid, strict, range, failure); });
   };
   if (tbb::this_task_arena::max_concurrency() <= most_blocks) {
     run_all();
@@ -77,6 +91,10 @@ void run_grid(const Grid& grid) {
   }
   failure.rethrow();
 }
+
+void set_strict(bool strict) { strictness = strict ? Strictness::strict : Strictness::lenient; }
+
+bool is_strict() { return Block::running() != nullptr && Block::running()->is_strict(); }
 
 int meet_block(const Call& call, bool vote) { return block_of(call).meet_block(call, vote); }
 

@@ -8,6 +8,11 @@ set_source_files_properties(proof/proof.cu PROPERTIES LANGUAGE CXX)
 target_compile_options(cuda_proof PRIVATE -O0)
 target_link_libraries(cuda_proof PRIVATE ptxact::cuda)
 
+add_executable(cuda_runtime_calls proof/runtime.cu)
+set_source_files_properties(proof/runtime.cu PROPERTIES LANGUAGE CXX)
+target_compile_options(cuda_runtime_calls PRIVATE -O0)
+target_link_libraries(cuda_runtime_calls PRIVATE ptxact::cuda)
+
 ptxact_add_suite(cuda SOURCES launch_test.cpp sources_test.cpp examples_test.cpp LIBRARIES ptxact::cuda)
 target_include_directories(cuda_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples/cuda)
 
@@ -18,6 +23,7 @@ endfunction()
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 add_cuda_test(Recorded.EveryIntrinsic ${here}/compare $<TARGET_FILE:cuda_proof> proof)
+add_cuda_test(Recorded.RuntimeCalls ${here}/compare $<TARGET_FILE:cuda_runtime_calls> runtime)
 add_cuda_test(Recorded.Int4Matvec ${here}/compare $<TARGET_FILE:int4_matvec> int4_matvec)
 add_cuda_test(Recorded.Gemm ${here}/compare $<TARGET_FILE:gemm> gemm)
 

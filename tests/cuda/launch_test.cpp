@@ -124,7 +124,73 @@ TEST(LaunchDeathTest, ReportsUseBeyondDynamicSharedMemory) {
 }
 #endif
 
-TEST(LaunchError, NamesTheLowestBlockAndTheThreadThatMissedABarrier) {
+TEST(Launch, CountsThreadsThatHaveReturnedAsArrived) {
+  // Thread 0 has left before the others arrive, and thread 63 leaves while they wait.
+  const auto kernel = [](int* counts) {
+    if (threadIdx.x == 0 || threadIdx.x >= 48) return;
+    counts[threadIdx.x] = __syncthreads_count(1);
+    if (threadIdx.x >= 10) return;
+    counts[threadIdx.x] += 100 * __syncthreads_count(1);
+  };
+  std::vector<int> counts(64);
+  launch(+kernel, 1, 64, counts.data());
+  EXPECT_THAT((std::vector{counts[0], counts[1], counts[9], counts[10], counts[47], counts[48]}),
+              testing::ElementsAre(0, 947, 947, 47, 47, 0));
+}
+
+TEST(Launch, GivesAllOnesForALaneThatTakesNoPart) {
+  std::vector<int> seen(3);
+  launch(+[](int* out) { out[threadIdx.x] = __shfl_down_sync(7, threadIdx.x, 1); }, 1, 3, seen.data());
+  EXPECT_THAT(seen, testing::ElementsAre(1, 2, -1));
+}
+
+TEST(Launch, KeepsWideAtomicsWholeAcrossBlocks) {
+  struct Totals {
+    float4 sums;
+    ulonglong2 pair;
+  } totals{};
+  const auto kernel = [](Totals* out) {
+    atomicAdd(&out->sums, make_float4(1, 2, 3, 4));
+    for (ulonglong2 guess{};;) {
+      const ulonglong2 found = atomicCAS(&out->pair, guess, make_ulonglong2(guess.x + 1, guess.y + 2));
+      if (found.x == guess.x && found.y == guess.y) return;
+      guess = found;
+    }
+  };
+  launch(+kernel, 50, 8, &totals);
+  EXPECT_EQ(totals.sums.w, 1600);
+  EXPECT_EQ(totals.pair.y, 800U);
+}
+
+/// The choice lasts as long as the process, so this test has one of its own.
+TEST(StrictLaunchDeathTest, FollowsTheEnvironmentUntilItIsSet) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto outcomes = [] {
+    const auto kernel = [] { threadIdx.x == 1 ? void() : __syncthreads(); };
+    std::string text;
+    for (const char* value : {"", "0", "yes", "1"}) {
+      setenv("PTXACT_STRICT_LAUNCH", value, 1);
+      text += error_of<std::exception>(kernel, 1, 2) + "; ";
+    }
+    ptxact::set_strict_launches(false);
+    fputs((text + error_of(kernel, 1, 2)).c_str(), stderr);
+    _Exit(0);
+  };
+  EXPECT_EXIT(outcomes(), testing::ExitedWithCode(0),
+              "no error; no error; .* is 'yes', and must be 0 or 1; .* which has returned; no error");
+}
+
+class StrictLaunch : public testing::Test {
+  void SetUp() override { ptxact::set_strict_launches(true); }
+  void TearDown() override { ptxact::set_strict_launches(false); }
+};
+
+TEST_F(StrictLaunch, RefusesAShuffleFromALaneThatTakesNoPart) {
+  EXPECT_THAT(error_of([] { __shfl_down_sync(all, 1, 1); }, 1, 20),
+              ContainsRegex("thread .19, 0, 0. failed in __shfl_down_sync .* a lane that takes no part"));
+}
+
+TEST_F(StrictLaunch, NamesTheLowestBlockAndTheThreadThatMissedABarrier) {
   const int barrier_line = __LINE__ + 3;
   const auto kernel = []() noexcept {
     if (blockIdx.x >= 37 && threadIdx.x == 5 && threadIdx.y == 2) return;
@@ -138,6 +204,7 @@ TEST(LaunchError, NamesTheLowestBlockAndTheThreadThatMissedABarrier) {
 
 TEST(LaunchError, TellsTwoBarriersApart) {
   const auto kernel = [] {
+    if (threadIdx.x == 5) return;
     if (threadIdx.x < 32) {  // NOLINT(bugprone-branch-clone)
       __syncthreads();
     } else {
@@ -161,8 +228,14 @@ TEST(LaunchError, NamesALaneThatWaitsElsewhere) {
 TEST(LaunchError, RefusesWarpCallsThatAGpuLeavesUndefined) {
   EXPECT_THAT(error_of([] { __syncwarp(1); }, 1, 2), ContainsRegex("thread .1, 0, 0. .* leaves out the thread's own"));
   EXPECT_THAT(error_of([] { __shfl_sync(all, 1, 0, 3); }, 1, 32), HasSubstr("not a power of two"));
-  EXPECT_THAT(error_of([] { __shfl_down_sync(all, 1, 1); }, 1, 20),
-              ContainsRegex("thread .19, 0, 0. failed in __shfl_down_sync .* a lane that takes no part"));
+}
+
+TEST(LaunchError, RefusesAVectorAtomicOnSharedMemory) {
+  const auto kernel = [] {
+    __shared__ float2 sum;
+    atomicAdd(&sum, make_float2(1, 2));
+  };
+  EXPECT_THAT(error_of(kernel, 1, 1), HasSubstr("must be in global memory"));
 }
 
 TEST(LaunchError, PassesOnATrapOrAnException) {

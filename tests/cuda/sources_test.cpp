@@ -11,7 +11,7 @@
 
 namespace {
 
-static_assert(__CUDA_ARCH__ == 900);
+static_assert(__CUDA_ARCH__ == 900 && CUDART_VERSION >= 12080 && CUDA_VERSION == CUDART_VERSION);
 static_assert(std::is_trivial_v<half> && std::is_trivial_v<half2> && std::is_standard_layout_v<nv_bfloat162>);
 static_assert(std::is_trivial_v<__nv_fp8_e4m3> && !std::is_convertible_v<float, __nv_fp8_e4m3>);
 static_assert(__half_as_ushort(half(1.5F)) == 0x3e00);
@@ -78,6 +78,28 @@ TEST(Sources, NarrowConversionsEqualTheInstructions) {
     ASSERT_EQ(__nv_fp8x2_e8m0(pair).__x, ptx<"cvt.rp.satfinite.ue8m0x2.f32">(high, low));
     ASSERT_EQ(__nv_cvt_float2_to_e8m0x2(pair, __NV_NOSAT, cudaRoundZero), ptx<"cvt.rz.ue8m0x2.f32">(high, low));
   }
+}
+
+template <class T, int Count>
+struct alignas(Count > 16 ? 16 : Count) Padded {
+  alignas(T) char bytes[sizeof(T)];
+};
+static_assert(alignof(Padded<short, 64>) == 16 && alignof(Padded<double, 1>) == 8);
+
+template <class T>
+__global__ void misalignment(std::uintptr_t* out) {
+  __shared__ char before;
+  __shared__ alignas(64 * sizeof(T)) T first[3];
+  alignas(128) __shared__ T second[3];
+  static __shared__ alignas(float4) T third;
+  const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  *out = before + (address(first) % (64 * sizeof(T))) + (address(second) % 128) + (address(&third) % 16);
+}
+
+TEST(Sources, AlignasStandsOnEitherSideOfShared) {
+  std::uintptr_t out = 1;
+  ptxact::launch(misalignment<short>, 1, 1, &out);
+  EXPECT_EQ(out, 0U);
 }
 
 TEST(Sources, TheRuntimeReportsBadRequests) {

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 # These hold the runtime API and the refused intrinsics, neither of which computes anything.
-EXEMPT = ("runtime.hpp", "refused.hpp")
+EXEMPT = ("runtime.hpp", "runtime_device.hpp", "runtime_memory.hpp", "runtime_streams.hpp", "refused.hpp")
 NOT_INTRINSICS = {"alignas", "sizeof", "operator", "__half", "__nv_bfloat16", "CudaScalar"}
 # Functions with an overload for each 16-bit type must be called in that type's group of the proof.
 GROUPS = {"half": r"__half2? ", "bf16": r"__nv_bfloat162? "}

@@ -38,7 +38,9 @@
 #include <ptxact/cuda/packed_integer.hpp>
 #include <ptxact/cuda/qualifiers.hpp>
 #include <ptxact/cuda/refused.hpp>
-#include <ptxact/cuda/runtime.hpp>
+#include <ptxact/cuda/runtime_device.hpp>
+#include <ptxact/cuda/runtime_memory.hpp>
+#include <ptxact/cuda/runtime_streams.hpp>
 #include <ptxact/cuda/thread.hpp>
 #include <ptxact/cuda/warp.hpp>
 #include <ptxact/launch.hpp>

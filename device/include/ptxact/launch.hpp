@@ -79,6 +79,14 @@ inline namespace on_gpu {
 inline namespace on_cpu {
 #endif
 
+/// Makes later launches on the CPU refuse two things that a GPU allows: a `return` above a barrier, and a shuffle
+/// from a lane that takes no part. Until this is called, they do so if `PTXACT_STRICT_LAUNCH` is 1.
+inline void set_strict_launches([[maybe_unused]] bool strict) {
+#ifndef __CUDACC__
+  detail::set_strict(strict);
+#endif
+}
+
 /// Returns when the grid has finished. Throws `InputError` for a size that no GPU takes, and `LaunchError`.
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, SharedBytes shared,

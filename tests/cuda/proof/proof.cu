@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "../../../examples/cuda/support.cuh"
+#include "constant_probes.cuh"
 #include "float_probes.cuh"
 #include "half_probes.cuh"
 #include "integer_probes.cuh"
@@ -72,6 +73,7 @@ __global__ void kernel(Buffers buffers) {
 int main(int argc, char** argv) try {
   Proof proof(argc > 1 ? argv[1] : nullptr);
   proof.run("types", kernel<types>, few);
+  proof.run("constants", kernel<constants>, few);
   proof.run("half", kernel<float16_arithmetic<half>>, sample);
   proof.run("half", kernel<float16_operators<half>>, sample);
   proof.run("half", kernel<half_conversions>, sample);

@@ -64,7 +64,7 @@ __device__ inline void warps(Probes& probes) {
 }
 
 __device__ inline void blocks(Probes& probes) {
-  __shared__ unsigned words[64];
+  __shared__ alignas(16) unsigned words[64];
   extern __shared__ Cell dynamic_cells[];
   extern __shared__ std::uint64_t dynamic_words[];
   const unsigned a = probes.in.word[0];
@@ -97,6 +97,14 @@ __device__ inline void blocks(Probes& probes) {
   PROBE(__stcs(probes.cell.words, 5), __syncwarp(), __ldcs(probes.cell.words));
   PROBE(__stwb(probes.cell.words, 6), __syncwarp(), __ldcv(probes.cell.words));
   PROBE(__stwt(probes.cell.words, 7), __syncwarp(), __ldlu(probes.cell.words));
+
+  // Threads that have returned count as arrived, and cast no vote.
+  if (thread >= 41 || thread % 7 == 3) return;
+  PROBE(words[thread] = ~a, __syncthreads(), words[40]);
+  PROBE(__syncthreads_count(a & 1));
+  PROBE(__syncthreads_count(1));
+  PROBE(__syncthreads_or(a % 127 == 7));
+  PROBE(__syncthreads_and(a % 127 != 7));
 }
 
 /// What `operation` returns and what it leaves, when it starts from `first`.
@@ -139,6 +147,9 @@ __device__ void atomics(Probes& probes) {
   PROBE_INTEGER_ATOMICS(atomicXor);
   PROBE_ATOMIC(atomicMin, sx, sy);
   PROBE_ATOMIC(atomicMax, sx, sy);
+  PROBE_ATOMIC(atomicAnd, sx, sy);
+  PROBE_ATOMIC(atomicOr, sx, sy);
+  PROBE_ATOMIC(atomicXor, sx, sy);
   PROBE_SCOPES(atomicSub, a, b);
   PROBE_ATOMIC(atomicSub, sa, sb);
   PROBE_SCOPES(atomicInc, a, b);
@@ -154,4 +165,13 @@ __device__ void atomics(Probes& probes) {
   PROBE_ATOMIC(atomicAdd, from_bits<nv_bfloat16>(in.bf16[0]), from_bits<nv_bfloat16>(in.bf16[1]));
   PROBE_ATOMIC(atomicAdd, from_bits<half2>(in.f32[0]), from_bits<half2>(in.f32[1]));
   PROBE_ATOMIC(atomicAdd, from_bits<nv_bfloat162>(in.f32[0]), from_bits<nv_bfloat162>(in.f32[1]));
+  const Cell first{{x, a % 2}};
+  const Cell second{{y, b % 2}};
+  PROBE_SCOPES(atomicExch, first, second);
+  PROBE_SCOPES(atomicCAS, first, second, Cell{{9, c}});
+  if constexpr (!InShared) {
+    const auto four = from_bits<float4>(in.f32);
+    PROBE_SCOPES(atomicAdd, make_float2(four.x, four.y), make_float2(four.z, four.w));
+    PROBE_SCOPES(atomicAdd, four, make_float4(four.w, four.x, four.y, four.z));
+  }
 }

@@ -3,7 +3,8 @@
 
 #include <ptxact/cuda/half_arithmetic.hpp>
 #include <ptxact/cuda/integer.hpp>
-#include <ptxact/cuda/scheduler.hpp>
+#include <ptxact/cuda/thread.hpp>
+#include <type_traits>
 
 // NOLINTBEGIN(*-macro-parentheses): the arguments are types.
 
@@ -30,6 +31,43 @@ inline float atomic_sum(const float* address, float a, float b) {
   return raw_bits(kept) == raw_bits(flushed) || is_shared(address) ? kept : flushed;
 }
 
+/// Each element is atomic, and the whole is not. The GPU has these for global memory alone.
+template <class Vector>
+Vector add_elements_atomically(const Call& call, Vector* address, Vector value) {
+  if (is_shared(address)) fail_thread(call, "a vector of floats must be in global memory");
+  struct Elements {
+    float at[sizeof(Vector) / sizeof(float)];
+  };
+  auto elements = __builtin_bit_cast(Elements, value);
+  auto* next = reinterpret_cast<float*>(address);
+  for (float& element : elements.at) {
+    element = update_atomically(next++, [=](float found) { return ptx<"add.ftz.f32">(found, element); });
+  }
+  return __builtin_bit_cast(Vector, elements);
+}
+
+template <class T>
+concept atomic_in_128_bits = sizeof(T) == 16 && alignof(T) >= 16 && std::is_trivially_copyable_v<T>;
+
+/// The host's 128-bit atomics need another library, so these take a lock.
+inline bool wide_atomics_are_locked = false;
+
+/// Stores `value` if there is no `expected`, or if that has the bits found.
+template <class T>
+T swap_128_bits(T* address, const T* expected, const T& value) {
+  while (__atomic_test_and_set(&wide_atomics_are_locked, __ATOMIC_SEQ_CST)) {
+  }
+  const T found = *address;
+  const auto is_found = [&](const T& other) {
+    return __builtin_bit_cast(__uint128_t, other) == __builtin_bit_cast(__uint128_t, found);
+  };
+  const bool changes = (expected == nullptr || is_found(*expected)) && !is_found(value);
+  if (changes) __builtin_memcpy(static_cast<void*>(address), &value, sizeof(T));
+  __atomic_clear(&wide_atomics_are_locked, __ATOMIC_SEQ_CST);
+  if (!changes) yield_thread();
+  return found;
+}
+
 }  // namespace ptxact::detail
 
 #define PTXACT_UNSCOPED(name, T, next)                                                                      \
@@ -54,6 +92,9 @@ PTXACT_INTEGERS(atomicOr, found | value)
 PTXACT_INTEGERS(atomicXor, found ^ value)
 PTXACT_ATOMIC(atomicMin, long long, min(found, value))
 PTXACT_ATOMIC(atomicMax, long long, max(found, value))
+PTXACT_ATOMIC(atomicAnd, long long, (found & value))
+PTXACT_ATOMIC(atomicOr, long long, found | value)
+PTXACT_ATOMIC(atomicXor, long long, found ^ value)
 PTXACT_ATOMIC(atomicSub, int, 0U + found - value)
 PTXACT_ATOMIC(atomicSub, unsigned, found - value)
 PTXACT_ATOMIC(atomicInc, unsigned, found >= value ? 0 : found + 1)
@@ -83,5 +124,25 @@ PTXACT_SWAPS(atomicCAS_system)
 PTXACT_SWAP(atomicCAS, unsigned short)
 #undef PTXACT_SWAP
 #undef PTXACT_SWAPS
+
+#define PTXACT_WIDE_ATOMICS(scope)                                                        \
+  inline float2 atomicAdd##scope(float2* address, float2 value, PTXACT_CALL(atomicAdd)) { \
+    return ptxact::detail::add_elements_atomically(call, address, value);                 \
+  }                                                                                       \
+  inline float4 atomicAdd##scope(float4* address, float4 value, PTXACT_CALL(atomicAdd)) { \
+    return ptxact::detail::add_elements_atomically(call, address, value);                 \
+  }                                                                                       \
+  template <ptxact::detail::atomic_in_128_bits T>                                         \
+  T atomicExch##scope(T* address, T value) {                                              \
+    return ptxact::detail::swap_128_bits<T>(address, nullptr, value);                     \
+  }                                                                                       \
+  template <ptxact::detail::atomic_in_128_bits T>                                         \
+  T atomicCAS##scope(T* address, T expected, T value) {                                   \
+    return ptxact::detail::swap_128_bits(address, &expected, value);                      \
+  }
+PTXACT_WIDE_ATOMICS()
+PTXACT_WIDE_ATOMICS(_block)
+PTXACT_WIDE_ATOMICS(_system)
+#undef PTXACT_WIDE_ATOMICS
 
 // NOLINTEND(*-macro-parentheses)

@@ -18,6 +18,19 @@
 // A CPU thread runs one block at a time, from start to end.
 #define __shared__ thread_local
 
+// nvcc takes `__shared__ alignas(16) int x`, where C++ allows only the GNU attribute. The lambda lets the keyword
+// itself read its argument, which may be a type, a value or a pack.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#endif
+// clang-format off
+#define alignas(...) __attribute__((aligned([] { struct Aligned { alignas(__VA_ARGS__) char byte; }; return alignof(Aligned); }())))
+// clang-format on
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
+
 #if !__has_builtin(__builtin_assume)
 #define __builtin_assume(condition) static_cast<void>(0)
 #endif

@@ -23,6 +23,11 @@ struct Grid {
 
 void run_grid(const Grid& grid);
 
+void set_strict(bool strict);
+
+/// Whether the running launch is strict.
+bool is_strict();
+
 /// A call of an intrinsic in the user's source. clang 14 has no std::source_location.
 struct Call {
   const char* intrinsic;
@@ -34,7 +39,7 @@ struct Call {
   }
 };
 
-/// Waits for the whole block, and counts the threads that voted true.
+/// Waits for the block's threads that have not returned, and counts the threads that voted true.
 int meet_block(const Call& call, bool vote);
 
 struct WarpValues {

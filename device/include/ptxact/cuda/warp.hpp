@@ -32,8 +32,10 @@ Promoted<T> shuffle(const Call& call, unsigned mask, T value, int width, Source 
   const WarpValues values = meet_warp(call, mask, raw_bits(value));
   const int first = own_lane() & -width;
   const int lane = source(own_lane(), first, first + width - 1);
-  if (!values.has(lane)) fail_thread(call, "it reads a lane that takes no part, whose value is undefined on a GPU");
-  return from_raw_bits<T>(values.of_lane[lane]);
+  if (values.has(lane)) return from_raw_bits<T>(values.of_lane[lane]);
+  if (is_strict()) fail_thread(call, "it reads a lane that takes no part, whose value is undefined on a GPU");
+  // A NaN or -1, so that using it shows.
+  return from_raw_bits<T>(std::is_same_v<T, bool> ? 1 : ~std::uint64_t{0});
 }
 
 inline unsigned lanes_holding(const WarpValues& values, std::uint64_t value) {
