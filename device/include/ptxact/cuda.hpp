@@ -25,6 +25,7 @@
 #pragma push_macro("__CUDA_ARCH__")
 #undef __CUDA_ARCH__
 #include <ptxact/cuda/atomic.hpp>
+#include <ptxact/cuda/fast_math.hpp>
 #include <ptxact/cuda/float.hpp>
 #include <ptxact/cuda/half_arithmetic.hpp>
 #include <ptxact/cuda/half_comparison.hpp>

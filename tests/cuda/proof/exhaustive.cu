@@ -1,30 +1,33 @@
-// For the GPU alone: runs our division and roots beside CUDA's on all 2^32 inputs, and counts where they agree.
+// For the GPU alone: runs the intrinsics that we compose beside CUDA's on all 2^32 inputs, and counts where they agree.
 #include <cstdio>
-#include <ptxact/cuda/division.hpp>
+#include <ptxact/cuda/compositions.hpp>
 
 #include "../../../examples/cuda/support.cuh"
 #include "probe.cuh"
 
 namespace {
 
-using ptxact::Rounding;
-using ptxact::Type;
 namespace ours = ptxact::detail;
 
-template <class T, Type Lane>
+template <class T>
 __device__ bool quotient_agrees(std::uint32_t i) {
-  const T quotient = __hdiv(from_bits<T>(i >> 16), from_bits<T>(i & 0xffff));
-  return from_bits<std::uint16_t>(quotient) == ours::divide(Lane, i >> 16, i & 0xffff, Rounding::rn);
+  const T a = from_bits<T>(i >> 16);
+  const T b = from_bits<T>(i & 0xffff);
+  return from_bits<std::uint16_t>(__hdiv(a, b)) == from_bits<std::uint16_t>(ours::quotient_in_16_bits(a, b));
 }
 
-#define AGREES(mode, suffix)                                                       \
-  (__float_as_uint(__fsqrt_##suffix(a)) == ours::square_root(i, Rounding::mode) && \
-   __float_as_uint(__frcp_##suffix(a)) == ours::divide(Type::f32, 0x3f800000, i, Rounding::mode))
+__device__ bool same(float a, float b) { return __float_as_uint(a) == __float_as_uint(b); }
 
-__device__ bool float_functions_agree(std::uint32_t i) {
+__device__ bool rsqrt_agrees(std::uint32_t i) {
   const float a = __uint_as_float(i);
-  return AGREES(rn, rn) && AGREES(rz, rz) && AGREES(rm, rd) && AGREES(rp, ru) &&
-         __float_as_uint(__frsqrt_rn(a)) == ours::reciprocal_square_root(i);
+  return same(__frsqrt_rn(a), ours::rounded_rsqrt(a));
+}
+
+__device__ bool fast_functions_agree(std::uint32_t i) {
+  const float a = __uint_as_float(i);
+  return same(__expf(a), ours::fast_exp(a)) && same(__exp10f(a), ours::fast_exp10(a)) &&
+         same(__logf(a), ours::fast_log(a)) && same(__log10f(a), ours::fast_log10(a)) &&
+         same(__tanf(a), ours::fast_tan(a));
 }
 
 template <bool (*Agrees)(std::uint32_t)>
@@ -44,10 +47,11 @@ bool report(const char* name, void (*kernel)(unsigned long long*)) {
 }  // namespace
 
 int main() try {
-  const bool halves = report("half __hdiv", count_agreements<quotient_agrees<half, Type::f16>>);
-  const bool bfloat16s = report("bfloat16 __hdiv", count_agreements<quotient_agrees<nv_bfloat16, Type::bf16>>);
-  const bool floats = report("__frcp_*, __fsqrt_* and __frsqrt_rn", count_agreements<float_functions_agree>);
-  return halves && bfloat16s && floats ? 0 : 1;
+  const bool halves = report("half __hdiv", count_agreements<quotient_agrees<half>>);
+  const bool bfloat16s = report("bfloat16 __hdiv", count_agreements<quotient_agrees<nv_bfloat16>>);
+  const bool roots = report("__frsqrt_rn", count_agreements<rsqrt_agrees>);
+  const bool fast = report("__expf, __exp10f, __logf, __log10f and __tanf", count_agreements<fast_functions_agree>);
+  return halves && bfloat16s && roots && fast ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "exhaustive: %s\n", error.what());
   return 1;

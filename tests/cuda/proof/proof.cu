@@ -10,6 +10,7 @@
 
 #include "../../../examples/cuda/support.cuh"
 #include "constant_probes.cuh"
+#include "fast_probes.cuh"
 #include "float_probes.cuh"
 #include "half_probes.cuh"
 #include "integer_probes.cuh"
@@ -84,6 +85,8 @@ int main(int argc, char** argv) try {
   proof.run("bf16", kernel<every_bfloat16>, every_16_bits);
   proof.run("f32", kernel<floats>, sample);
   proof.run("f32x2", kernel<float_pairs>, sample);
+  proof.run("fast", kernel<fast_functions>, sample);
+  proof.run("f64", kernel<doubles>, sample);
   proof.run("integer", kernel<integers>, sample);
   proof.run("integer", kernel<packed_integers>, sample);
   proof.run("narrow", kernel<narrow_conversions>, sample);

@@ -161,6 +161,7 @@ __device__ void atomics(Probes& probes) {
   PROBE_ATOMIC(atomicExch, from_bits<float>(a), from_bits<float>(b));
   PROBE_SCOPES(atomicAdd, from_bits<float>(in.f32[0]), from_bits<float>(in.f32[1]));
   PROBE_ATOMIC(atomicAdd, static_cast<double>(sx), static_cast<double>(sb));
+  PROBE_ATOMIC(atomicAdd, from_bits<double>(in.f64[0]), from_bits<double>(in.f64[1]));
   PROBE_ATOMIC(atomicAdd, from_bits<half>(in.f16[0]), from_bits<half>(in.f16[1]));
   PROBE_ATOMIC(atomicAdd, from_bits<nv_bfloat16>(in.bf16[0]), from_bits<nv_bfloat16>(in.bf16[1]));
   PROBE_ATOMIC(atomicAdd, from_bits<half2>(in.f32[0]), from_bits<half2>(in.f32[1]));

@@ -1,8 +1,8 @@
-// f32 and f32x2 arithmetic with a stated rounding, conversions, and bit casts.
+// f32, f32x2 and f64 arithmetic with a stated rounding, conversions, and bit casts.
 #pragma once
 
 #include <cstdint>
-#include <ptxact/cuda/division.hpp>
+#include <ptxact/cuda/compositions.hpp>
 #include <ptxact/cuda/encoding.hpp>
 #include <ptxact/cuda/vector_types.hpp>
 
@@ -32,48 +32,40 @@ PTXACT_EACH_ROUNDING(PTXACT_ARITHMETIC, 2, float2, "f32x2")
   inline float __fmaf_##suffix(float a, float b, float c) { return ptxact::ptx<"fma." #mode ".f32">(a, b, c); }        \
   inline float __fmaf_ieee_##suffix(float a, float b, float c) { return __fmaf_##suffix(a, b, c); }                    \
   inline float2 __ffma2_##suffix(float2 a, float2 b, float2 c) { return ptxact::ptx<"fma." #mode ".f32x2">(a, b, c); } \
-  inline float __fdiv_##suffix(float a, float b) {                                                                     \
-    return __uint_as_float(                                                                                            \
-        ptxact::detail::divide(ptxact::Type::f32, __float_as_uint(a), __float_as_uint(b), ptxact::Rounding::mode));    \
-  }                                                                                                                    \
-  inline float __frcp_##suffix(float a) { return __fdiv_##suffix(1.0F, a); }                                           \
-  inline float __fsqrt_##suffix(float a) {                                                                             \
-    return __uint_as_float(ptxact::detail::square_root(__float_as_uint(a), ptxact::Rounding::mode));                   \
-  }
+  inline float __fdiv_##suffix(float a, float b) { return ptxact::ptx<"div." #mode ".f32">(a, b); }                    \
+  inline float __frcp_##suffix(float a) { return ptxact::ptx<"rcp." #mode ".f32">(a); }                                \
+  inline float __fsqrt_##suffix(float a) { return ptxact::ptx<"sqrt." #mode ".f32">(a); }
 PTXACT_EACH_ROUNDING(PTXACT_ARITHMETIC, )
 #undef PTXACT_ARITHMETIC
 
 PTXACT_EACH_ROUNDING(PTXACT_INTEGER_CONVERSIONS, float, float, f32)
 
-inline float __frsqrt_rn(float a) {
-  return __uint_as_float(ptxact::detail::reciprocal_square_root(__float_as_uint(a)));
-}
+#define PTXACT_DOUBLE(suffix, mode, ...)                                                                           \
+  inline double __dadd_##suffix(double a, double b) { return ptxact::ptx<"add." #mode ".f64">(a, b); }             \
+  inline double __dsub_##suffix(double a, double b) { return ptxact::ptx<"sub." #mode ".f64">(a, b); }             \
+  inline double __dmul_##suffix(double a, double b) { return ptxact::ptx<"mul." #mode ".f64">(a, b); }             \
+  inline double __ddiv_##suffix(double a, double b) { return ptxact::ptx<"div." #mode ".f64">(a, b); }             \
+  inline double __fma_##suffix(double a, double b, double c) { return ptxact::ptx<"fma." #mode ".f64">(a, b, c); } \
+  inline double __drcp_##suffix(double a) { return ptxact::ptx<"rcp." #mode ".f64">(a); }                          \
+  inline double __dsqrt_##suffix(double a) { return ptxact::ptx<"sqrt." #mode ".f64">(a); }                        \
+  inline float __double2float_##suffix(double a) { return ptxact::ptx<"cvt." #mode ".f32.f64">(a); }               \
+  PTXACT_TO_INTEGER(suffix, mode, double, double, f64, int, int, s32)                                              \
+  PTXACT_TO_INTEGER(suffix, mode, double, double, f64, uint, unsigned, u32)                                        \
+  PTXACT_INTEGER_CONVERSION(suffix, mode, double, double, f64, ll, long long, s64)                                 \
+  PTXACT_INTEGER_CONVERSION(suffix, mode, double, double, f64, ull, unsigned long long, u64)
+PTXACT_EACH_ROUNDING(PTXACT_DOUBLE, )
+#undef PTXACT_DOUBLE
+PTXACT_FROM_INTEGER(rn, rn, double, double, f64, int, int, s32)
+PTXACT_FROM_INTEGER(rn, rn, double, double, f64, uint, unsigned, u32)
+
+inline float __frsqrt_rn(float a) { return ptxact::detail::rounded_rsqrt(a); }
 inline float __saturatef(float a) { return ptxact::ptx<"cvt.sat.f32.f32">(a); }
 
-namespace ptxact::detail {
-
-inline float extremum(Op op, float a, float b) {
-  Form form{.op = op};
-  form.result = {Type::f32, 1};
-  return __uint_as_float(extremum_lane(form, {__float_as_uint(a), __float_as_uint(b)}));
-}
-
-/// As for floats, a number beats a NaN and -0 is below +0.
-inline double extremum(Op op, double a, double b) {
-  const auto is_nan = [](double x) { return format_of(Type::f32).is_nan(round_to_odd(x)); };
-  const auto order = [](double x) { return __double2hiint(x) < 0 ? ~raw_bits(x) : raw_bits(x) | ~low_bits(63); };
-  if (is_nan(a) && is_nan(b)) return __longlong_as_double(__double_as_longlong(b) | (1LL << 51));
-  if (is_nan(a) || is_nan(b)) return is_nan(a) ? b : a;
-  return (order(a) < order(b)) == (op == Op::min) ? a : b;
-}
-
-}  // namespace ptxact::detail
-
-#define PTXACT_EXTREMUM(op)                                                                                  \
-  inline float op(float a, float b) { return ptxact::detail::extremum(ptxact::Op::op, a, b); }               \
-  inline double op(double a, double b) { return ptxact::detail::extremum(ptxact::Op::op, a, b); }            \
-  inline double op(float a, double b) { return op(ptxact::detail::widen_to_double(__float_as_uint(a)), b); } \
-  inline double op(double a, float b) { return op(a, ptxact::detail::widen_to_double(__float_as_uint(b))); }
+#define PTXACT_EXTREMUM(op)                                                            \
+  inline float op(float a, float b) { return ptxact::ptx<#op ".f32">(a, b); }          \
+  inline double op(double a, double b) { return ptxact::ptx<#op ".f64">(a, b); }       \
+  inline double op(float a, double b) { return op(ptxact::ptx<"cvt.f64.f32">(a), b); } \
+  inline double op(double a, float b) { return op(a, ptxact::ptx<"cvt.f64.f32">(b)); }
 PTXACT_EXTREMUM(min)
 PTXACT_EXTREMUM(max)
 #undef PTXACT_EXTREMUM

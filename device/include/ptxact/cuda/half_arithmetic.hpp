@@ -1,7 +1,7 @@
 // half and bfloat16 arithmetic, scalar and paired.
 #pragma once
 
-#include <ptxact/cuda/division.hpp>
+#include <ptxact/cuda/compositions.hpp>
 #include <ptxact/cuda/half_types.hpp>
 
 // NOLINTBEGIN(*-reserved-identifier): as in CUDA.
@@ -56,14 +56,11 @@ PTXACT_SATURATED(__nv_bfloat16, )
 PTXACT_SATURATED(__nv_bfloat162, 2)
 #undef PTXACT_SATURATED
 
-#define PTXACT_COMPOSITES(T, T2, type, ...)                                                                   \
-  inline T2 __hcmadd(T2 a, T2 b, T2 c) {                                                                      \
-    return {__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))};        \
-  }                                                                                                           \
-  inline T __hdiv(T a, T b) {                                                                                 \
-    return ptxact::detail::from_raw_bits<T>(ptxact::detail::divide(                                           \
-        ptxact::Type::type, ptxact::detail::raw_bits(a), ptxact::detail::raw_bits(b), ptxact::Rounding::rn)); \
-  }                                                                                                           \
+#define PTXACT_COMPOSITES(T, T2, type, ...)                                                            \
+  inline T2 __hcmadd(T2 a, T2 b, T2 c) {                                                               \
+    return {__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))}; \
+  }                                                                                                    \
+  inline T __hdiv(T a, T b) { return ptxact::detail::quotient_in_16_bits(a, b); }                      \
   inline T2 __h2div(T2 a, T2 b) { return {__hdiv(a.x, b.x), __hdiv(a.y, b.y)}; }
 PTXACT_EACH_FLOAT16(PTXACT_COMPOSITES, )
 #undef PTXACT_COMPOSITES

@@ -6,8 +6,8 @@
 #define PTXACT_ROUNDED_CONVERSIONS(suffix, mode, name, T, type)                                            \
   inline T __float2##name##_##suffix(float a) { return ptxact::ptx<"cvt." #mode "." #type ".f32", T>(a); } \
   PTXACT_INTEGER_CONVERSIONS(suffix, mode, name, T, type)                                                  \
-  PTXACT_INTEGER_CONVERSION(suffix, mode, name, T, type, short, short)                                     \
-  PTXACT_INTEGER_CONVERSION(suffix, mode, name, T, type, ushort, unsigned short)
+  PTXACT_INTEGER_CONVERSION(suffix, mode, name, T, type, short, short, s16)                                \
+  PTXACT_INTEGER_CONVERSION(suffix, mode, name, T, type, ushort, unsigned short, u16)
 
 #define PTXACT_CONVERSIONS(name, T, T2, type)                                    \
   PTXACT_EACH_ROUNDING(PTXACT_ROUNDED_CONVERSIONS, name, T, type)                \

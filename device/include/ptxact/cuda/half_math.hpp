@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ptxact/cuda/float.hpp>
 #include <ptxact/cuda/half_types.hpp>
 
 #define PTXACT_INTEGRAL(T, T2, type, name, mode)                                    \
@@ -15,31 +16,32 @@ PTXACT_EACH_FLOAT16(PTXACT_INTEGRAL, ceil, "rpi")
 
 namespace ptxact::detail {
 
-/// On sm_90, each function below is correctly rounded for every one of its 65,536 inputs. Rounding the
-/// host's double result gives the same.
-template <class T, class Function>
-T correctly_rounded(T a, Function function) {
-  const std::uint32_t result = round_to_odd(function(widen_to_double(raw_bits<float>(a))));
-  return from_raw_bits<float>(result);
+/// Rounds the host's double result, which decides every one of a function's 65,536 cases with room to spare.
+template <class T>
+T correctly_rounded(T a, double (*function)(double)) {
+  const double result = function(ptx<"cvt.f64.f32">(static_cast<float>(a)));
+  return format_of(Type::f64).is_nan(raw_bits(result)) ? from_raw_bits<T>(0x7fff) : T(result);
 }
 
 }  // namespace ptxact::detail
 
-#define PTXACT_FUNCTION(T, T2, type, name, value)                                \
-  inline T h##name(T a) {                                                        \
-    return ptxact::detail::correctly_rounded(a, [](double x) { return value; }); \
-  }                                                                              \
+// On sm_90, each of these is correctly rounded for every input.
+#define PTXACT_FUNCTION(T, T2, type, name, value) \
+  inline T h##name(T a) { return value; }         \
   inline T2 h2##name(T2 a) { return {h##name(a.x), h##name(a.y)}; }
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, rcp, 1 / x)
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, sqrt, __builtin_sqrt(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, rsqrt, 1 / __builtin_sqrt(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, exp, __builtin_exp(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, exp2, __builtin_exp2(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, exp10, __builtin_pow(10, x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, log, __builtin_log(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, log2, __builtin_log2(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, log10, __builtin_log10(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, sin, __builtin_sin(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, cos, __builtin_cos(x))
-PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, tanh, __builtin_tanh(x))
+#define PTXACT_TRANSCENDENTAL(name, value) \
+  PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, name, ptxact::detail::correctly_rounded(a, [](double x) { return value; }))
+PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, rcp, __frcp_rn(a))
+PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, sqrt, __fsqrt_rn(a))
+PTXACT_EACH_FLOAT16(PTXACT_FUNCTION, rsqrt, __frsqrt_rn(a))
+PTXACT_TRANSCENDENTAL(exp, __builtin_exp(x))
+PTXACT_TRANSCENDENTAL(exp2, __builtin_exp2(x))
+PTXACT_TRANSCENDENTAL(exp10, __builtin_pow(10, x))
+PTXACT_TRANSCENDENTAL(log, __builtin_log(x))
+PTXACT_TRANSCENDENTAL(log2, __builtin_log2(x))
+PTXACT_TRANSCENDENTAL(log10, __builtin_log10(x))
+PTXACT_TRANSCENDENTAL(sin, __builtin_sin(x))
+PTXACT_TRANSCENDENTAL(cos, __builtin_cos(x))
+PTXACT_TRANSCENDENTAL(tanh, __builtin_tanh(x))
+#undef PTXACT_TRANSCENDENTAL
 #undef PTXACT_FUNCTION

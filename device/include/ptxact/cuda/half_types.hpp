@@ -23,16 +23,6 @@ concept integer_like = std::is_integral_v<T> || (std::is_enum_v<T> && std::is_co
 template <class T>
 concept integer_not_bool = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
-/// Unlike a float NaN, a double NaN keeps its sign and leading payload.
-constexpr std::uint16_t from_double(Type to, double value) {
-  constexpr Format f32 = format_of(Type::f32);
-  const Format format = format_of(to);
-  const std::uint32_t odd = round_to_odd(value);
-  if (!f32.is_nan(odd)) return convert(to, Type::f32, odd);
-  const std::uint32_t magnitude = format.magnitude(odd >> (f32.fraction_bits - format.fraction_bits));
-  return (f32.is_negative(odd) ? format.sign_bit() : 0) | magnitude;
-}
-
 /// What the two 16-bit types share. As in CUDA, every conversion is implicit.
 template <Type Lane, class Raw>
 class CudaScalar {
@@ -40,7 +30,7 @@ class CudaScalar {
   CudaScalar() = default;
   constexpr CudaScalar(const Raw& raw) : __x(raw.x) {}
   constexpr CudaScalar(float value) : __x(convert(Lane, Type::f32, raw_bits(value))) {}
-  constexpr CudaScalar(double value) : __x(from_double(Lane, value)) {}
+  constexpr CudaScalar(double value) : __x(convert(Lane, Type::f64, raw_bits(value))) {}
   template <integer_like Integer>
   constexpr CudaScalar(Integer value) : __x(from_integer(Lane, +value, Rounding::rn)) {}
 
@@ -52,7 +42,7 @@ class CudaScalar {
   }
   template <integer_not_bool Integer>
   constexpr operator Integer() const {
-    return to_integer<Integer>(Lane, __x, Rounding::rz);
+    return truncated_to<Integer>(Lane, __x);
   }
 
  protected:

@@ -33,33 +33,30 @@ PTXACT_FUNNEL_SHIFT(__funnelshift_r, "shf.r.wrap.b32")
 PTXACT_FUNNEL_SHIFT(__funnelshift_rc, "shf.r.clamp.b32")
 #undef PTXACT_FUNNEL_SHIFT
 
-inline int __popc(unsigned a) { return __builtin_popcount(a); }
-inline int __popcll(unsigned long long a) { return __builtin_popcountll(a); }
-inline int __clz(int a) { return a == 0 ? 32 : __builtin_clz(a); }
-inline int __clzll(long long a) { return a == 0 ? 64 : __builtin_clzll(a); }
+inline int __popc(unsigned a) { return ptxact::ptx<"popc.b32">(a); }
+inline int __popcll(unsigned long long a) { return ptxact::ptx<"popc.b64">(a); }
+inline int __clz(int a) { return ptxact::ptx<"clz.b32">(a); }
+inline int __clzll(long long a) { return ptxact::ptx<"clz.b64">(a); }
+inline unsigned __brev(unsigned a) { return ptxact::ptx<"brev.b32">(a); }
+inline unsigned long long __brevll(unsigned long long a) { return ptxact::ptx<"brev.b64">(a); }
 inline int __ffs(int a) { return __builtin_ffs(a); }
 inline int __ffsll(long long a) { return __builtin_ffsll(a); }
 
-inline unsigned long long __brevll(unsigned long long a) {
-  unsigned long long reversed = 0;
-  for (int bit = 0; bit < 64; ++bit) reversed |= ((a >> bit) & 1) << (63 - bit);
-  return reversed;
+inline int __mulhi(int a, int b) { return ptxact::ptx<"mul.hi.s32">(a, b); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return ptxact::ptx<"mul.hi.u32">(a, b); }
+inline long long __mul64hi(long long a, long long b) { return ptxact::ptx<"mul.hi.s64">(a, b); }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return ptxact::ptx<"mul.hi.u64">(a, b);
 }
-inline unsigned __brev(unsigned a) { return __brevll(a) >> 32; }
-
-inline int __mulhi(int a, int b) { return static_cast<int>((std::int64_t{a} * b) >> 32); }
-inline unsigned __umulhi(unsigned a, unsigned b) { return (std::uint64_t{a} * b) >> 32; }
-inline long long __mul64hi(long long a, long long b) { return static_cast<long long>((__int128_t{a} * b) >> 64); }
-inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (__uint128_t{a} * b) >> 64; }
-inline int __mul24(int a, int b) { return static_cast<int>(std::int64_t{(a << 8) >> 8} * ((b << 8) >> 8)); }
-inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
+inline int __mul24(int a, int b) { return ptxact::ptx<"mul24.lo.s32">(a, b); }
+inline unsigned __umul24(unsigned a, unsigned b) { return ptxact::ptx<"mul24.lo.u32">(a, b); }
 
 inline int __hadd(int a, int b) { return static_cast<int>((std::int64_t{a} + b) >> 1); }
 inline int __rhadd(int a, int b) { return static_cast<int>((std::int64_t{a} + b + 1) >> 1); }
 inline unsigned __uhadd(unsigned a, unsigned b) { return (std::uint64_t{a} + b) >> 1; }
 inline unsigned __urhadd(unsigned a, unsigned b) { return (std::uint64_t{a} + b + 1) >> 1; }
-inline unsigned __sad(int a, int b, unsigned c) { return a > b ? c + a - b : c + b - a; }
-inline unsigned __usad(unsigned a, unsigned b, unsigned c) { return a > b ? c + a - b : c + b - a; }
+inline unsigned __sad(int a, int b, unsigned c) { return ptxact::ptx<"sad.s32">(a, b, c); }
+inline unsigned __usad(unsigned a, unsigned b, unsigned c) { return ptxact::ptx<"sad.u32">(a, b, c); }
 
 // Mixed signs compare as unsigned.
 #define PTXACT_EXTREMUM(name, pick, T)                                                            \

@@ -41,12 +41,11 @@ struct Narrowing {
     return convert(to, Type::bf16, a.x, rounding, satfinite);
   }
   constexpr std::uint32_t operator()(double a) const {
-    const std::uint32_t odd = round_to_odd(a);
-    if (format_of(Type::f32).is_nan(odd) && (to == Type::e4m3 || to == Type::e5m2)) {
-      // CUDA's software keeps a double NaN's sign, and for e5m2 the second bit of its fraction.
-      return ((odd >> 24) & 0x80) | 0x7e | (to == Type::e4m3 ? 1 : (odd >> 21) & 1);
-    }
-    return convert(to, Type::f32, odd, rounding, satfinite);
+    const std::uint64_t bits = raw_bits(a);
+    if (!format_of(Type::f64).is_nan(bits)) return convert(to, Type::f64, bits, rounding, satfinite);
+    if (to != Type::e4m3 && to != Type::e5m2) return format_of(to).canonical_nan();
+    // CUDA's software keeps a double NaN's sign, and for e5m2 the second bit of its fraction.
+    return ((bits >> 56) & 0x80) | 0x7e | (to == Type::e4m3 ? 1 : (bits >> 50) & 1);
   }
 
   constexpr std::uint32_t operator()(::float2 a) const { return pair(a.x, a.y); }

@@ -32,13 +32,13 @@ struct NarrowScalar {
       : NarrowScalar(from_raw_bits<float>(from_integer(Type::f32, +a, a > 0 ? Rounding::rp : Rounding::rm))) {}
 
   explicit constexpr operator float() const { return lane_as_float<Lane>(__x, 0); }
-  explicit constexpr operator double() const { return widen_to_double(raw_bits(float(*this))); }
+  explicit constexpr operator double() const { return ptx<"cvt.f64.f32">(float(*this)); }
   explicit constexpr operator ::__half() const { return float(*this); }
   explicit constexpr operator ::__nv_bfloat16() const { return float(*this); }
   explicit constexpr operator bool() const { return !format_of(Lane).is_zero(__x); }
   template <integer_not_bool Integer>
   explicit constexpr operator Integer() const {
-    return to_integer<Integer>(Type::f32, raw_bits(float(*this)), Rounding::rz);
+    return truncated_to<Integer>(Type::f32, raw_bits(float(*this)));
   }
 };
 

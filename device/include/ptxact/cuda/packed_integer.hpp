@@ -1,72 +1,42 @@
 // The __v*2 and __v*4 family, on two 16-bit or four 8-bit lanes, and the __vi* minima and maxima.
 #pragma once
 
-#include <cstdint>
-#include <limits>
 #include <ptxact/cuda/integer.hpp>
-#include <type_traits>
 
-namespace ptxact::detail {
+// The instruction is `op`, the number of lanes, and `rest`.
+#define PTXACT_VIDEO(name, op, rest)                                                            \
+  inline unsigned name##2(unsigned a, unsigned b) { return ptxact::ptx<op "2" rest>(a, b, 0); } \
+  inline unsigned name##4(unsigned a, unsigned b) { return ptxact::ptx<op "4" rest>(a, b, 0); }
+#define PTXACT_COMPARISON(name, test, type)                                                          \
+  PTXACT_VIDEO(__vset##name, "vset", type type "." #test)                                            \
+  inline unsigned __vcmp##name##2(unsigned a, unsigned b) { return __vset##name##2(a, b) * 0xffff; } \
+  inline unsigned __vcmp##name##4(unsigned a, unsigned b) { return __vset##name##4(a, b) * 0xff; }
+#define PTXACT_SIGNED_OR_NOT(letter, type)                        \
+  PTXACT_VIDEO(__vadd##letter##s, "vadd", type type type ".sat")  \
+  PTXACT_VIDEO(__vsub##letter##s, "vsub", type type type ".sat")  \
+  PTXACT_VIDEO(__vavg##letter, "vavrg", type type type)           \
+  PTXACT_VIDEO(__vabsdiff##letter, "vabsdiff", type type type)    \
+  PTXACT_VIDEO(__vsad##letter, "vabsdiff", type type type ".add") \
+  PTXACT_VIDEO(__vmin##letter, "vmin", type type type)            \
+  PTXACT_VIDEO(__vmax##letter, "vmax", type type type)            \
+  PTXACT_COMPARISON(lt##letter, lt, type)                         \
+  PTXACT_COMPARISON(le##letter, le, type)                         \
+  PTXACT_COMPARISON(gt##letter, gt, type)                         \
+  PTXACT_COMPARISON(ge##letter, ge, type)
 
-/// Lanes are widened, so `function` cannot overflow; its result is cut to the lane.
-template <class Lane, class Function>
-constexpr unsigned each_lane(unsigned a, unsigned b, Function function) {
-  unsigned result = 0;
-  for (unsigned shift = 0; shift < 32; shift += width_of<Lane>) {
-    const auto lane = function(static_cast<Lane>(a >> shift), static_cast<Lane>(b >> shift));
-    result |= unsigned{static_cast<std::make_unsigned_t<Lane>>(lane)} << shift;
-  }
-  return result;
-}
-
-template <class Lane>
-constexpr int clamp_to(int value) {
-  return smaller<int>(larger<int>(value, std::numeric_limits<Lane>::min()), std::numeric_limits<Lane>::max());
-}
-
-}  // namespace ptxact::detail
-
-// `sign` is `int` or `uint`. `value` is one lane of the result, from the lanes `a` and `b` of type `Lane`.
-#define PTXACT_LANES(name, Type, value)                                               \
-  inline unsigned name(unsigned x, unsigned y) {                                      \
-    using Lane = Type;                                                                \
-    return ptxact::detail::each_lane<Lane>(x, y, [](int a, int b) { return value; }); \
-  }
-#define PTXACT_PACKED(name, sign, value)        \
-  PTXACT_LANES(name##2, std::sign##16_t, value) \
-  PTXACT_LANES(name##4, std::sign##8_t, value)
-#define PTXACT_COMPARISON(name, sign, op)            \
-  PTXACT_PACKED(__vcmp##name, sign, a op b ? -1 : 0) \
-  PTXACT_PACKED(__vset##name, sign, a op b ? 1 : 0)
-#define PTXACT_SIGNED_OR_NOT(letter, sign)                                      \
-  PTXACT_PACKED(__vadd##letter##s, sign, ptxact::detail::clamp_to<Lane>(a + b)) \
-  PTXACT_PACKED(__vsub##letter##s, sign, ptxact::detail::clamp_to<Lane>(a - b)) \
-  PTXACT_PACKED(__vavg##letter, sign, (a + b + (a + b >= 0 ? 1 : 0)) >> 1)      \
-  PTXACT_PACKED(__vabsdiff##letter, sign, a > b ? a - b : b - a)                \
-  PTXACT_PACKED(__vmin##letter, sign, min(a, b))                                \
-  PTXACT_PACKED(__vmax##letter, sign, max(a, b))                                \
-  PTXACT_COMPARISON(lt##letter, sign, <)                                        \
-  PTXACT_COMPARISON(le##letter, sign, <=)                                       \
-  PTXACT_COMPARISON(gt##letter, sign, >)                                        \
-  PTXACT_COMPARISON(ge##letter, sign, >=)                                       \
-  inline unsigned __vsad##letter##2(unsigned a, unsigned b) {                   \
-    return __dp2a_lo(__vabsdiff##letter##2(a, b), 0x0101U, 0U);                 \
-  }                                                                             \
-  inline unsigned __vsad##letter##4(unsigned a, unsigned b) {                   \
-    return __dp4a(__vabsdiff##letter##4(a, b), 0x01010101U, 0U);                \
-  }
-
-PTXACT_PACKED(__vadd, uint, a + b)
-PTXACT_PACKED(__vsub, uint, a - b)
-PTXACT_PACKED(__vhaddu, uint, (a + b) >> 1)
-PTXACT_COMPARISON(eq, uint, ==)
-PTXACT_COMPARISON(ne, uint, !=)
-PTXACT_SIGNED_OR_NOT(s, int)
-PTXACT_SIGNED_OR_NOT(u, uint)
-#undef PTXACT_LANES
-#undef PTXACT_PACKED
+PTXACT_VIDEO(__vadd, "vadd", ".u32.u32.u32")
+PTXACT_VIDEO(__vsub, "vsub", ".u32.u32.u32")
+PTXACT_COMPARISON(eq, eq, ".u32")
+PTXACT_COMPARISON(ne, ne, ".u32")
+PTXACT_SIGNED_OR_NOT(s, ".s32")
+PTXACT_SIGNED_OR_NOT(u, ".u32")
+#undef PTXACT_VIDEO
 #undef PTXACT_COMPARISON
 #undef PTXACT_SIGNED_OR_NOT
+
+// `vavrg` rounds an odd sum up, and these round it down.
+inline unsigned __vhaddu2(unsigned a, unsigned b) { return __vavgu2(a, b) - ((a ^ b) & 0x00010001); }
+inline unsigned __vhaddu4(unsigned a, unsigned b) { return __vavgu4(a, b) - ((a ^ b) & 0x01010101); }
 
 #define PTXACT_SIGNS(lanes)                                                      \
   inline unsigned __vneg##lanes(unsigned a) { return __vsub##lanes(0, a); }      \
