@@ -80,7 +80,7 @@ Command capture_command() {
        {"--count", "N", &values->options.rows, "Rows a form (default: 256)"},
        {"--seed", "N", &values->options.seed, "Chooses the random rows (default: 1)"},
        {"--no-digests", "", &values->no_digests, "Record rows only, which is much quicker"},
-       {"--approximation-tables", "", &values->approximation_tables, "Write the model's ex2 and tanh tables instead"},
+       {"--approximation-tables", "", &values->approximation_tables, "Fit the model's special-function tables instead"},
        {"--device", "N", &values->device, "The GPU to use (default: the first that is usable)"}},
       [values] { return run_capture(*values); }};
 }

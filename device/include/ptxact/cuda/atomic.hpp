@@ -31,6 +31,12 @@ inline float atomic_sum(const float* address, float a, float b) {
   return raw_bits(kept) == raw_bits(flushed) || is_shared(address) ? kept : flushed;
 }
 
+/// In global memory the GPU passes on a NaN as it is, where `add` would make it quiet.
+inline double atomic_sum(const double* address, double a, double b) {
+  const double passed = format_of(Type::f64).is_nan(raw_bits(b)) ? b : a;
+  return format_of(Type::f64).is_nan(raw_bits(passed)) && !is_shared(address) ? passed : ptx<"add.f64">(a, b);
+}
+
 /// Each element is atomic, and the whole is not. The GPU has these for global memory alone.
 template <class Vector>
 Vector add_elements_atomically(const Call& call, Vector* address, Vector value) {
@@ -101,7 +107,7 @@ PTXACT_ATOMIC(atomicInc, unsigned, found >= value ? 0 : found + 1)
 PTXACT_ATOMIC(atomicDec, unsigned, found == 0 || found > value ? value : found - 1)
 PTXACT_ATOMIC(atomicExch, float, value)
 PTXACT_ATOMIC(atomicAdd, float, ptxact::detail::atomic_sum(address, found, value))
-PTXACT_ATOMIC(atomicAdd, double, ptxact::ptx<"add.f64">(found, value))
+PTXACT_ATOMIC(atomicAdd, double, ptxact::detail::atomic_sum(address, found, value))
 PTXACT_UNSCOPED(atomicAdd, __half, __hadd(found, value))
 PTXACT_UNSCOPED(atomicAdd, __half2, __hadd2(found, value))
 PTXACT_UNSCOPED(atomicAdd, __nv_bfloat16, __hadd(found, value))
