@@ -1,0 +1,148 @@
+#include "fragments.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+namespace ptxact::executor::tensor {
+namespace {
+
+/// A thread of `wgmma` holds 128 accumulators at most.
+constexpr std::size_t most_registers = 128;
+constexpr int rows_of_a_warp = 16;
+
+void replace_once(std::string& text, std::string_view from, std::string_view to) {
+  if (const std::size_t at = text.find(from); at != std::string::npos) text.replace(at, from.size(), to);
+}
+
+void count_bits(const Matrices& matrices, bool differing) {
+  const auto at = [](const MatrixView& view, std::size_t row, std::size_t column) {
+    return static_cast<std::ptrdiff_t>(row) * view.row_stride + static_cast<std::ptrdiff_t>(column) * view.column_stride;
+  };
+  const auto* const a = static_cast<const std::uint8_t*>(matrices.a.data);
+  const auto* const b = static_cast<const std::uint8_t*>(matrices.b.data);
+  const auto* const c = static_cast<const std::uint32_t*>(matrices.c.data);
+  for (std::size_t row = 0; row < matrices.m; ++row) {
+    for (std::size_t column = 0; column < matrices.n; ++column) {
+      std::uint32_t sum = c == nullptr ? 0 : c[at(matrices.c, row, column)];
+      for (std::size_t k = 0; k < matrices.k; ++k) {
+        const unsigned x = a[at(matrices.a, row, k)];
+        const unsigned y = b[at(matrices.b, k, column)];
+        sum += std::popcount(differing ? x ^ y : x & y);
+      }
+      static_cast<std::uint32_t*>(matrices.d)[at({nullptr, matrices.d_row_stride, 1}, row, column)] = sum;
+    }
+  }
+}
+
+}  // namespace
+
+void FragmentLayout::add(Place place) {
+  slots_.push_back({static_cast<std::uint8_t>(place.reg), static_cast<std::uint8_t>(place.thread),
+                    static_cast<std::uint8_t>(place.bit)});
+  registers_ = std::max(registers_, static_cast<std::size_t>(place.reg) + 1);
+}
+
+Layout FragmentLayout::of(const TensorForm& form, Fragment fragment) {
+  // A kernel repeats one form thousands of times, and its tables should stay in the cache.
+  static std::mutex mutex;
+  static std::map<std::tuple<std::string, int, Fragment>, Layout> known;
+  const std::scoped_lock lock(mutex);
+  Layout& layout = known[{form.name, form.n, fragment}];
+  if (layout) return layout;
+  const int rows = fragment == Fragment::b ? form.k : std::min(form.m, rows_of_a_warp);
+  layout = std::make_shared<FragmentLayout>(
+      rows * copies_of(form), columns_of(form, fragment), lane_bits(type_of(form, fragment)),
+      [&](int row, int column) { return place_of(form, fragment, row % rows, column, row / rows); });
+  return layout;
+}
+
+template <typename Element, typename Register>
+void FragmentLayout::gather_as(const Warp& warp, std::span<const Source> sources, Tile& tile) const {
+  std::array<const Register*, most_registers> registers;
+  for (std::size_t r = 0; r < registers_; ++r) registers[r] = warp.lanes<Register>(sources[r]);
+  const auto mask = static_cast<Element>(low_bits(element_bits_));
+  std::byte* next = tile.data();
+  for (const Slot slot : slots_) {
+    const auto element = static_cast<Element>((registers[slot.reg][slot.lane] >> slot.bit) & mask);
+    std::memcpy(next, &element, sizeof element);
+    next += sizeof element;
+  }
+}
+
+template <typename Element, typename Register>
+void FragmentLayout::scatter_as(const Warp& warp, const Tile& tile, std::span<const Destination> destinations) const {
+  std::array<std::array<Register, warp_size>, sizeof(Tile) / sizeof(Register) / warp_size> registers;
+  constexpr bool fills_register = sizeof(Element) == sizeof(Register);
+  if (!fills_register) std::fill_n(registers.begin(), registers_, std::array<Register, warp_size>{});
+  const std::byte* next = tile.data();
+  for (const Slot slot : slots_) {
+    Element element = 0;
+    std::memcpy(&element, next, sizeof element);
+    next += sizeof element;
+    Register& word = registers[slot.reg][slot.lane];
+    word = fills_register ? element : word | Register{element} << slot.bit;
+  }
+  for (std::size_t r = 0; r < destinations.size(); ++r) {
+    std::ranges::copy(registers[r % registers_], warp.lanes<Register>(destinations[r]));
+  }
+}
+
+void FragmentLayout::gather(const Warp& warp, std::span<const Source> sources, Tile& tile) const {
+  if (element_bits_ == 64) return gather_as<std::uint64_t, std::uint64_t>(warp, sources, tile);
+  if (element_bits_ == 32) return gather_as<std::uint32_t, std::uint32_t>(warp, sources, tile);
+  if (element_bits_ == 16) return gather_as<std::uint16_t, std::uint32_t>(warp, sources, tile);
+  gather_as<std::uint8_t, std::uint32_t>(warp, sources, tile);
+}
+
+void FragmentLayout::scatter(const Warp& warp, const Tile& tile, std::span<const Destination> destinations) const {
+  if (element_bits_ == 64) return scatter_as<std::uint64_t, std::uint64_t>(warp, tile, destinations);
+  if (element_bits_ == 32) return scatter_as<std::uint32_t, std::uint32_t>(warp, tile, destinations);
+  if (element_bits_ == 16) return scatter_as<std::uint16_t, std::uint32_t>(warp, tile, destinations);
+  scatter_as<std::uint8_t, std::uint32_t>(warp, tile, destinations);
+}
+
+Multiplier::Multiplier(const StepBuilder& builder, std::string spelling) {
+  if (spelling.find(".b1.b1") != std::string::npos) {
+    counted_bits = spelling.find(".xor.popc") != std::string::npos ? Bits::differing : Bits::both_set;
+    replace_once(spelling, counted_bits == Bits::differing ? ".xor.popc" : ".and.popc", "");
+    replace_once(spelling, ".b1.b1", ".u8.u8");
+    replace_once(spelling, "k128.", "k16.");
+    replace_once(spelling, "k256.", "k32.");
+  }
+  try {
+    form = parse_tensor_form(spelling);
+    unit = tensor_unit(form, builder.chip());
+  } catch (const InputError& error) {
+    builder.refuse(error.what());
+  }
+}
+
+void Multiplier::operator()(const Matrices& matrices) const {
+  if (counted_bits == Bits::none) return multiply_tile(form, unit, matrices);
+  count_bits(matrices, counted_bits == Bits::differing);
+}
+
+Sparsity::Sparsity(StepBuilder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector)
+    : metadata_(builder.source(metadata, 32)) {
+  const int chosen = immediate(builder, selector, 0, selectors_of(form) - 1);
+  layout_ = std::make_shared<FragmentLayout>(rows_of_a_warp, form.chunks(), 4,
+                                             [&](int row, int chunk) { return metadata_place(form, row, chunk, chosen); });
+}
+
+MatrixView Sparsity::gather(const Warp& warp, const TensorForm& form, Tile& tile) const {
+  layout_->gather(warp, {&metadata_, 1}, tile);
+  const int chunks = form.chunks();
+  for (int i = 0; i < rows_of_a_warp * chunks; ++i) {
+    const auto bits = static_cast<unsigned>(tile.bytes[i]);
+    if (is_valid_chunk(form, bits)) continue;
+    warp.fault(0, FaultKind::illegal_instruction,
+               fmt::format("the sparsity metadata {:#06b}, of row {} and chunk {}, has no meaning", bits, i / chunks, i % chunks));
+  }
+  return {tile.data(), chunks, 1};
+}
+
+}  // namespace ptxact::executor::tensor

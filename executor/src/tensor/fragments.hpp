@@ -1,0 +1,92 @@
+// Moves a matrix between a warp's registers and a plain array, and multiplies such arrays.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ptxact/tensor/layout.hpp>
+#include <ptxact/tensor/matmul.hpp>
+#include <string>
+#include <vector>
+
+#include "lowering.hpp"
+
+namespace ptxact::executor::tensor {
+
+/// Room for the largest matrix of one warp's instruction: `wgmma`'s 16 by 256 of f32, or its sparse B.
+struct Tile {
+  alignas(64) std::array<std::byte, 16384> bytes;
+
+  std::byte* data() { return bytes.data(); }
+  const std::byte* data() const { return bytes.data(); }
+};
+
+/// Where a warp holds each element of a matrix, in row order. In a tile an element has at least a byte to itself.
+class FragmentLayout {
+ public:
+  /// `place(row, column)` gives a `Place`, whose thread counts within the warp.
+  template <typename PlaceOf>
+  FragmentLayout(int rows, int columns, int element_bits, const PlaceOf& place) : element_bits_(element_bits) {
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; ++column) add(place(row, column));
+    }
+  }
+
+  /// The rows that one warp holds of the form's matrix, with each of Volta's four copies below the last.
+  static std::shared_ptr<const FragmentLayout> of(const TensorForm& form, Fragment fragment);
+
+  std::size_t registers() const { return registers_; }
+  int register_bits() const { return element_bits_ == 64 ? 64 : 32; }
+
+  /// Registers beyond `registers()` are ignored by `gather`, and repeat the first ones in `scatter`.
+  void gather(const Warp& warp, std::span<const Source> sources, Tile& tile) const;
+  void scatter(const Warp& warp, const Tile& tile, std::span<const Destination> destinations) const;
+
+ private:
+  struct Slot {
+    std::uint8_t reg;
+    std::uint8_t lane;
+    std::uint8_t bit;
+  };
+
+  void add(Place place);
+  template <typename Element, typename Register>
+  void gather_as(const Warp& warp, std::span<const Source> sources, Tile& tile) const;
+  template <typename Element, typename Register>
+  void scatter_as(const Warp& warp, const Tile& tile, std::span<const Destination> destinations) const;
+
+  int element_bits_;
+  std::size_t registers_ = 0;
+  std::vector<Slot> slots_;
+};
+
+using Layout = std::shared_ptr<const FragmentLayout>;
+
+/// One instruction's arithmetic on the builder's chip.
+struct Multiplier {
+  /// Refuses a spelling that is no tensor form, or whose bits on the chip are not known.
+  Multiplier(const StepBuilder& builder, std::string spelling);
+
+  void operator()(const Matrices& matrices) const;
+
+  /// For `.b1`, the form on bytes that has the same layout.
+  TensorForm form;
+  TensorUnit unit;
+  enum class Bits : std::uint8_t { none, both_set, differing } counted_bits = Bits::none;
+};
+
+/// The operands that say where a sparse A's elements stand.
+class Sparsity {
+ public:
+  Sparsity(StepBuilder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector);
+
+  /// Faults on a chunk that has no meaning.
+  MatrixView gather(const Warp& warp, const TensorForm& form, Tile& tile) const;
+
+ private:
+  Source metadata_;
+  Layout layout_;
+};
+
+}  // namespace ptxact::executor::tensor

@@ -1,0 +1,164 @@
+// `wgmma`. It is done as it is issued, so fences and waits have nothing left to do. Each warp computes its 16 rows.
+#include <cstring>
+#include <optional>
+
+#include "fragments.hpp"
+#include "swizzle.hpp"
+
+namespace ptxact::executor::tensor {
+namespace {
+
+constexpr std::uint32_t rows_of_a_warp = 16;
+
+/// A matrix in shared memory. A line is a row of A or a column of B.
+class Descriptor {
+ public:
+  explicit Descriptor(std::uint64_t bits)
+      : start_(field(bits, 0)),
+        leading_(field(bits, 16)),
+        stride_(field(bits, 32)),
+        first_line_((bits >> 49) & 7),
+        span_(bits >> 62 == 0 ? chunk_bytes : 256U >> (bits >> 62)) {}
+
+  /// Copies `lines` lines of `line_bytes` each, which lie along K, one after another.
+  void gather_along_k(const Warp& warp, std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes, std::byte* to) const {
+    for (std::uint32_t line = first; line < first + lines; ++line) {
+      for (std::uint32_t byte = 0; byte < line_bytes; byte += chunk_bytes, to += chunk_bytes) {
+        copy_chunk(warp, line / 8 * stride_ + line % 8 * span_ + byte / span_ * leading_ + byte % span_, to);
+      }
+    }
+  }
+
+  /// Copies a transposed matrix of 16-bit elements: for each k, that element of every line.
+  void gather_across(const Warp& warp, std::uint32_t first, std::uint32_t lines, std::uint32_t depth, std::byte* to) const {
+    // Without a swizzle the two offsets trade roles.
+    const std::uint32_t next_span = span_ == chunk_bytes ? stride_ : leading_;
+    const std::uint32_t next_eight = span_ == chunk_bytes ? leading_ : stride_;
+    for (std::uint32_t k = 0; k < depth; ++k) {
+      for (std::uint32_t byte = 2 * first; byte < 2 * (first + lines); byte += chunk_bytes, to += chunk_bytes) {
+        copy_chunk(warp, k / 8 * next_eight + k % 8 * span_ + byte / span_ * next_span + byte % span_, to);
+      }
+    }
+  }
+
+ private:
+  static std::uint32_t field(std::uint64_t bits, int first) { return ((bits >> first) & 0x3FFF) * chunk_bytes; }
+
+  void copy_chunk(const Warp& warp, std::uint32_t offset, std::byte* to) const {
+    const std::uint64_t address = swizzled((start_ + offset) & 0x3FFFF, span_, first_line_);
+    std::memcpy(to, warp.access(0, Space::shared, address, chunk_bytes, chunk_bytes, Access::read), chunk_bytes);
+  }
+
+  std::uint32_t start_;
+  std::uint32_t leading_;
+  std::uint32_t stride_;
+  std::uint32_t first_line_;
+  std::uint32_t span_;
+};
+
+void negate(Tile& tile, std::size_t elements, std::size_t size) {
+  for (std::size_t i = 1; i <= elements; ++i) tile.bytes[i * size - 1] ^= std::byte{0x80};
+}
+
+class Wgmma {
+ public:
+  explicit Wgmma(StepBuilder& builder)
+      : multiply_(builder, builder.instruction().opcode), sums_layout_(FragmentLayout::of(multiply_.form, Fragment::accumulator)) {
+    const TensorForm& form = multiply_.form;
+    if (builder.operand(1).is(Operand::Kind::vector)) {
+      a_layout_ = FragmentLayout::of(form, Fragment::a);
+      a_ = sources_of(builder, builder.operand(1), a_layout_->registers());
+    } else {
+      a_ = {builder.source(builder.operand(1), 64)};
+    }
+    b_ = builder.source(builder.operand(2), 64);
+    if (form.sparse) sparsity_.emplace(builder, form, builder.operand(3), builder.operand(4));
+    std::size_t next = form.sparse ? 5 : 3;
+    accumulates_ = builder.source(builder.operand(next++), 1);
+    if (is_float(form.a)) {
+      negates_a_ = immediate(builder, builder.operand(next++), -1, 1) < 0;
+      negates_b_ = immediate(builder, builder.operand(next++), -1, 1) < 0;
+    }
+    if (lane_bits(form.a) == 16) {
+      transposes_a_ = !a_layout_ && immediate(builder, builder.operand(next++), 0, 1) != 0;
+      transposes_b_ = immediate(builder, builder.operand(next++), 0, 1) != 0;
+    }
+    require_operands(builder, next);
+    sums_ = sources_of(builder, builder.operand(0), sums_layout_->registers());
+    results_ = destinations_of(builder, builder.operand(0), sums_layout_->registers());
+  }
+
+  void operator()(Warp& warp) const {
+    require_whole_warp(warp);
+    const TensorForm& form = multiply_.form;
+    Tile a;
+    Tile b;
+    Tile sums;
+    Tile metadata;
+    Matrices matrices;
+    matrices.m = rows_of_a_warp;
+    matrices.n = form.n;
+    matrices.k = form.k;
+    if (a_layout_) {
+      a_layout_->gather(warp, a_, a);
+      matrices.a = {a.data(), form.products(), 1};
+    } else {
+      matrices.a = gather(warp, a_[0], transposes_a_, warp.index() % 4 * rows_of_a_warp, rows_of_a_warp, form.products(), a);
+    }
+    matrices.b = gather(warp, b_, transposes_b_, 0, form.n, form.k, b);
+    std::swap(matrices.b.row_stride, matrices.b.column_stride);
+    // Each product takes both signs, so it does not matter which factor carries them.
+    if (negates_a_ != negates_b_) negate(a, matrices.m * form.products(), element_bytes(form.a));
+    if (sparsity_) matrices.metadata = sparsity_->gather(warp, form, metadata);
+    if (warp.read(accumulates_, 0) != 0) {
+      sums_layout_->gather(warp, sums_, sums);
+      matrices.c = {sums.data(), form.n, 1};
+    }
+    matrices.d = sums.data();
+    matrices.d_row_stride = form.n;
+    multiply_(matrices);
+    sums_layout_->scatter(warp, sums, results_);
+  }
+
+ private:
+  /// The view is of `lines` by `depth`.
+  MatrixView gather(const Warp& warp, Source source, bool transposed, std::uint32_t first, std::uint32_t lines,
+                    std::uint32_t depth, Tile& tile) const {
+    const Descriptor descriptor(warp.read(source, 0));
+    if (transposed) {
+      descriptor.gather_across(warp, first, lines, depth, tile.data());
+      return {tile.data(), 1, lines};
+    }
+    descriptor.gather_along_k(warp, first, lines, depth * element_bytes(multiply_.form.a), tile.data());
+    return {tile.data(), depth, 1};
+  }
+
+  Multiplier multiply_;
+  Layout sums_layout_;
+  Layout a_layout_;  ///< Null if A is in shared memory.
+  std::vector<Source> a_;
+  Source b_;
+  Source accumulates_;
+  std::optional<Sparsity> sparsity_;
+  std::vector<Source> sums_;
+  std::vector<Destination> results_;
+  bool negates_a_ = false;
+  bool negates_b_ = false;
+  bool transposes_a_ = false;
+  bool transposes_b_ = false;
+};
+
+}  // namespace
+
+void lower_wgmma(StepBuilder& builder) {
+  if (builder.chip().sm != 90) builder.refuse("only sm_90 has it");
+  Words words(builder);
+  const std::string_view kind = words.need({"mma_async", "fence", "commit_group", "wait_group"});
+  if (kind == "mma_async") return builder.emit(Convergence::whole_warpgroup, Wgmma(builder));
+  words.need({"sync"});
+  words.need({"aligned"});
+  words.finish();
+  require_operands(builder, kind == "wait_group" ? 1 : 0);
+}
+
+}  // namespace ptxact::executor::tensor
