@@ -20,7 +20,8 @@ void replace_once(std::string& text, std::string_view from, std::string_view to)
 
 void count_bits(const Matrices& matrices, bool differing) {
   const auto at = [](const MatrixView& view, std::size_t row, std::size_t column) {
-    return static_cast<std::ptrdiff_t>(row) * view.row_stride + static_cast<std::ptrdiff_t>(column) * view.column_stride;
+    return static_cast<std::ptrdiff_t>(row) * view.row_stride +
+           static_cast<std::ptrdiff_t>(column) * view.column_stride;
   };
   const auto* const a = static_cast<const std::uint8_t*>(matrices.a.data);
   const auto* const b = static_cast<const std::uint8_t*>(matrices.b.data);
@@ -129,8 +130,8 @@ void Multiplier::operator()(const Matrices& matrices) const {
 Sparsity::Sparsity(StepBuilder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector)
     : metadata_(builder.source(metadata, 32)) {
   const int chosen = immediate(builder, selector, 0, selectors_of(form) - 1);
-  layout_ = std::make_shared<FragmentLayout>(rows_of_a_warp, form.chunks(), 4,
-                                             [&](int row, int chunk) { return metadata_place(form, row, chunk, chosen); });
+  layout_ = std::make_shared<FragmentLayout>(
+      rows_of_a_warp, form.chunks(), 4, [&](int row, int chunk) { return metadata_place(form, row, chunk, chosen); });
 }
 
 MatrixView Sparsity::gather(const Warp& warp, const TensorForm& form, Tile& tile) const {
@@ -140,7 +141,8 @@ MatrixView Sparsity::gather(const Warp& warp, const TensorForm& form, Tile& tile
     const auto bits = static_cast<unsigned>(tile.bytes[i]);
     if (is_valid_chunk(form, bits)) continue;
     warp.fault(0, FaultKind::illegal_instruction,
-               fmt::format("the sparsity metadata {:#06b}, of row {} and chunk {}, has no meaning", bits, i / chunks, i % chunks));
+               fmt::format("the sparsity metadata {:#06b}, of row {} and chunk {}, has no meaning", bits, i / chunks,
+                           i % chunks));
   }
   return {tile.data(), chunks, 1};
 }

@@ -21,7 +21,8 @@ class Scales {
     const auto byte = static_cast<int>(warp.read(ids_[0], 0));
     const auto thread = static_cast<int>(warp.read(ids_[1], 0));
     if (byte > 3 || byte % form.scale_count != 0 || thread > (of_a ? 1 : 3)) {
-      warp.fault(0, FaultKind::illegal_instruction, fmt::format("{{{}, {}}} selects no scales of {}", byte, thread, of_a ? 'A' : 'B'));
+      warp.fault(0, FaultKind::illegal_instruction,
+                 fmt::format("{{{}, {}}} selects no scales of {}", byte, thread, of_a ? 'A' : 'B'));
     }
     std::byte* next = tile.data();
     for (int line = 0; line < (of_a ? form.m : form.n); ++line) {
@@ -47,8 +48,8 @@ class Mma {
     require_operands(builder, first_scale + (form.scale_count != 0 ? 4 : 0));
     for (const Fragment fragment : {Fragment::a, Fragment::b, Fragment::accumulator}) {
       const Layout layout = FragmentLayout::of(form, fragment);
-      inputs_.push_back(
-          {layout, sources_of(builder, builder.operand(inputs_.size() + 1), layout->registers(), layout->register_bits())});
+      inputs_.push_back({layout, sources_of(builder, builder.operand(inputs_.size() + 1), layout->registers(),
+                                            layout->register_bits())});
     }
     if (form.sparse) sparsity_.emplace(builder, form, builder.operand(4), builder.operand(5));
     if (form.scale_count != 0) {

@@ -21,7 +21,8 @@ class Descriptor {
         span_(bits >> 62 == 0 ? chunk_bytes : 256U >> (bits >> 62)) {}
 
   /// Copies `lines` lines of `line_bytes` each, which lie along K, one after another.
-  void gather_along_k(const Warp& warp, std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes, std::byte* to) const {
+  void gather_along_k(const Warp& warp, std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes,
+                      std::byte* to) const {
     for (std::uint32_t line = first; line < first + lines; ++line) {
       for (std::uint32_t byte = 0; byte < line_bytes; byte += chunk_bytes, to += chunk_bytes) {
         copy_chunk(warp, line / 8 * stride_ + line % 8 * span_ + byte / span_ * leading_ + byte % span_, to);
@@ -30,7 +31,8 @@ class Descriptor {
   }
 
   /// Copies a transposed matrix of 16-bit elements: for each k, that element of every line.
-  void gather_across(const Warp& warp, std::uint32_t first, std::uint32_t lines, std::uint32_t depth, std::byte* to) const {
+  void gather_across(const Warp& warp, std::uint32_t first, std::uint32_t lines, std::uint32_t depth,
+                     std::byte* to) const {
     // Without a swizzle the two offsets trade roles.
     const std::uint32_t next_span = span_ == chunk_bytes ? stride_ : leading_;
     const std::uint32_t next_eight = span_ == chunk_bytes ? leading_ : stride_;
@@ -63,7 +65,8 @@ void negate(Tile& tile, std::size_t elements, std::size_t size) {
 class Wgmma {
  public:
   explicit Wgmma(StepBuilder& builder)
-      : multiply_(builder, builder.instruction().opcode), sums_layout_(FragmentLayout::of(multiply_.form, Fragment::accumulator)) {
+      : multiply_(builder, builder.instruction().opcode),
+        sums_layout_(FragmentLayout::of(multiply_.form, Fragment::accumulator)) {
     const TensorForm& form = multiply_.form;
     if (builder.operand(1).is(Operand::Kind::vector)) {
       a_layout_ = FragmentLayout::of(form, Fragment::a);
@@ -103,7 +106,8 @@ class Wgmma {
       a_layout_->gather(warp, a_, a);
       matrices.a = {a.data(), form.products(), 1};
     } else {
-      matrices.a = gather(warp, a_[0], transposes_a_, warp.index() % 4 * rows_of_a_warp, rows_of_a_warp, form.products(), a);
+      matrices.a =
+          gather(warp, a_[0], transposes_a_, warp.index() % 4 * rows_of_a_warp, rows_of_a_warp, form.products(), a);
     }
     matrices.b = gather(warp, b_, transposes_b_, 0, form.n, form.k, b);
     std::swap(matrices.b.row_stride, matrices.b.column_stride);

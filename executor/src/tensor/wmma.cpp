@@ -90,7 +90,8 @@ class Stored {
  public:
   Stored(StepBuilder& builder, Words& words, const WmmaShape& shape, Fragment which, std::size_t address_operand)
       : by_columns_(words.need({"row", "col"}) == "col"),
-        address_(builder.address(builder.operand(address_operand), space_named(words.take_any({"global", "shared", "shared::cta"})))),
+        address_(builder.address(builder.operand(address_operand),
+                                 space_named(words.take_any({"global", "shared", "shared::cta"})))),
         type_(take_type(words)),
         fragment_(builder, shape, which, type_),
         stride_bits_(type_ == "b1" ? 1 : fragment_.bits) {
@@ -143,7 +144,8 @@ void lower_load(StepBuilder& builder, Words& words) {
   const Fragment kind = which == "a" ? Fragment::a : which == "b" ? Fragment::b : Fragment::accumulator;
   const Stored stored(builder, words, take_shape(builder, words), kind, 1);
   const WmmaFragment& fragment = stored.fragment();
-  const auto results = destinations_of(builder, builder.operand(0), fragment.registers, fragment.layout->register_bits());
+  const auto results =
+      destinations_of(builder, builder.operand(0), fragment.registers, fragment.layout->register_bits());
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
     require_whole_warp(warp);
     Tile tile;
@@ -188,7 +190,8 @@ void lower_product(StepBuilder& builder, Words& words) {
   const bool narrows = c != d && d == "f16";
   if (c != d) require_chip(builder, 80);
   std::string spelling = mma_spelling(issued_tile(shape, a, builder.chip()), a, b, narrows ? c : d);
-  for (const auto& choices : {std::initializer_list<std::string_view>{"satfinite", "rn", "rz", "rm", "rp", "and", "xor"}, {"popc"}}) {
+  for (const auto& choices :
+       {std::initializer_list<std::string_view>{"satfinite", "rn", "rz", "rm", "rp", "and", "xor"}, {"popc"}}) {
     if (const std::string_view word = words.take_any(choices); !word.empty()) spelling += fmt::format(".{}", word);
   }
   words.finish();
@@ -199,7 +202,8 @@ void lower_product(StepBuilder& builder, Words& words) {
                              WmmaFragment(builder, shape, Fragment::accumulator, d)};
   const int bits = fragments[3].layout->register_bits();
   std::array<std::vector<Source>, 3> sources;
-  for (std::size_t i = 0; i < sources.size(); ++i) sources[i] = sources_of(builder, builder.operand(i + 1), fragments[i].registers, bits);
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    sources[i] = sources_of(builder, builder.operand(i + 1), fragments[i].registers, bits);
   const auto results = destinations_of(builder, builder.operand(0), fragments[3].registers, bits);
   const Form conversion = parse_form(widens ? "cvt.f32.f16" : "cvt.rn.f16.f32");
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
@@ -210,7 +214,9 @@ void lower_product(StepBuilder& builder, Words& words) {
     matrices.m = shape.m;
     matrices.n = shape.n;
     matrices.k = shape.k;
-    const auto convert = [&] { evaluate_array(conversion, tiles[2].data(), nullptr, nullptr, tiles[3].data(), matrices.m * matrices.n); };
+    const auto convert = [&] {
+      evaluate_array(conversion, tiles[2].data(), nullptr, nullptr, tiles[3].data(), matrices.m * matrices.n);
+    };
     if (widens) convert();
     matrices.a = {tiles[0].data(), shape.k, 1};
     matrices.b = {tiles[1].data(), shape.n, 1};
