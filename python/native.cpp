@@ -57,7 +57,7 @@ void eval_array(const std::string& spelling, const std::vector<Bytes<const std::
     if (sources.at(i).size() != count * (form.source[i].bits() / 8)) throw InputError("the arrays differ in length");
     data[i] = sources[i].data();
   }
-  without_gil([&] { evaluate_array(form, data[0], data[1], data[2], results.data(), count); });
+  without_gil([&] { evaluate_arrays(form, data, results.data(), count); });
 }
 
 nb::tuple gen(const std::string& spelling, Number count, Number seed, Number generator, bool exhaustive) {
@@ -121,7 +121,8 @@ void define(nb::module_& module) {
   module.def("describe", describe);
   module.def("select", select);
   module.def("find", ptxact_find);
-  module.def("eval", ptxact_eval);
+  module.def("eval", ptxact_eval5);
+  module.def("require_on", [](const std::string& chip, const std::string& form) { parse_form_for(parse_chip(chip), form); });
   module.def("eval_array", eval_array, nb::arg(), nb::arg().noconvert(), nb::arg().noconvert());
   module.def("gen", gen, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg());
   module.def("gen_files", gen_files, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(),

@@ -12,7 +12,18 @@ package ptxact_pkg;
   // A handle for the form, negative if it is unknown.
   import "DPI-C" function int ptxact_find(input string form);
 
-  // The result register. Operand bits beyond the form's widths are ignored.
+  // Negative too if the form's bits on a chip such as "sm_80" are not known.
+  import "DPI-C" function int ptxact_find_for_chip(input string form, input string chip);
+
+  // The width of a source, counted from 0; 0 for an unused one.
+  import "DPI-C" pure function int ptxact_source_bits(input int form, input int source);
+
+  // The result register of any form. Unused sources are ignored.
+  import "DPI-C" pure function longint unsigned ptxact_eval5(
+    input int form, input longint unsigned a, input longint unsigned b, input longint unsigned c,
+    input longint unsigned d, input longint unsigned e);
+
+  // The same for a form of up to three sources. Operand bits beyond the form's widths are ignored.
   import "DPI-C" pure function longint unsigned ptxact_eval(
     input int form, input longint unsigned a, input longint unsigned b, input longint unsigned c);
 

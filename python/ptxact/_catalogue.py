@@ -27,6 +27,12 @@ _LANE_DTYPES: dict[str, Any] = {
     "u32": np.uint32,
     "s32": np.int32,
     "b32": np.uint32,
+    "f64": np.float64,
+    "u64": np.uint64,
+    "s64": np.int64,
+    "b16": np.uint16,
+    "b64": np.uint64,
+    "pred": np.bool_,
 }
 
 
@@ -70,8 +76,13 @@ def _spelled(spelling: str) -> Form:
     return Form(name, family, tuple(Register(*source) for source in sources), Register(*result), lowest_target)
 
 
-def form(spelling: str | Form) -> Form:
-    """The form with this name, in any spelling that ptxas takes. An illegal one raises `InputError`."""
+def form(spelling: str | Form, *, chip: str | None = None) -> Form:
+    """The form with this name, in any spelling that ptxas takes.
+
+    An illegal one raises `InputError`, and so does one whose bits on `chip` are not known.
+    """
+    if chip is not None:
+        _native.require_on(chip, str(spelling))
     return _spelled(str(spelling))
 
 

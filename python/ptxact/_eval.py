@@ -16,24 +16,25 @@ _handle = cache(_native.find)
 
 
 @overload
-def eval(form: str | Form, /, *operands: int) -> int: ...
+def eval(form: str | Form, /, *operands: int, chip: str | None = None) -> int: ...
 @overload
-def eval(form: str | Form, /, *operands: Operand, out: Array | None = None) -> Any: ...
-def eval(form: str | Form, /, *operands: Operand, out: Array | None = None) -> Any:
+def eval(form: str | Form, /, *operands: Operand, out: Array | None = None, chip: str | None = None) -> Any: ...
+def eval(form: str | Form, /, *operands: Operand, out: Array | None = None, chip: str | None = None) -> Any:
     """What an NVIDIA GPU gives for a form such as `fma.rn.f16x2`, on its sources in PTX order.
 
     An operand is an int or an unsigned array of register bits, or an array of lane values, with the lanes of
     packed types along its last axis. Operands broadcast. Ints give an int, bits give bits, and any lane values
     give lane values. No dtype is ever converted. `out` is a C-contiguous array for the result, and may be an operand.
+    With `chip`, such as `"sm_80"`, a form whose bits on that chip are not known raises `InputError`.
     """
-    form = _catalogue.form(form)
+    form = _catalogue.form(form, chip=chip)
     if len(operands) != len(form.sources):
         raise TypeError(f"{form} takes {len(form.sources)} operand(s), and {len(operands)} were given")
-    labels = [f"operand {letter} of {form.name}" for letter in "abc"]
+    labels = [f"operand {letter} of {form.name}" for letter in "abcde"]
     ints = [operand for operand in operands if type(operand) is int]
     if len(ints) == len(operands) and out is None:
-        a, b, c, *_ = *map(_lanes.checked_bits, ints, form.sources, labels), 0, 0
-        return _native.eval(_handle(form.name), a, b, c)
+        a, b, c, d, e, *_ = *map(_lanes.checked_bits, ints, form.sources, labels), 0, 0, 0, 0
+        return _native.eval(_handle(form.name), a, b, c, d, e)
     result = _eval_arrays(form, list(map(_lanes.checked_array, operands, form.sources, labels)), labels, out)
     return result[()] if out is None and result.ndim == 0 else result
 

@@ -49,16 +49,17 @@ def pack(array: Array, register: Register, label: str) -> Array:
         )
     if has_nibble_lanes(register):
         nibbles = array.view(np.uint8) & 15
-        return np.asarray(nibbles[..., 0] | nibbles[..., 1] << 4)
+        array = np.ascontiguousarray(nibbles[..., 0::2] | nibbles[..., 1::2] << 4)
     if array.strides[-1] != array.itemsize:
         array = np.ascontiguousarray(array)
     return array.view(register.dtype)[..., 0]
 
 
 def unpack_nibbles(registers: Array, lanes: Array) -> None:
-    nibbles = lanes.view(np.uint8).reshape(*registers.shape, 2)
-    nibbles[..., 0] = registers & 15
-    nibbles[..., 1] = registers >> 4
+    pairs = registers.reshape(-1).view(np.uint8)
+    nibbles = lanes.view(np.uint8).reshape(-1, 2)
+    nibbles[:, 0] = pairs & 15
+    nibbles[:, 1] = pairs >> 4
 
 
 def split_last_axis(array: Array, length: int, lanes: int) -> Array:

@@ -9,7 +9,8 @@ FMA = "fma.rn.f16x2"
 
 
 def random_bits(register, shape, seed=0):
-    return np.random.default_rng(seed).integers(0, 1 << register.bits, shape, dtype=register.dtype)
+    count = 2 if register.name == "pred" else 1 << register.bits
+    return np.random.default_rng(seed).integers(0, count, shape, dtype=register.dtype)
 
 
 def one_by_one(form, *operands):
@@ -34,6 +35,15 @@ def test_ints_give_the_bits_measured_on_a_gpu():
     assert ptxact.eval(FMA, 0x5D00520B, 0x580200E9, 0x00012FF6) == 0x79033001
     assert ptxact.eval("cvt.rn.satfinite.e4m3x2.f32", 0x3F880001, 0x43800000) == 0x3978
     assert ptxact.eval("add.f32x2", 0x53E4EA8380BFFC00, 0x48880008006FFFFD) == 0x53E4EA85804FFC03
+
+
+def test_wide_forms_and_chips():
+    assert ptxact.eval("bfi.b64", 0xF, 0, 60, 8) == 0xF << 60
+    assert_same(ptxact.eval("div.rn.f64", np.float64([1, 6]), np.float64(3)), np.float64([1 / 3, 2]))
+    assert_same(ptxact.eval("setp.lt.s32", np.int32([-1, 1]), np.int32(0)), np.array([True, False]))
+    assert ptxact.eval("cos.approx.f32", 0, chip="sm_80") == 0x3F800000
+    with pytest.raises(ptxact.InputError, match="not emulated for sm_61"):
+        ptxact.eval("cos.approx.f32", 0, chip="sm_61")
 
 
 def test_every_form_agrees_on_ints_bits_and_lanes():
