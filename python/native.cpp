@@ -122,7 +122,8 @@ void define(nb::module_& module) {
   module.def("select", select);
   module.def("find", ptxact_find);
   module.def("eval", ptxact_eval5);
-  module.def("require_on", [](const std::string& chip, const std::string& form) { parse_form_for(parse_chip(chip), form); });
+  module.def("require_on",
+             [](const std::string& chip, const std::string& form) { parse_form_for(parse_chip(chip), form); });
   module.def("eval_array", eval_array, nb::arg(), nb::arg().noconvert(), nb::arg().noconvert());
   module.def("gen", gen, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg());
   module.def("gen_files", gen_files, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(),

@@ -62,17 +62,18 @@ struct Mnemonic<Id, std::index_sequence<I...>> {
 };
 
 /// Inline PTX's letter for a register: `h`, `r` or `l` for 16, 32 or 64 bits. It has none for a predicate (`p`) or a
-/// byte (`b`), which pass through 16 bits. `cvt` takes an 8-bit integer in a wider register as it is.
-constexpr char constraint_of(Shape shape) {
+/// byte (`b`), which pass through 16 bits. `cvt` takes an 8-bit integer in a wider register, except beside bf16.
+constexpr char constraint_of(const Form& form, Shape shape) {
+  const bool has_bf16 = form.result.type == Type::bf16 || form.source[0].type == Type::bf16;
   if (shape.type == Type::pred) return 'p';
-  if (shape.bits() == 8 && is_float(shape.type)) return 'b';
+  if (shape.bits() == 8 && (is_float(shape.type) || has_bf16)) return 'b';
   return shape.bits() <= 16 ? 'h' : (shape.bits() == 32 ? 'r' : 'l');
 }
 
 /// The result's letter and then the sources', as one word.
 constexpr Word constraints_of(const Form& form) {
-  char letters[max_sources + 1]{constraint_of(form.result)};
-  for (int i = 0; i < form.source_count; ++i) letters[i + 1] = constraint_of(form.source[i]);
+  char letters[max_sources + 1]{constraint_of(form, form.result)};
+  for (int i = 0; i < form.source_count; ++i) letters[i + 1] = constraint_of(form, form.source[i]);
   return word(letters, form.source_count + 1);
 }
 
@@ -137,6 +138,8 @@ __device__ __forceinline__ std::uint64_t instruction(const Operands& operands) {
   PTXACT_INSERT(r) PTXACT_INSERT(l) PTXACT_PACK4(h) PTXACT_PACK4(r)
   PTXACT_PREDICATES(h) PTXACT_PREDICATES(r) PTXACT_PREDICATES(l)
   PTXACT_FOR('b', 'r', 'r') asm("{ .reg .b8 t; %1 t, %2, %3; cvt.u16.u8 %0, t; }" : "=h"(out) : "C"(Name::text), "r"(a), "r"(b));
+  PTXACT_FOR('b', 'h') asm("{ .reg .b8 t; %1 t, %2; cvt.u16.u8 %0, t; }" : "=h"(out) : "C"(Name::text), "h"(a));
+  PTXACT_FOR('h', 'b') asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t; }" : "=h"(out) : "C"(Name::text), "h"(a));
   PTXACT_FOR('r', 'b') asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t; }" : "=r"(out) : "C"(Name::text), "h"(a));
   PTXACT_FOR('p', 'p') asm("{ .reg .pred p; setp.ne.u16 p, %2, 0; %1 p, p; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), "h"(a));
   PTXACT_FOR('p', 'p', 'p') asm("{ .reg .pred p, q; setp.ne.u16 p, %2, 0; setp.ne.u16 q, %3, 0; %1 p, p, q; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), "h"(a), "h"(b));
