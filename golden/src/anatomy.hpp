@@ -5,8 +5,12 @@
 #include <array>
 #include <cstdint>
 #include <ptxact/lanes.hpp>
+#include <string_view>
 
 namespace ptxact::golden {
+
+/// As in vector files, where `d` is the result.
+inline constexpr std::string_view source_letters = "abcef";
 
 /// The `count` low bits, for 0 to 63.
 constexpr std::uint64_t ones(int count) { return (std::uint64_t{1} << count) - 1; }
@@ -21,8 +25,8 @@ constexpr int highest_exponent(Format format) {
 
 constexpr std::uint32_t quiet_bit(Format format) { return format.min_normal() >> 1; }
 
-constexpr bool is_signalling(Format format, std::uint32_t bits) {
-  return format.specials == Specials::infinity_and_nan && format.is_nan(bits) && (bits & quiet_bit(format)) == 0;
+constexpr bool is_signalling(Format format, std::uint64_t bits) {
+  return format.specials == Specials::infinity_and_nan && format.is_nan(bits) && (bits & (format.min_normal() >> 1)) == 0;
 }
 
 constexpr Format source_format(const Form& form, int source = 0) { return format_of(form.source[source].type); }
@@ -42,10 +46,14 @@ constexpr bool is_extremum(const Form& form) { return form.op == Op::min || form
 constexpr bool compares(const Form& form) { return is_extremum(form) || form.op == Op::set; }
 
 /// How many values `lane_inputs` gives.
-constexpr int lane_input_count(const Form& form) { return packs_two_sources(form) ? 1 : form.source_count; }
+constexpr int lane_input_count(const Form& form) {
+  if (form.feed == Feed::lane_by_lane) return form.source_count;
+  return form.feed == Feed::packed ? 1 : 2;
+}
 
 /// The width of one of them.
 constexpr int lane_input_bits(const Form& form, int source) {
+  if (form.feed == Feed::packed_with_random && source == 1) return ptxact::detail::random_bit_count(form);
   return form.result.lanes == 1 ? form.source[source].bits() : lane_bits(form.source[source].type);
 }
 

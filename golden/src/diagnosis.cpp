@@ -2,28 +2,22 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <ptxact/golden/diagnosis.hpp>
 #include <ptxact/golden/register_text.hpp>
 #include <ptxact/model.hpp>
 
 #include "anatomy.hpp"
+#include "symptoms.hpp"
 
 namespace ptxact::golden {
 namespace {
 
-/// A lane's place among the values of its type. Both zeros are 0.
-std::int64_t ordinal(Type type, std::uint32_t bits) {
-  if (!is_float(type)) return integer_value(type, bits);
-  const Format format = format_of(type);
-  const std::int64_t steps = format.magnitude(bits) >> format.unused_bits;
-  return format.is_negative(bits) ? -steps : steps;
-}
-
-std::string distance_text(const Form& form, std::uint32_t expected, std::uint32_t observed) {
+std::string distance_text(const Form& form, std::uint64_t expected, std::uint64_t observed) {
   const Type type = form.result.type;
-  if (type == Type::b32) return fmt::format("bits {:#010x} differ", expected ^ observed);
-  const std::int64_t distance = std::abs(ordinal(type, expected) - ordinal(type, observed));
+  if (ptxact::detail::facts_of(type).kind == ptxact::detail::Kind::untyped) {
+    return fmt::format("bits {} differ", hex_text(Shape{type, 1}, expected ^ observed));
+  }
+  const std::uint64_t distance = steps_between(type, expected, observed).count;
   if (!is_float(type)) return fmt::format("{} apart", distance);
   const Format format = format_of(type);
   if (format.is_nan(expected) && format.is_nan(observed)) return "NaNs with different bits";
@@ -32,14 +26,16 @@ std::string distance_text(const Form& form, std::uint32_t expected, std::uint32_
   return format.is_negative(expected ^ observed) ? "0 ULPs apart: the sign of zero" : "0 ULPs apart: unused bits";
 }
 
-std::string describe_lane(const Form& form, const Operands& operands, int lane, std::uint32_t expected,
-                          std::uint32_t observed) {
+std::string describe_lane(const Form& form, const Operands& operands, int lane, std::uint64_t expected,
+                          std::uint64_t observed) {
   const Operands inputs = lane_inputs(form, operands, lane);
   std::vector<std::string> sources;
   for (int i = 0; i < lane_input_count(form); ++i) {
-    const Shape shape = form.result.lanes == 1 ? form.source[i] : Shape{form.source[i].type, 1};
-    sources.push_back(
-        fmt::format("{} = {}", "abc"[packs_two_sources(form) ? 1 - lane : i], describe(shape, inputs[i])));
+    const bool is_random = form.feed != Feed::lane_by_lane && i == 1;
+    const Shape shape = form.result.lanes == 1 ? form.source[i] : Shape{is_random ? Type::u16 : form.source[i].type, 1};
+    const int source = form.feed == Feed::lane_by_lane ? i : form.result.lanes - 1 - lane;
+    sources.push_back(fmt::format("{} = {}", is_random ? "random bits" : source_letters.substr(source, 1),
+                                  describe(shape, inputs[i])));
   }
   const Shape result{form.result.type, 1};
   return fmt::format("lane {}: {}; expected {}, observed {}; {}", lane, fmt::join(sources, ", "),
@@ -52,8 +48,8 @@ std::string describe_mismatch(const Form& form, const Operands& operands, std::u
                               std::uint64_t observed) {
   std::vector<std::string> lines;
   for (int lane = 0; lane < form.result.lanes; ++lane) {
-    const std::uint32_t right = form.result.lane(expected, lane);
-    const std::uint32_t seen = form.result.lane(observed, lane);
+    const std::uint64_t right = form.result.lane(expected, lane);
+    const std::uint64_t seen = form.result.lane(observed, lane);
     if (right != seen) lines.push_back(describe_lane(form, operands, lane, right, seen));
   }
   return fmt::to_string(fmt::join(lines, "\n"));
@@ -78,7 +74,7 @@ void Diagnosis::add(const Operands& operands, std::uint64_t observed) {
     const bool is_followed = mismatches_ < ranking_limit || suspect.matches == mismatches_;
     if (is_followed && result_of(suspect, operands, right) == observed) ++suspect.matches;
   }
-  ++mismatches_;
+  if (++mismatches_ <= ranking_limit) wrong_.push_back({operands, observed});
 }
 
 std::uint64_t Diagnosis::result_of(const Suspect& suspect, const Operands& operands, std::uint64_t right) const {
@@ -116,6 +112,15 @@ std::string Diagnosis::nearest_miss() const {
   return fmt::format("; the nearest is '{}', which gives {}{} of them{}", nearest->name,
                      nearest->matches < mismatches_ && ranked < mismatches_ ? "at least " : "", nearest->matches,
                      objection);
+}
+
+std::vector<std::string> Diagnosis::symptoms() const { return describe_symptoms(form_, wrong_, mismatches_, agreeing_); }
+
+std::string Diagnosis::report() const {
+  std::string text = summary();
+  if (!explanations().empty()) return text;
+  for (const std::string& line : symptoms()) text += '\n' + line;
+  return text;
 }
 
 std::string Diagnosis::summary() const {

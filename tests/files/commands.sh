@@ -28,7 +28,7 @@ for format in hex wide testfloat csv jsonl npy bin; do
     ptxact check --form fma.rn.f16x2 --count 30000 $([[ $format == bin ]] && echo --format bin) -" \
     'PASS: 0 mismatches in 30000 rows (1 form, 1 file)'
 done
-expect 2 'ptxact gen -q add.f16 --format csv | sed 500q | ptxact check --form add.f16 --count 1000 -' \
+expect 2 'ptxact gen -q add.f16 --count 1000 --format csv | sed 500q | ptxact check --form add.f16 --count 1000 -' \
   '<stdin>:500: the file ends after 499 rows, but should have 1000'
 expect 2 'ptxact check - </dev/null' 'no rows to check'
 expect 2 'ptxact check missing.hex' 'cannot read missing.hex: No such file'
@@ -83,7 +83,16 @@ expect 0 'echo 3c003c00 00013c00 3c004000 | ptxact check --form add.f16x2 --hits
 mapfile -t pinned_forms < <(sed 's/.*  //; s/\.hex$//' "$here/samples/generator-1.sha256")
 ptxact gen -q "${pinned_forms[@]}" --generator 1 --seed 2 --count 1200 -o pinned
 (cd pinned && sha256sum --check --quiet "$here/samples/generator-1.sha256")
-expect 0 'ptxact gen -q neg.f16 | cmp - <(ptxact gen -q neg.f16 --seed 1 --count 1000) && echo same' same
+expect 0 'ptxact gen -q neg.f16 | cmp - <(ptxact gen -q neg.f16 --seed 1 --generator 2) && echo same' same
+expect 0 'ptxact gen -q fma.rn.f32 --generator 1 | ptxact check -' 'in 1000 rows'
+
+# Chips, and rows of five sources.
+expect 0 'ptxact gen -q add.f16 --chip sm_80 --count 1' '// chip: sm_80'
+expect 2 'ptxact gen -q add.bf16 --chip sm_70' sm_70
+expect 2 'ptxact gen -q sin.approx.f32 --count 1 | ptxact check --chip sm_61 -' '<stdin>:1: ' sm_61
+expect 2 'ptxact gen -q sin.approx.f32 --count 1 --chip sm_90 | sed s/sm_90/sm_61/ | ptxact check -' sm_61
+expect 0 'ptxact gen -q add.f16 --count 1 --chip sm_90 | sed "s/sm_90/our ASIC/" | ptxact check -' 'no chip' PASS
+expect 0 'ptxact gen -q cvt.rs.satfinite.e4m3x4.f32 --count 1 --format csv' a,b,c,e,f,d
 
 # A file's name may give its form.
 echo '3c00 3f800000 40000000' | tee add.f32.f16 >add.f32.f16.txt
@@ -91,7 +100,7 @@ expect 0 'ptxact check add.f32.f16 add.f32.f16.txt' 'PASS: 0 mismatches in 2 row
 
 # A folder.
 expect 2 "ptxact gen 'dp4a.*'" 'give -o FOLDER'
-ptxact gen -q 'dp4a.*' --format csv -o dot
+ptxact gen -q 'dp4a.*' --count 1000 --format csv -o dot
 (cd dot && sha256sum --check --quiet SHA256SUMS)
 expect 0 'ptxact check dot' 'PASS: 0 mismatches in 4000 rows (4 forms, 4 files)'
 expect 0 'ptxact check dot/*.csv' 'PASS: 0 mismatches in 4000 rows (4 forms, 4 files)'

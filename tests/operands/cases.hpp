@@ -37,10 +37,19 @@ inline Batch generated(const Form& form, std::uint64_t seed, std::uint64_t first
 
 inline Batch directed(const Form& form) { return generated(form, 0, 0, OperandGenerator(form, 0).directed_count()); }
 
-/// The catalogue, with all 256 tables of `lop3`.
-inline std::vector<Form> every_variant() {
+/// The forms that the faults were written for.
+inline std::vector<Form> forms_with_faults() {
   std::vector<Form> forms;
-  for (const Form& entry : all_forms()) std::ranges::copy(variants_of(entry), std::back_inserter(forms));
+  std::ranges::copy_if(all_forms(), std::back_inserter(forms), [](const Form& form) {
+    return std::ranges::any_of(all_faults(), [&](const Fault& fault) { return fault.applies(form); });
+  });
+  return forms;
+}
+
+/// With all 256 tables of `lop3`.
+inline std::vector<Form> variants_of(std::span<const Form> entries) {
+  std::vector<Form> forms;
+  for (const Form& entry : entries) std::ranges::copy(ptxact::variants_of(entry), std::back_inserter(forms));
   return forms;
 }
 

@@ -1,16 +1,20 @@
 #include <gmock/gmock.h>
 
+#include <ptxact/detail/sweep_inputs.hpp>
 #include <ptxact/golden/diagnosis.hpp>
 #include <ptxact/model.hpp>
 
 #include "cases.hpp"
+#include "slipping_units.hpp"
 
 namespace ptxact::golden {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 /// Diagnoses the first `count` cases, as `unit(operands)` computes them.
@@ -76,6 +80,52 @@ TEST(Diagnosis, FollowsEveryMismatchOfALongStream) {
   EXPECT_THAT(diagnosis.summary(), HasSubstr("the nearest is 'swaps .lo and .hi', which gives at least"));
 }
 
+/// The report on generator 2's default rows.
+template <class Unit>
+std::string report_on(const Form& form, Unit unit) {
+  const OperandGenerator generator(form, 1, 2);
+  Batch batch(form, generator.default_count());
+  generator.fill(0, batch);
+  Diagnosis diagnosis(form);
+  for (std::size_t i = 0; i < batch.size(); ++i) diagnosis.add(batch[i], unit(batch[i], evaluate(form, batch[i])));
+  return diagnosis.report();
+}
+
+TEST(Symptoms, LeadToTheStepOfAnAdderThatSlips) {
+  for (const char* name : {"add.rn.bf16", "add.rn.f64"}) {
+    const Form form = parse_form(name);
+    const auto report = [&](Slip slip) {
+      return report_on(form, [&](const Operands& operands, std::uint64_t) { return slipping_sum(form, operands, slip); });
+    };
+    EXPECT_THAT(report(Slip::sticky_after_carry),
+                AllOf(HasSubstr("a carry-out before rounding"), EndsWith("each is 1 ULP low in magnitude")));
+    EXPECT_THAT(report(Slip::subnormal_exponent), HasSubstr("a subnormal operand"));
+    EXPECT_THAT(report(Slip::narrow_shift), HasSubstr("an alignment shift of"));
+    EXPECT_THAT(report(Slip::swaps_by_exponent),
+                AllOf(HasSubstr("a lesser magnitude in a than in b"), HasSubstr("opposite signs")));
+  }
+}
+
+TEST(Symptoms, NameALaneAWireAndABit) {
+  const auto loses_a_wire = [form = parse_form("cvt.rn.bf16x2.f32")](Operands operands, std::uint64_t) {
+    if ((operands.a & 0x7f800000) != 0x7f800000) operands.a &= ~std::uint64_t{0x20};
+    return evaluate(form, operands);
+  };
+  EXPECT_THAT(report_on(parse_form("cvt.rn.bf16x2.f32"), loses_a_wire),
+              AllOf(HasSubstr("are in lane 1"), HasSubstr("a lone sticky bit at depth 10 under the guard bit")));
+  const auto shorted = [](const Operands& operands, std::uint64_t right) { return right ^ (operands.b & (1ULL << 40)); };
+  EXPECT_THAT(report_on(parse_form("mul.hi.u64"), shorted),
+              AllOf(HasSubstr("have bit 40 of b set, which none of the"), HasSubstr("only in the bits 0x0000010000000000")));
+}
+
+TEST(Symptoms, AreNotMadeUpForNoise) {
+  const auto noise = [](const Operands& operands, std::uint64_t right) {
+    const std::uint64_t hash = ptxact::detail::mix((operands.a << 32) + operands.b + 1);
+    return hash % 16 == 0 ? hash >> 32 : right;
+  };
+  EXPECT_THAT(report_on(parse_form("mul.rn.f32"), noise), Not(HasSubstr("\n")));
+}
+
 TEST(DescribeMismatch, GivesEachWrongLane) {
   const Form form = parse_form("add.rn.f16x2");
   EXPECT_EQ(describe_mismatch(form, {0x3c004000, 0x38004000}, 0x3e004400, 0x3e804400),
@@ -96,6 +146,8 @@ TEST(DescribeMismatch, MeasuresEveryKindOfDistance) {
   EXPECT_THAT(describe("cvt.rn.tf32.f32", 0x3f800000, 0x3f802000), EndsWith("; 1 ULP apart"));
   EXPECT_THAT(describe("cvt.rn.tf32.f32", 0x3f800000, 0x3f800001), EndsWith("; 0 ULPs apart: unused bits"));
   EXPECT_THAT(describe("dp4a.s32.s32", 0xffffffff, 2), EndsWith("; 3 apart"));
+  EXPECT_THAT(describe("neg.f64", 0x3ff0000000000000, 0x3ff0000100000000), EndsWith("; 4294967296 ULPs apart"));
+  EXPECT_THAT(describe("add.u64", 0, ~0ULL), EndsWith("; 18446744073709551615 apart"));
   EXPECT_THAT(describe("prmt.b32", 0xff00, 0x0f00), EndsWith("; bits 0x0000f000 differ"));
 }
 

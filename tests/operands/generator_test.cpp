@@ -27,9 +27,19 @@ TEST(OperandGenerator, Version1NeverChanges) {
       {Family::dot, 0x00ab90924713bd9b},    {Family::bf16, 0x844ae0d4ad036891},  {Family::set, 0x7aee00add606bb62},
       {Family::cvt, 0x8f82cd5cd062ff1c},    {Family::mixed, 0x94a80d4d2ca007d7}, {Family::approx, 0x3545c170ab9e75b4},
       {Family::intcvt, 0x6ae26f507b716211}, {Family::bits, 0x43b67f7c8b592f9b},
+      {Family::special, 0xfb2342d7a2c66d8c},
+      {Family::divide, 0x8fe1e0e739e40aaf},
+      {Family::f64, 0xf31e207d0ceddd2f},
+      {Family::order, 0xe47d806764e48895},
+      {Family::integer, 0xe118ba81f2529c90},
+      {Family::convert, 0x671534e4d4d0327b},
+      {Family::predicate, 0xd1efe39a09ee78ec},
+      {Family::stochastic, 0x7c1ea033723f75ed},
+      {Family::video, 0x1ce2a470b0656e02},
+      {Family::oob, 0xa38112053b8fc559},
   };
   std::map<Family, std::uint64_t> digests;
-  for (const Form& form : every_variant()) {
+  for (const Form& form : variants_of(all_forms())) {
     const OperandGenerator generator(form, 42, 1);
     Batch opening(form, 1300);
     Batch far(form, 300);
@@ -37,7 +47,9 @@ TEST(OperandGenerator, Version1NeverChanges) {
     generator.fill(far_index, far);
     digests[form.family] += digest(digest(0, opening), far);
   }
-  for (const auto& [family, sum] : pinned) EXPECT_EQ(digests[family], sum) << name_of(family);
+  for (const auto& [family, sum] : digests) {
+    EXPECT_EQ(sum, pinned.contains(family) ? pinned.at(family) : 0) << name_of(family);
+  }
 }
 
 TEST(OperandGenerator, RefusesUnknownVersions) {
@@ -49,8 +61,8 @@ TEST(OperandGenerator, RefusesUnknownVersions) {
 TEST(OperandGenerator, FillAgreesWithAtFromAnyStart) {
   for (const Form& form : all_forms()) {
     const OperandGenerator generator(form, 5);
-    for (const std::uint64_t first : {std::uint64_t{0}, far_index, ~std::uint64_t{0} - 70}) {
-      Batch batch(form, first == 0 ? generator.directed_count() + 270 : 70);
+    for (const std::uint64_t first : {generator.directed_count() - 1, std::uint64_t{65500}, far_index, ~std::uint64_t{0} - 70}) {
+      Batch batch(form, 70);
       generator.fill(first, batch);
       for (std::size_t i = 0; i < batch.size(); ++i) {
         ASSERT_TRUE(batch[i] == generator.at(first + i)) << form.name << " case " << first + i;

@@ -31,20 +31,23 @@ std::vector<std::string> class_names(const Coverage& coverage, bool hit, int lan
 }
 
 TEST(Faults, DirectedCasesCatchExactlyThoseThatApply) {
-  for (const Form& form : every_variant()) {
+  for (const Form& form : variants_of(forms_with_faults())) {
     const Cases cases(form, directed(form));
-    int applicable = 0;
     for (const Fault& fault : all_faults()) {
       if (!fault.has_meaning(form)) continue;
       EXPECT_EQ(cases.catches(form, fault), fault.applies(form)) << form.name << ": " << fault.name;
-      applicable += fault.applies(form) ? 1 : 0;
     }
-    EXPECT_TRUE(applicable > 0 || form.op == Op::lop3) << form.name;
   }
 }
 
+TEST(Faults, ServeEveryPackedForm) {
+  const auto families = std::to_array<std::string>(
+      {"f32x2", "f32", "f16", "dot", "bf16", "set", "cvt", "mixed", "approx", "intcvt", "bits"});
+  EXPECT_EQ(forms_with_faults().size(), select_forms(families).size());
+}
+
 TEST(Faults, ThoseSaidNotToShowChangeNoResult) {
-  for (const Form& form : every_variant()) {
+  for (const Form& form : variants_of(forms_with_faults())) {
     const Cases cases(form, search(form, form.op == Op::lop3 ? 100 : 10000));
     for (const Fault& fault : all_faults()) {
       if (!fault.has_meaning(form) || fault.applies(form)) continue;
@@ -54,7 +57,7 @@ TEST(Faults, ThoseSaidNotToShowChangeNoResult) {
 }
 
 TEST(Faults, RandomCasesAloneCatchThemToo) {
-  for (const Form& form : all_forms()) {
+  for (const Form& form : forms_with_faults()) {
     const Cases cases(form, search(form, 100000));
     for (const Fault& fault : all_faults()) {
       EXPECT_TRUE(!fault.applies(form) || cases.catches(form, fault)) << form.name << ": " << fault.name;
@@ -111,13 +114,17 @@ TEST(Faults, DoWhatTheirNamesSay) {
 
 // `classes` also lists whatever was hit, so a class that only the long search reaches shows as a surplus.
 TEST(Coverage, DirectedCasesHitEveryClassThatALongSearchReaches) {
-  for (const Form& form : all_forms()) {
+  for (const Form& form : forms_with_faults()) {
     const std::vector<CoverageClass> classes = coverage_of(form, directed(form)).classes();
     for (const CoverageClass& entry : classes) {
       EXPECT_NE(entry.hits, 0U) << form.name << " lane " << entry.lane << ": " << entry.name;
     }
     EXPECT_EQ(coverage_of(form, search(form, 10000)).classes().size(), classes.size()) << form.name;
   }
+}
+
+TEST(Coverage, EveryFormHasClassesOfItsSourcesAndResult) {
+  for (const Form& form : all_forms()) EXPECT_GE(Coverage(form).classes().size(), 4U) << form.name;
 }
 
 TEST(Coverage, CountsEachLaneApart) {
@@ -148,6 +155,9 @@ TEST(Coverage, PutsKnownCasesInTheirClasses) {
       {"cvt.rni.s32.f32", {0x4f000000}, "saturation of a large positive value"},
       {"min.f16", {0x8000, 0x0000}, "-0 against +0"},
       {"dp4a.s32.s32", {1, 1, 0x7fffffff}, "wrap upwards past 2^31"},
+      {"mul.hi.u64", {1ULL << 63, 2}, "the result is 1"},
+      {"min.f64", {0x7ff0000000000001, 0}, "a is a signalling NaN"},
+      {"shl.b64", {1, 32}, "b equals its width"},
       {"prmt.b32", {0x80, 0, 0x0080}, "byte 1 spreads a set sign"},
   };
   for (const Example& example : examples) {

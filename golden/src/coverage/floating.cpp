@@ -19,20 +19,7 @@ void classify_code(std::string_view subject, Type type, std::uint32_t bits, Tall
     tally(subject, "is the largest integer", value == (type == Type::s32 ? INT32_MAX : std::int64_t{UINT32_MAX}));
     return;
   }
-  const Format format = format_of(type);
-  const bool negative = format.is_negative(bits);
-  const bool is_normal = format.is_finite(bits) && format.magnitude(bits) >= format.min_normal();
-  tally(subject, "is +0", format.is_zero(bits) && !negative);
-  tally(subject, "is -0", format.is_zero(bits) && negative);
-  tally(subject, "is subnormal", format.is_subnormal(bits));
-  tally(subject, "is a positive normal", is_normal && !negative);
-  tally(subject, "is a negative normal", is_normal && negative);
-  tally(subject, "has the smallest normal magnitude", format.magnitude(bits) == format.min_normal());
-  tally(subject, "has the largest finite magnitude", format.magnitude(bits) == format.max_finite());
-  tally(subject, "is +infinity", format.is_infinite(bits) && !negative);
-  tally(subject, "is -infinity", format.is_infinite(bits) && negative);
-  tally(subject, "is a quiet NaN", format.is_nan(bits) && !is_signalling(format, bits));
-  tally(subject, "is a signalling NaN", is_signalling(format, bits));
+  classify_float(subject, format_of(type), bits, tally);
 }
 
 /// `value` is zero where there is nothing to round.
@@ -134,6 +121,22 @@ void classify_approximation(const Form& form, std::uint32_t x, std::uint32_t res
 }
 
 }  // namespace
+
+void classify_float(std::string_view subject, Format format, std::uint64_t bits, Tally& tally) {
+  const bool negative = format.is_negative(bits);
+  const bool is_normal = format.is_finite(bits) && format.magnitude(bits) >= format.min_normal();
+  tally(subject, "is +0", format.is_zero(bits) && !negative);
+  tally(subject, "is -0", format.is_zero(bits) && negative);
+  tally(subject, "is subnormal", format.is_subnormal(bits));
+  tally(subject, "is a positive normal", is_normal && !negative);
+  tally(subject, "is a negative normal", is_normal && negative);
+  tally(subject, "has the smallest normal magnitude", format.magnitude(bits) == format.min_normal());
+  tally(subject, "has the largest finite magnitude", format.magnitude(bits) == format.max_finite());
+  tally(subject, "is +infinity", format.is_infinite(bits) && !negative);
+  tally(subject, "is -infinity", format.is_infinite(bits) && negative);
+  tally(subject, "is a quiet NaN", format.is_nan(bits) && !is_signalling(format, bits));
+  tally(subject, "is a signalling NaN", is_signalling(format, bits));
+}
 
 void classify_floating(const Form& form, const Operands& inputs, Tally& tally) {
   for (int i = 0; i < lane_input_count(form); ++i) {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <ptxact/error.hpp>
 #include <ptxact/golden/vector_reader.hpp>
+#include <ptxact/lookup.hpp>
 #include <system_error>
 
 namespace ptxact::golden::detail {
@@ -17,11 +18,10 @@ namespace {
 OperandSource seeded_operands(const Form& form, const GenOptions& options) {
   const std::uint64_t seed = options.seed.value_or(default_vector_seed);
   const int version = static_cast<int>(std::min<std::uint64_t>(options.generator.value_or(latest_generator), INT_MAX));
-  return {options.count.value_or(default_vector_count),
+  const OperandGenerator generator(form, seed, version);
+  return {options.count.value_or(generator.default_count()),
           {{"generator", std::to_string(version)}, {"seed", std::to_string(seed)}},
-          [generator = OperandGenerator(form, seed, version)](std::uint64_t first, Batch& batch) {
-            generator.fill(first, batch);
-          }};
+          [generator](std::uint64_t first, Batch& batch) { generator.fill(first, batch); }};
 }
 
 OperandSource every_input(const Form& form) {
@@ -80,6 +80,7 @@ OperandSource operands_from_file(const Form& form, const GenOptions& options) {
 
 OperandSource open_operands(const Form& form, const GenOptions& options) {
   const bool from_file = !options.operands.empty();
+  if (const auto refusal = options.chip ? refusal_on(form, *options.chip) : std::nullopt) throw InputError(*refusal);
   if (options.count == 0U) throw InputError("the count must be at least 1");
   if (options.exhaustive && (from_file || options.count)) {
     throw InputError("an exhaustive file takes neither a count nor a file of operands");

@@ -188,7 +188,10 @@ void SectionBuilder::close_section() {
   metadata_.clear();
 }
 
-void SectionBuilder::require_known_bits() const {}
+void SectionBuilder::require_known_bits() const {
+  const auto chip = stated_chip_ ? stated_chip_ : options_.chip;
+  if (const auto refusal = chip ? refusal_on(form(), *chip) : std::nullopt) input_.fail_at(named_at_, *refusal);
+}
 
 void SectionBuilder::resize(std::size_t size) {
   rows_->operands.resize(size);

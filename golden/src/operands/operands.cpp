@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <ptxact/detail/sweep_inputs.hpp>
 #include <ptxact/error.hpp>
@@ -11,6 +12,7 @@
 #include "dice.hpp"
 #include "directed.hpp"
 #include "random.hpp"
+#include "second_generator.hpp"
 #include "signature.hpp"
 
 namespace ptxact::golden {
@@ -19,7 +21,10 @@ namespace {
 // A draw is dear, and the neighbours of a hard case are hard too. So a block of cases is a run of
 // draws, and then the same draws three times more: with last bits, a middle bit and signs flipped.
 constexpr std::uint64_t draws_per_block = 64;
-constexpr std::uint64_t block_size = 4 * draws_per_block;
+constexpr std::uint64_t usual_repeats = 4;
+// A draw from a form's signature is dearer still. The first are all used once, and the rest many times.
+constexpr std::uint64_t signature_repeats = 16;
+constexpr std::uint64_t lone_signature_draws = 1 << 16;
 
 /// From the form's name, since its place in the catalogue may change.
 std::uint64_t stream_key(const Form& form, std::uint64_t seed) {
@@ -43,16 +48,41 @@ Operands lane_flips(const Form& form, std::uint64_t repeat, Dice& dice) {
   return flips;
 }
 
+/// Likewise, for every lane of every source.
+Operands signature_flips(const Form& form, std::uint64_t repeat, Dice& dice) {
+  const int certain = dice.below(form.source_count);
+  Operands flips;
+  for (int source = 0; source < form.source_count; ++source) {
+    const Shape shape = form.source[source];
+    const int width = shape.type == Type::pred ? 1 : lane_bits(shape.type);
+    for (int lane = 0; lane < shape.lanes && (source == certain || dice.below(4) == 0); ++lane) {
+      const int place = repeat % 4 == 3 ? width - 1 : dice.below(repeat % 4 == 1 ? std::min(width, 3) : width);
+      flips[source] = shape.with_lane(flips[source], lane, std::uint64_t{1} << place);
+    }
+  }
+  return flips;
+}
+
 std::vector<Operands> block_flips(const Form& form, std::uint64_t key) {
-  std::vector<Operands> flips(block_size);
-  if (!has_own_cases(form)) return {};
-  for (std::uint64_t i = draws_per_block; i < block_size; ++i) {
+  std::vector<Operands> flips((has_own_cases(form) ? usual_repeats : signature_repeats) * draws_per_block);
+  for (std::uint64_t i = draws_per_block; i < flips.size(); ++i) {
     Dice dice(~key, i);
-    for (int lane = 0; lane < form.result.lanes; ++lane) {
+    if (!has_own_cases(form)) flips[i] = signature_flips(form, i / draws_per_block, dice);
+    for (int lane = 0; lane < form.result.lanes && has_own_cases(form); ++lane) {
       flips[i] = with_lane_inputs(form, flips[i], lane, lane_flips(form, i / draws_per_block, dice));
     }
   }
   return flips;
+}
+
+void draw(const Form& form, std::uint64_t key, std::uint64_t first, std::span<Operands> cases) {
+  (has_own_cases(form) ? random_cases : draw_signature_cases)(form, key, first, cases);
+}
+
+/// The number of the first draw in the block of `index`.
+std::uint64_t first_draw(std::uint64_t index, std::uint64_t repeats) {
+  const std::uint64_t taken = repeats == signature_repeats ? lone_signature_draws : 0;
+  return taken + (index / (repeats * draws_per_block) * draws_per_block);
 }
 
 template <std::size_t Width>
@@ -82,41 +112,51 @@ OperandGenerator::OperandGenerator(const Form& form, std::uint64_t seed, int ver
   if (version < 1 || version > latest_generator) {
     throw InputError(fmt::format("there is no generator version {}; the latest is {}", version, latest_generator));
   }
+  if (version == 2) second_ = std::make_shared<SecondGenerator>(form, key_, directed_);
 }
 
-PTXACT_INLINE Operands OperandGenerator::case_from(const Operands& drawn, std::uint64_t index) const {
+std::uint64_t OperandGenerator::directed_count() const { return second_ ? second_->directed_count() : directed_.size(); }
+
+std::uint64_t OperandGenerator::default_count() const { return second_ ? second_->default_count() : 1000; }
+
+std::uint64_t OperandGenerator::repeats_at(std::uint64_t index) const {
+  if (has_own_cases(form_)) return usual_repeats;
+  return index < lone_signature_draws ? 1 : signature_repeats;
+}
+
+PTXACT_INLINE Operands OperandGenerator::case_from(const Operands& drawn, std::uint64_t index, std::uint64_t repeats) const {
   if (index < directed_.size()) return directed_[index];
-  const std::uint64_t repeat = index % block_size / draws_per_block;
-  const Operands& flips = flips_[(repeat * draws_per_block) + ((index + (index / block_size)) % draws_per_block)];
-  return {drawn.a ^ flips.a, drawn.b ^ flips.b, drawn.c ^ flips.c};
+  const std::uint64_t run = index / draws_per_block;
+  const std::uint64_t block = run >> std::countr_zero(repeats);
+  const Operands& flips = flips_[((run & (repeats - 1)) * draws_per_block) + ((index + block) % draws_per_block)];
+  return {drawn.a ^ flips.a, drawn.b ^ flips.b, drawn.c ^ flips.c, drawn.d ^ flips.d, drawn.e ^ flips.e};
 }
 
 Operands OperandGenerator::at(std::uint64_t index) const {
-  Operands drawn;
-  if (flips_.empty()) {
-    draw_signature_cases(form_, key_, index, {&drawn, 1});
-    return index < directed_.size() ? directed_[index] : drawn;
+  if (second_) {
+    Batch one(form_, 1);
+    second_->fill(index, one);
+    return one[0];
   }
-  random_cases(form_, key_, (index / block_size * draws_per_block) + (index % draws_per_block), {&drawn, 1});
-  return case_from(drawn, index);
+  const std::uint64_t repeats = repeats_at(index);
+  Operands drawn;
+  draw(form_, key_, first_draw(index, repeats) + (index % draws_per_block), {&drawn, 1});
+  return case_from(drawn, index, repeats);
 }
 
 void OperandGenerator::fill(std::uint64_t first, Batch& batch) const {
-  if (flips_.empty()) {
-    for (std::size_t i = 0; i < batch.size(); ++i) batch.set(i, at(first + i));
-    return;
-  }
+  if (second_) return second_->fill(first, batch);
+  constexpr std::uint64_t Operands::* sources[] = {&Operands::a, &Operands::b, &Operands::c, &Operands::d, &Operands::e};
   std::array<Operands, draws_per_block> draws;
-  std::array<Operands, block_size> block;
+  std::array<Operands, draws_per_block> run;
   for (std::size_t done = 0; done < batch.size();) {
     const std::uint64_t start = first + done;
-    const std::span cases(block.data(), std::min(block_size - (start % block_size), batch.size() - done));
-    random_cases(form_, key_, start / block_size * draws_per_block, draws);
-    for (std::size_t i = 0; i < cases.size(); ++i)
-      cases[i] = case_from(draws[(start + i) % draws_per_block], start + i);
-    store(cases, &Operands::a, batch.sources[0], done);
-    store(cases, &Operands::b, batch.sources[1], done);
-    store(cases, &Operands::c, batch.sources[2], done);
+    const std::uint64_t repeats = repeats_at(start);
+    if (done == 0 || start % (repeats * draws_per_block) == 0) draw(form_, key_, first_draw(start, repeats), draws);
+    const std::uint64_t offset = start % draws_per_block;
+    const std::span cases(run.data(), std::min(draws_per_block - offset, batch.size() - done));
+    for (std::size_t i = 0; i < cases.size(); ++i) cases[i] = case_from(draws[offset + i], start + i, repeats);
+    for (int i = 0; i < form_.source_count; ++i) store(cases, sources[i], batch.sources[i], done);
     done += cases.size();
   }
 }

@@ -23,6 +23,11 @@ class Diagnosis {
   /// After this many mismatches, only faults that gave every one so far are followed.
   static constexpr std::uint64_t ranking_limit = 4096;
 
+  struct WrongRow {
+    Operands operands;
+    std::uint64_t observed;
+  };
+
   explicit Diagnosis(const Form& form);
 
   /// Any row, right or wrong.
@@ -38,6 +43,10 @@ class Diagnosis {
   [[nodiscard]] std::vector<std::string> explanations() const;
   /// One line: "all 212 mismatches are explained by: flushes before rounding", or that no fault does.
   [[nodiscard]] std::string summary() const;
+  /// What the first wrong rows have in common and the right ones lack: "all 35 have a subnormal operand, ...".
+  [[nodiscard]] std::vector<std::string> symptoms() const;
+  /// The summary, and under it the symptoms if no fault explains them.
+  [[nodiscard]] std::string report() const;
 
  private:
   /// A fault in all of the result, or in one lane of it.
@@ -55,6 +64,7 @@ class Diagnosis {
   Form form_;
   std::vector<Suspect> suspects_;
   std::vector<Operands> agreeing_;
+  std::vector<WrongRow> wrong_;
   std::uint64_t mismatches_ = 0;
 };
 
