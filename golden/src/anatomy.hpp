@@ -26,7 +26,8 @@ constexpr int highest_exponent(Format format) {
 constexpr std::uint32_t quiet_bit(Format format) { return format.min_normal() >> 1; }
 
 constexpr bool is_signalling(Format format, std::uint64_t bits) {
-  return format.specials == Specials::infinity_and_nan && format.is_nan(bits) && (bits & (format.min_normal() >> 1)) == 0;
+  return format.specials == Specials::infinity_and_nan && format.is_nan(bits) &&
+         (bits & (format.min_normal() >> 1)) == 0;
 }
 
 constexpr Format source_format(const Form& form, int source = 0) { return format_of(form.source[source].type); }

@@ -114,7 +114,9 @@ std::string Diagnosis::nearest_miss() const {
                      objection);
 }
 
-std::vector<std::string> Diagnosis::symptoms() const { return describe_symptoms(form_, wrong_, mismatches_, agreeing_); }
+std::vector<std::string> Diagnosis::symptoms() const {
+  return describe_symptoms(form_, wrong_, mismatches_, agreeing_);
+}
 
 std::string Diagnosis::report() const {
   std::string text = summary();

@@ -60,11 +60,14 @@ class Examiner {
  private:
   template <class... Arguments>
   void note(Sort sort, int value, fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-    if (values_.size() == features_.size()) features_.push_back({sort, fmt::format(text, std::forward<Arguments>(arguments)...)});
+    if (values_.size() == features_.size())
+      features_.push_back({sort, fmt::format(text, std::forward<Arguments>(arguments)...)});
     values_.push_back(value);
   }
   void fact(std::string_view text, bool holds) { note(Sort::fact, holds ? 0 : absent, "{}", text); }
-  void measure(std::string_view text, bool applies, int value) { note(Sort::measure, applies ? value : absent, "{}", text); }
+  void measure(std::string_view text, bool applies, int value) {
+    note(Sort::measure, applies ? value : absent, "{}", text);
+  }
 
   [[nodiscard]] std::string_view name_of_source(int source) const {
     if (form_.feed == Feed::lane_by_lane) return source_letters.substr(source, 1);
@@ -72,7 +75,9 @@ class Examiner {
   }
 
   void code(std::string_view subject, Type type, std::uint64_t bits) {
-    const auto is = [&](std::string_view what, bool holds) { note(Sort::fact, holds ? 0 : absent, "{}{}", subject, what); };
+    const auto is = [&](std::string_view what, bool holds) {
+      note(Sort::fact, holds ? 0 : absent, "{}{}", subject, what);
+    };
     if (!is_float(type)) {
       is("zero", bits == 0);
       is("negative", is_signed_integer(type) && integer_value(type, bits) < 0);
@@ -93,7 +98,8 @@ class Examiner {
     const int count = form_.feed == Feed::lane_by_lane ? form_.source_count : 1;
     const auto any = [&](bool (Format::*test)(std::uint64_t) const) {
       bool holds = false;
-      for (int i = 0; i < count; ++i) holds = holds || (is_float(form_.source[i].type) && (source_format(form_, i).*test)(inputs[i]));
+      for (int i = 0; i < count; ++i)
+        holds = holds || (is_float(form_.source[i].type) && (source_format(form_, i).*test)(inputs[i]));
       return holds;
     };
     fact("a subnormal operand", any(&Format::is_subnormal));
@@ -106,7 +112,9 @@ class Examiner {
       const Type type = form_.source[i].type;
       if (lane_input_bits(form_, i) != lane_bits(type)) continue;
       code(count == 1 ? "an operand that is " : subjects[i], type, inputs[i]);
-      if (!is_float(type)) note(Sort::measure, inputs[i] < 1024 ? static_cast<int>(inputs[i]) : absent, "a value of {{}} in {}", name_of_source(i));
+      if (!is_float(type))
+        note(Sort::measure, inputs[i] < 1024 ? static_cast<int>(inputs[i]) : absent, "a value of {{}} in {}",
+             name_of_source(i));
     }
     if (count < 2 || form_.source[0] != form_.source[1]) return;
     fact("equal operands", inputs.a == inputs.b);
@@ -158,7 +166,9 @@ struct Clause {
   int least;
   int most;
 
-  [[nodiscard]] bool holds(const std::vector<int>& values) const { return values[feature] >= least && values[feature] <= most; }
+  [[nodiscard]] bool holds(const std::vector<int>& values) const {
+    return values[feature] >= least && values[feature] <= most;
+  }
 };
 
 std::vector<Clause> shared_features(Examiner& examiner, std::span<const Case> wrong) {
@@ -180,7 +190,8 @@ std::vector<Clause> shared_features(Examiner& examiner, std::span<const Case> wr
 
 std::string clause_text(const Feature& feature, const Clause& clause) {
   if (feature.sort == Sort::fact) return feature.text;
-  std::string values = clause.least == clause.most ? std::to_string(clause.least) : fmt::format("{} to {}", clause.least, clause.most);
+  std::string values =
+      clause.least == clause.most ? std::to_string(clause.least) : fmt::format("{} to {}", clause.least, clause.most);
   if (feature.sort == Sort::bit) values = clause.least == 0 ? "clear" : "set";
   return fmt::format(fmt::runtime(feature.text), values);
 }
@@ -227,17 +238,20 @@ std::string errors_text(const Form& form, std::span<const Case> wrong) {
     return steps_between(type, format.magnitude(lane.expected), format.magnitude(lane.observed));
   };
   const auto keeps_sign = [&](const Case& lane) {
-    return !is_float(type) || (!format.is_nan(lane.expected) && !format.is_nan(lane.observed) && !format.is_negative(difference(lane)));
+    return !is_float(type) ||
+           (!format.is_nan(lane.expected) && !format.is_nan(lane.observed) && !format.is_negative(difference(lane)));
   };
   if (is_float(type) && all([&](const Case& lane) { return difference(lane) == format.sign_bit(); })) {
     return "is wrong in its sign alone";
   }
   const Steps step = steps(first);
   const bool is_one_way = all([&](const Case& lane) { return steps(lane).is_down == step.is_down; });
-  const std::string way = !is_one_way ? "off" : std::string(step.is_down ? "low" : "high") + (is_float(type) ? " in magnitude" : "");
+  const std::string way =
+      !is_one_way ? "off" : std::string(step.is_down ? "low" : "high") + (is_float(type) ? " in magnitude" : "");
   const bool is_constant = wrong.size() > 1 && all([&](const Case& lane) { return lane.observed == first.observed; });
   if (is_constant) return "gives " + describe(shape, first.observed);
-  if (all([&](const Case& lane) { return keeps_sign(lane) && steps(lane).count == step.count; }) && (is_one_way || step.count == 1)) {
+  if (all([&](const Case& lane) { return keeps_sign(lane) && steps(lane).count == step.count; }) &&
+      (is_one_way || step.count == 1)) {
     return fmt::format("is {}{} {}", step.count, !is_float(type) ? "" : step.count == 1 ? " ULP" : " ULPs", way);
   }
   std::uint64_t differing = 0;
@@ -265,7 +279,8 @@ std::vector<std::string> describe_symptoms(const Form& form, std::span<const Dia
   std::vector<Case> right_lanes;
   const auto sort_lanes = [&](const Operands& operands, std::uint64_t expected, std::uint64_t observed) {
     for (int lane = 0; lane < form.result.lanes; ++lane) {
-      const Case entry{lane_inputs(form, operands, lane), form.result.lane(expected, lane), form.result.lane(observed, lane), lane};
+      const Case entry{lane_inputs(form, operands, lane), form.result.lane(expected, lane),
+                       form.result.lane(observed, lane), lane};
       (entry.expected == entry.observed ? right_lanes : wrong_lanes).push_back(entry);
     }
   };
@@ -277,10 +292,12 @@ std::vector<std::string> describe_symptoms(const Form& form, std::span<const Dia
   if (wrong_lanes.empty()) return {};
 
   const bool is_one = mismatches == 1;
-  const std::string subject = is_one ? "it" : fmt::format("{} {}", wrong.size() < mismatches ? "the first" : "all", wrong.size());
+  const std::string subject =
+      is_one ? "it" : fmt::format("{} {}", wrong.size() < mismatches ? "the first" : "all", wrong.size());
   std::vector<std::string> lines;
   const int lane = wrong_lanes.front().lane;
-  if (form.result.lanes > 1 && !is_one && std::ranges::count(wrong_lanes, lane, &Case::lane) == std::ssize(wrong_lanes)) {
+  if (form.result.lanes > 1 && !is_one &&
+      std::ranges::count(wrong_lanes, lane, &Case::lane) == std::ssize(wrong_lanes)) {
     lines.push_back(fmt::format("{} are in lane {}", subject, lane));
     std::erase_if(right_lanes, [&](const Case& other) { return other.lane != lane; });
   }

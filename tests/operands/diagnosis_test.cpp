@@ -95,7 +95,8 @@ TEST(Symptoms, LeadToTheStepOfAnAdderThatSlips) {
   for (const char* name : {"add.rn.bf16", "add.rn.f64"}) {
     const Form form = parse_form(name);
     const auto report = [&](Slip slip) {
-      return report_on(form, [&](const Operands& operands, std::uint64_t) { return slipping_sum(form, operands, slip); });
+      return report_on(form,
+                       [&](const Operands& operands, std::uint64_t) { return slipping_sum(form, operands, slip); });
     };
     EXPECT_THAT(report(Slip::sticky_after_carry),
                 AllOf(HasSubstr("a carry-out before rounding"), EndsWith("each is 1 ULP low in magnitude")));
@@ -113,9 +114,11 @@ TEST(Symptoms, NameALaneAWireAndABit) {
   };
   EXPECT_THAT(report_on(parse_form("cvt.rn.bf16x2.f32"), loses_a_wire),
               AllOf(HasSubstr("are in lane 1"), HasSubstr("a lone sticky bit at depth 10 under the guard bit")));
-  const auto shorted = [](const Operands& operands, std::uint64_t right) { return right ^ (operands.b & (1ULL << 40)); };
-  EXPECT_THAT(report_on(parse_form("mul.hi.u64"), shorted),
-              AllOf(HasSubstr("have bit 40 of b set, which none of the"), HasSubstr("only in the bits 0x0000010000000000")));
+  const auto shorted = [](const Operands& operands, std::uint64_t right) {
+    return right ^ (operands.b & (1ULL << 40));
+  };
+  EXPECT_THAT(report_on(parse_form("mul.hi.u64"), shorted), AllOf(HasSubstr("have bit 40 of b set, which none of the"),
+                                                                  HasSubstr("only in the bits 0x0000010000000000")));
 }
 
 TEST(Symptoms, AreNotMadeUpForNoise) {

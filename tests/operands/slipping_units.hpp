@@ -20,7 +20,9 @@ inline std::uint64_t slipping_sum(const Form& form, const Operands& operands, Sl
   const bool swaps = format.magnitude(operands.a) >> compared_from < format.magnitude(operands.b) >> compared_from;
   const std::uint64_t x = swaps ? operands.b : operands.a;
   const std::uint64_t y = swaps ? operands.a : operands.b;
-  const auto field = [&](std::uint64_t bits) { return static_cast<int>(format.magnitude(bits) >> format.fraction_bits); };
+  const auto field = [&](std::uint64_t bits) {
+    return static_cast<int>(format.magnitude(bits) >> format.fraction_bits);
+  };
   const auto digits = [&](std::uint64_t bits) {
     return ((bits % format.min_normal()) + (field(bits) == 0 ? 0 : format.min_normal())) << 3;
   };

@@ -18,13 +18,39 @@ using ptxact::detail::uint128;
 using testing::IsEmpty;
 
 /// One form for each kind of datapath, rounding mode, clamp and lane layout.
-const auto assorted_forms = std::to_array<const char*>(
-    {"add.rn.bf16", "sub.rm.ftz.sat.f32", "add.rp.f64", "add.rn.f32.f16", "mul.rn.f16x2", "mul.rz.f32x2", "mul.rn.f64",
-     "fma.rn.relu.bf16x2", "fma.rn.ftz.f16", "fma.rp.f32", "fma.rn.f64", "fma.rz.f32.bf16", "div.rn.ftz.f32",
-     "div.rm.f64", "rcp.rn.f32", "sqrt.rp.f64", "cvt.rn.satfinite.e4m3x2.f32", "cvt.rna.tf32.f32", "cvt.rp.ue8m0x2.f32",
-     "cvt.rn.f16.f64", "cvt.rm.f32.s64", "cvt.rni.u64.f64", "cvt.rpi.f16.f16", "cvt.rn.f16x2.e2m1x2",
-     "cvt.rs.satfinite.e2m1x4.f32", "dp4a.s32.u32", "mad.hi.s64", "bfi.b64", "min.f64", "sin.approx.f32", "selp.b16",
-     "and.pred", "cvt.sat.s8.u8"});
+const auto assorted_forms = std::to_array<const char*>({"add.rn.bf16",
+                                                        "sub.rm.ftz.sat.f32",
+                                                        "add.rp.f64",
+                                                        "add.rn.f32.f16",
+                                                        "mul.rn.f16x2",
+                                                        "mul.rz.f32x2",
+                                                        "mul.rn.f64",
+                                                        "fma.rn.relu.bf16x2",
+                                                        "fma.rn.ftz.f16",
+                                                        "fma.rp.f32",
+                                                        "fma.rn.f64",
+                                                        "fma.rz.f32.bf16",
+                                                        "div.rn.ftz.f32",
+                                                        "div.rm.f64",
+                                                        "rcp.rn.f32",
+                                                        "sqrt.rp.f64",
+                                                        "cvt.rn.satfinite.e4m3x2.f32",
+                                                        "cvt.rna.tf32.f32",
+                                                        "cvt.rp.ue8m0x2.f32",
+                                                        "cvt.rn.f16.f64",
+                                                        "cvt.rm.f32.s64",
+                                                        "cvt.rni.u64.f64",
+                                                        "cvt.rpi.f16.f16",
+                                                        "cvt.rn.f16x2.e2m1x2",
+                                                        "cvt.rs.satfinite.e2m1x4.f32",
+                                                        "dp4a.s32.u32",
+                                                        "mad.hi.s64",
+                                                        "bfi.b64",
+                                                        "min.f64",
+                                                        "sin.approx.f32",
+                                                        "selp.b16",
+                                                        "and.pred",
+                                                        "cvt.sat.s8.u8"});
 
 std::vector<Operands> rows_of(const Form& form, std::uint64_t seed = 1, std::uint64_t count = 0) {
   const OperandGenerator generator(form, seed, 2);
@@ -123,7 +149,8 @@ class Wires {
   void round(uint128 exact, int dropped, bool negative) {
     const auto rounded = [&](uint128 value) { return ptxact::detail::round_off(value, dropped, rounding_, negative); };
     const uint128 kept = exact >> dropped;
-    if (rounded(exact) != kept) idle.erase("carry " + std::to_string(std::countr_one(static_cast<std::uint64_t>(kept))));
+    if (rounded(exact) != kept)
+      idle.erase("carry " + std::to_string(std::countr_one(static_cast<std::uint64_t>(kept))));
     const auto sticky = static_cast<std::uint64_t>(exact) & low_bits(dropped - 1);
     if (std::has_single_bit(sticky) && rounded(exact - sticky) != rounded(exact)) {
       idle.erase("sticky " + std::to_string(std::countr_zero(sticky)));
@@ -140,10 +167,13 @@ bool is_normal(Format format, std::uint64_t bits) {
   return format.magnitude(bits) > format.min_normal() && format.magnitude(bits) < format.max_finite();
 }
 
-std::uint64_t significand(Format format, std::uint64_t bits) { return (bits % format.min_normal()) + format.min_normal(); }
+std::uint64_t significand(Format format, std::uint64_t bits) {
+  return (bits % format.min_normal()) + format.min_normal();
+}
 
 TEST(Generator2, ExercisesEachStickyAndCarryWireOfAMultiplierInEachLane) {
-  for (const char* name : {"mul.rn.f16x2", "mul.rn.bf16x2", "mul.rn.f32x2", "mul.rm.f32", "mul.rp.ftz.f32", "mul.rn.f64"}) {
+  for (const char* name :
+       {"mul.rn.f16x2", "mul.rn.bf16x2", "mul.rn.f32x2", "mul.rm.f32", "mul.rp.ftz.f32", "mul.rn.f64"}) {
     const Form form = parse_form(name);
     const Format format = format_of(form.result.type);
     const int precision = format.precision();
@@ -152,9 +182,11 @@ TEST(Generator2, ExercisesEachStickyAndCarryWireOfAMultiplierInEachLane) {
       Wires wires(form, precision - 1, precision - 1);
       for (const Operands& row : rows) {
         const Operands in = lane_inputs(form, row, lane);
-        if (!is_normal(format, in.a) || !is_normal(format, in.b) || !is_normal(format, evaluate_lane(form, in))) continue;
+        if (!is_normal(format, in.a) || !is_normal(format, in.b) || !is_normal(format, evaluate_lane(form, in)))
+          continue;
         const uint128 product = uint128{significand(format, in.a)} * significand(format, in.b);
-        wires.round(product, precision - 1 + static_cast<int>(product >> ((2 * precision) - 1)), format.is_negative(in.a ^ in.b));
+        wires.round(product, precision - 1 + static_cast<int>(product >> ((2 * precision) - 1)),
+                    format.is_negative(in.a ^ in.b));
       }
       EXPECT_THAT(wires.idle, IsEmpty()) << name << " lane " << lane;
     }
@@ -162,7 +194,8 @@ TEST(Generator2, ExercisesEachStickyAndCarryWireOfAMultiplierInEachLane) {
 }
 
 TEST(Generator2, ExercisesEachStickyAndCarryWireOfAConverterInEachLane) {
-  for (const char* name : {"cvt.rn.bf16.f32", "cvt.rn.relu.f16x2.f32", "cvt.rn.satfinite.e4m3x2.f32", "cvt.rm.f32.f64"}) {
+  for (const char* name :
+       {"cvt.rn.bf16.f32", "cvt.rn.relu.f16x2.f32", "cvt.rn.satfinite.e4m3x2.f32", "cvt.rm.f32.f64"}) {
     const Form form = parse_form(name);
     const Format from = format_of(form.source[0].type);
     const Format to = format_of(form.result.type);
@@ -172,7 +205,8 @@ TEST(Generator2, ExercisesEachStickyAndCarryWireOfAConverterInEachLane) {
       Wires wires(form, dropped - 1, to.precision() - 1);
       for (const Operands& row : rows) {
         const Operands in = lane_inputs(form, row, lane);
-        if (is_normal(to, evaluate_lane(form, in))) wires.round(significand(from, in.a), dropped, from.is_negative(in.a));
+        if (is_normal(to, evaluate_lane(form, in)))
+          wires.round(significand(from, in.a), dropped, from.is_negative(in.a));
       }
       EXPECT_THAT(wires.idle, IsEmpty()) << name << " lane " << lane;
     }
@@ -202,7 +236,8 @@ TEST(Generator2, CatchesEachSlipOfAnAdderOnEverySeed) {
     for (const Operands& row : directed_rows(form)) {
       for (const Slip slip : slips) caught[slip] += slipping_sum(form, row, slip) != evaluate(form, row) ? 1 : 0;
     }
-    for (const Slip slip : slips) EXPECT_EQ(caught[slip] == 0, slip == Slip::none) << name << " slip " << static_cast<int>(slip);
+    for (const Slip slip : slips)
+      EXPECT_EQ(caught[slip] == 0, slip == Slip::none) << name << " slip " << static_cast<int>(slip);
   }
 }
 
@@ -232,7 +267,8 @@ TEST(Coverage, ShowsTheHolesInGenerator1) {
   ASSERT_LT(depths.size(), 15U);
   const std::vector<CoverageClass> classes = coverage.classes();
   for (int depth = 1; depth <= 15; ++depth) {
-    const auto entry = std::ranges::find(classes, "lone sticky bit at depth " + std::to_string(depth), &CoverageClass::name);
+    const auto entry =
+        std::ranges::find(classes, "lone sticky bit at depth " + std::to_string(depth), &CoverageClass::name);
     ASSERT_NE(entry, classes.end());
     EXPECT_EQ(entry->hits != 0, depths.contains(depth)) << depth;
   }

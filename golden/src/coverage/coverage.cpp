@@ -69,7 +69,8 @@ std::vector<CoverageClass> Coverage::classes() const {
     }
     for (std::size_t i = 0; i < traits; ++i) {
       const structure::Trait& trait = structure_->witnesses->traits[i];
-      reachable.push_back({name_of(structure_->datapath, trait), lane, trait_hits_[(lane * traits) + i], name_of(trait.kind)});
+      reachable.push_back(
+          {name_of(structure_->datapath, trait), lane, trait_hits_[(lane * traits) + i], name_of(trait.kind)});
     }
   }
   return reachable;

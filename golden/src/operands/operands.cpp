@@ -115,7 +115,9 @@ OperandGenerator::OperandGenerator(const Form& form, std::uint64_t seed, int ver
   if (version == 2) second_ = std::make_shared<SecondGenerator>(form, key_, directed_);
 }
 
-std::uint64_t OperandGenerator::directed_count() const { return second_ ? second_->directed_count() : directed_.size(); }
+std::uint64_t OperandGenerator::directed_count() const {
+  return second_ ? second_->directed_count() : directed_.size();
+}
 
 std::uint64_t OperandGenerator::default_count() const { return second_ ? second_->default_count() : 1000; }
 
@@ -124,7 +126,8 @@ std::uint64_t OperandGenerator::repeats_at(std::uint64_t index) const {
   return index < lone_signature_draws ? 1 : signature_repeats;
 }
 
-PTXACT_INLINE Operands OperandGenerator::case_from(const Operands& drawn, std::uint64_t index, std::uint64_t repeats) const {
+PTXACT_INLINE Operands OperandGenerator::case_from(const Operands& drawn, std::uint64_t index,
+                                                   std::uint64_t repeats) const {
   if (index < directed_.size()) return directed_[index];
   const std::uint64_t run = index / draws_per_block;
   const std::uint64_t block = run >> std::countr_zero(repeats);
@@ -146,7 +149,8 @@ Operands OperandGenerator::at(std::uint64_t index) const {
 
 void OperandGenerator::fill(std::uint64_t first, Batch& batch) const {
   if (second_) return second_->fill(first, batch);
-  constexpr std::uint64_t Operands::* sources[] = {&Operands::a, &Operands::b, &Operands::c, &Operands::d, &Operands::e};
+  constexpr std::uint64_t Operands::* sources[] = {&Operands::a, &Operands::b, &Operands::c, &Operands::d,
+                                                   &Operands::e};
   std::array<Operands, draws_per_block> draws;
   std::array<Operands, draws_per_block> run;
   for (std::size_t done = 0; done < batch.size();) {

@@ -70,7 +70,8 @@ void SecondGenerator::draw(std::uint64_t first, std::uint64_t spacing, std::span
     for (int lane = 0; lane < form.result.lanes; ++lane) {
       Dice dice(mix(~key_ + lane), first + i);
       const structure::Trait& trait = traits[dice.below(static_cast<int>(traits.size()))];
-      if (const auto inputs = draw_near(datapath_, trait, dice)) cases[i] = with_lane_inputs(form, cases[i], lane, *inputs);
+      if (const auto inputs = draw_near(datapath_, trait, dice))
+        cases[i] = with_lane_inputs(form, cases[i], lane, *inputs);
     }
   }
 }

@@ -33,7 +33,8 @@ class SecondGenerator {
   std::uint64_t distinct_count_;
   std::uint64_t directed_count_ = 0;
 
-  // Whether a row is new depends on all before it, so the distinct ones are made in order, as far as they are asked for.
+  // Whether a row is new depends on all before it, so the distinct ones are made in order, as far as they are asked
+  // for.
   std::mutex mutex_;
   Batch rows_;
   std::unordered_set<std::uint64_t> fingerprints_;

@@ -23,7 +23,8 @@ class Walker {
       } else {
         walk_integer(source);
       }
-      if (source != 0 && form_.source[source] == form_.source[0] && form_.feed == Feed::lane_by_lane) walk_apart(source);
+      if (source != 0 && form_.source[source] == form_.source[0] && form_.feed == Feed::lane_by_lane)
+        walk_apart(source);
     }
     return std::move(cases_);
   }
@@ -49,7 +50,8 @@ class Walker {
 
   void set(Operands& operands, int source, const auto& lane_value) {
     const Shape shape = form_.source[source];
-    for (int lane = 0; lane < shape.lanes; ++lane) operands[source] = shape.with_lane(operands[source], lane, lane_value(lane));
+    for (int lane = 0; lane < shape.lanes; ++lane)
+      operands[source] = shape.with_lane(operands[source], lane, lane_value(lane));
   }
 
   void count_through(int source, int count, int place) {
@@ -95,7 +97,8 @@ class Walker {
                                                                {infinity, 0},
                                                                {infinity, format.infinity()},
                                                                {infinity, format.infinity() | format.sign_bit()}};
-      for (const auto& pair : pairs) set(add_flipped(source, pair.first, bit, width), other, [&](int) { return pair.second; });
+      for (const auto& pair : pairs)
+        set(add_flipped(source, pair.first, bit, width), other, [&](int) { return pair.second; });
     }
   }
 

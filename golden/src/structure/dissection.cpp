@@ -97,8 +97,8 @@ Exact quotient_of(const Datapath& datapath, Exact x, Exact y, Dissection& parts)
   const int places = precision + (is_under_one ? 1 : 0);
   const Digits halves = (x.significand << places) / y.significand;
   const Digits rest = (x.significand << places) - (halves * y.significand);
-  return with_remainder({x.negative != y.negative, x.exponent - y.exponent - places, halves}, rest, y.significand - rest,
-                        precision, datapath.core == Core::quotient, parts);
+  return with_remainder({x.negative != y.negative, x.exponent - y.exponent - places, halves}, rest,
+                        y.significand - rest, precision, datapath.core == Core::quotient, parts);
 }
 
 Exact root_of(const Datapath& datapath, const Exact& x, Dissection& parts) {
@@ -119,7 +119,8 @@ Exact exact_result(const Datapath& datapath, const Exact (&sources)[3], Dissecti
   const bool needs_b = datapath.inputs > 1;
   if (a.significand == 0 || (needs_b && b.significand == 0)) return {};
   switch (datapath.core) {
-    case Core::sum: return sum_of(datapath, a, {b.negative != (datapath.form.op == Op::sub), b.exponent, b.significand}, parts);
+    case Core::sum:
+      return sum_of(datapath, a, {b.negative != (datapath.form.op == Op::sub), b.exponent, b.significand}, parts);
     case Core::product: return product_of(a, b, parts);
     case Core::fused: {
       const Exact product = product_of(a, b, parts);

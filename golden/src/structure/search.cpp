@@ -28,7 +28,9 @@ Witnesses search(const Datapath& datapath) {
       if (!inputs) continue;
       // A case that misses its goal may have a trait that its own tries missed. Later kinds have theirs still to come.
       const Traits traits(datapath, *inputs);
-      const auto is_wanted = [&](const Trait& trait) { return trait.kind <= goal.kind && !reached.contains(trait.key()); };
+      const auto is_wanted = [&](const Trait& trait) {
+        return trait.kind <= goal.kind && !reached.contains(trait.key());
+      };
       if (std::ranges::none_of(traits, is_wanted)) continue;
       found.cases.push_back(*inputs);
       for (const Trait& trait : traits) {

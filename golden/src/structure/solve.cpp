@@ -70,7 +70,8 @@ Operands near_power_of_two(const Datapath& datapath, const Aim& aim, Dice& dice)
   return {encode(datapath, 0, with_lead(aim.negative, digits, -1 - aim.lead))};
 }
 
-/// The source is Q^2 + r with its low bits zero, so Q is a square root of -r modulo a power of two, found a bit at a time.
+/// The source is Q^2 + r with its low bits zero, so Q is a square root of -r modulo a power of two, found a bit at a
+/// time.
 Operands solve_root(const Datapath& datapath, const Aim& aim, Dice& dice) {
   const int precision = datapath.result.precision;
   const int zeros = (aim.ending.halves & 1) != 0 ? 0 : 1;
@@ -89,7 +90,8 @@ Operands approach_root(const Datapath& datapath, const Aim& aim, Dice& dice) {
   const int precision = datapath.result.precision;
   Exact target = short_target(datapath, aim, dice);
   if (!aim.ending.is_loose) target.significand &= ~mask_of(62 - (precision / 2));
-  return {encode(datapath, 0, nudged({false, 2 * target.exponent, target.significand * target.significand}, precision))};
+  return {
+      encode(datapath, 0, nudged({false, 2 * target.exponent, target.significand * target.significand}, precision))};
 }
 
 /// One source is subnormal, and the others are of a size that lets it show.
@@ -97,7 +99,8 @@ Operands with_subnormal_source(const Datapath& datapath, const Trait& trait, Dic
   const Range& result = datapath.result;
   const int source = trait.extra;
   const int lead = datapath.source[source].lowest - trait.amount;
-  const int wanted = result.lowest + (trait.detail != 0 ? -1 - dice.below(result.precision) : dice.below(result.precision));
+  const int wanted =
+      result.lowest + (trait.detail != 0 ? -1 - dice.below(result.precision) : dice.below(result.precision));
   int leads[3] = {wanted, wanted, wanted};
   if (datapath.core == Core::quotient) {
     leads[1 - source] = source == 0 ? lead - wanted : dice.between(lead, lead + result.highest);
@@ -124,7 +127,8 @@ Operands with_subnormal_source(const Datapath& datapath, const Trait& trait, Dic
 
 std::optional<Operands> solve_with_adder(const Datapath& datapath, const Trait& trait, const Aim& aim, Dice& dice) {
   const bool is_subnormal = aim.lead < datapath.result.lowest;
-  const bool is_placed = trait.kind == Kind::carry || trait.kind == Kind::exponent || (is_subnormal && aim.cancelled < 2);
+  const bool is_placed =
+      trait.kind == Kind::carry || trait.kind == Kind::exponent || (is_subnormal && aim.cancelled < 2);
   if (!is_placed) return solve_sum(datapath, aim, dice);
   if (datapath.core == Core::sum || aim.ending.is_loose || !is_subnormal) return approach_sum(datapath, aim, dice);
   // An addend of a few last places leaves what is rounded off as it is.
@@ -150,7 +154,8 @@ std::optional<Operands> solve(const Datapath& datapath, const Trait& trait, Dice
       if (aim.ending.is_loose || dice.below(8) == 0) return approach_product(datapath, aim, dice);
       return solve_product(datapath, aim, dice);
     case Core::quotient: return (seeks_remainder ? solve_remainder : approach_quotient)(datapath, aim, dice);
-    case Core::reciprocal: return (seeks_remainder && dice.coin() ? near_power_of_two : approach_quotient)(datapath, aim, dice);
+    case Core::reciprocal:
+      return (seeks_remainder && dice.coin() ? near_power_of_two : approach_quotient)(datapath, aim, dice);
     case Core::root: return (seeks_remainder ? solve_root : approach_root)(datapath, aim, dice);
     default: return Operands{encode(datapath, 0, target_of(datapath, aim, dice))};
   }

@@ -202,7 +202,8 @@ std::optional<Operands> solve_sum(const Datapath& datapath, const Aim& aim, Dice
     bring_near_power((first_is_larger ? first : last).term, std::abs(aim.alignment) - dice.below(2), carries, dice);
   }
   const int lead = std::max(aim.alignment, 0) + (carries ? 1 : 0) - aim.cancelled;
-  if (!aim.ending.is_loose && !force_sum(first, last, aim, lead + 1 - datapath.result.precision, dice)) return std::nullopt;
+  if (!aim.ending.is_loose && !force_sum(first, last, aim, lead + 1 - datapath.result.precision, dice))
+    return std::nullopt;
   const int offset = offset_for(datapath, aim, aim.alignment, 0, lead, dice);
   first.term.unit += offset;
   last.term.unit += offset;

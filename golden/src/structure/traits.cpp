@@ -32,7 +32,8 @@ bool is_in_cross(const Datapath& datapath, int amount, int depth) {
   return (std::abs(amount) + std::abs(depth)) % spacing == 0;
 }
 
-/// Every distance that f32 has. Of f64's further ones, those whose low bits a narrow shifter would take for a small one.
+/// Every distance that f32 has. Of f64's further ones, those whose low bits a narrow shifter would take for a small
+/// one.
 bool is_sampled(int distance) { return std::abs(distance) <= 160 || std::abs(distance) % 32 <= 1; }
 
 /// An exponent counts by its distance from the nearer end of the range, or from 0.
@@ -96,7 +97,8 @@ class Candidates {
 
   void misses(Kind kind, Path path, int amount, int shallowest, int deepest, int side = 1) {
     for (int depth = std::max(shallowest, 1); depth <= deepest; ++depth) {
-      if (kind == Kind::lone || is_in_cross(datapath_, amount, depth)) traits_.push_back({kind, path, amount, side * depth});
+      if (kind == Kind::lone || is_in_cross(datapath_, amount, depth))
+        traits_.push_back({kind, path, amount, side * depth});
     }
   }
 
@@ -130,7 +132,8 @@ class Candidates {
       const int deepest = std::max(std::abs(alignment) + smaller_bits, reach) - precision_;
       for (const Path path : paths_of(Core::sum)) {
         tails(Kind::alignment_tail, path, alignment);
-        const bool is_mirrored = alignment < 0 && datapath_.source[0].precision == precision_ && datapath_.core == Core::sum;
+        const bool is_mirrored =
+            alignment < 0 && datapath_.source[0].precision == precision_ && datapath_.core == Core::sum;
         if (path != crossed_path(datapath_, path) || is_mirrored) continue;
         misses(Kind::alignment_lone, path, alignment, 1, deepest, Dissection{path}.subtracts() ? -1 : 1);
       }
@@ -138,11 +141,13 @@ class Candidates {
     for (int bits = 2; bits <= reach; ++bits) {
       for (const int alignment : {0, 1, -1}) tails(Kind::cancelled_tail, Path::straight, bits, alignment);
       for (int shift = 1; shift <= std::min(bits, precision_ - 1); ++shift) {
-        if (is_in_cross(datapath_, bits, shift)) traits_.push_back({Kind::cancelled_shift, Path::straight, bits, shift});
+        if (is_in_cross(datapath_, bits, shift))
+          traits_.push_back({Kind::cancelled_shift, Path::straight, bits, shift});
       }
     }
     const Range& factor = datapath_.source[0];
-    const int widest = ((datapath_.core == Core::fused ? 2 : 1) * (factor.precision - factor.lowest)) + datapath_.result.highest;
+    const int widest =
+        ((datapath_.core == Core::fused ? 2 : 1) * (factor.precision - factor.lowest)) + datapath_.result.highest;
     for (int alignment = -widest; alignment <= widest; ++alignment) {
       if (alignment >= least_alignment(datapath_) && alignment <= greatest_alignment(datapath_)) continue;
       if (!is_sampled(alignment)) continue;
@@ -158,9 +163,11 @@ class Candidates {
   }
 
   void ranges() {
-    for (int source = 0; source < datapath_.inputs && !reads_integer(datapath_) && !datapath_.flushes_inputs; ++source) {
+    for (int source = 0; source < datapath_.inputs && !reads_integer(datapath_) && !datapath_.flushes_inputs;
+         ++source) {
       for (int shift = 1; shift < datapath_.source[source].precision; ++shift) {
-        for (const int is_tiny : {0, 1}) traits_.push_back({Kind::source_shift, Path::straight, shift, is_tiny, source});
+        for (const int is_tiny : {0, 1})
+          traits_.push_back({Kind::source_shift, Path::straight, shift, is_tiny, source});
       }
     }
     const Range& first = datapath_.source[0];
@@ -186,7 +193,8 @@ Traits::Traits(const Datapath& datapath, const Operands& inputs) {
   const auto dissected = dissect(datapath, inputs);
   if (!dissected) return;
   const Dissection& parts = *dissected;
-  if (is_sampled_exponent(datapath, parts.lead)) add({Kind::exponent, Path::straight, parts.lead, parts.negative ? 1 : 0});
+  if (is_sampled_exponent(datapath, parts.lead))
+    add({Kind::exponent, Path::straight, parts.lead, parts.negative ? 1 : 0});
   const int tail = tail_of(datapath, parts);
   const bool is_flushed = datapath.flushes_results && parts.shift > 0;
   if ((!parts.is_visible && !is_flushed) || parts.shift > greatest_shift(datapath)) return;
@@ -195,7 +203,8 @@ Traits::Traits(const Datapath& datapath, const Operands& inputs) {
 
   // Truncation has no carry, but a unit that shares its logic with other modes may make one.
   if (parts.rounds_up || (datapath.form.rounding == Rounding::rz && parts.guard)) {
-    add({Kind::carry, parts.shift > 0 ? Path::straight : parts.path, std::countr_one(parts.kept), parts.shift > 0 ? 1 : 0});
+    add({Kind::carry, parts.shift > 0 ? Path::straight : parts.path, std::countr_one(parts.kept),
+         parts.shift > 0 ? 1 : 0});
   }
   for (int source = 0; source < datapath.inputs; ++source) {
     const int shift = parts.source_shift[source];
@@ -208,7 +217,8 @@ Traits::Traits(const Datapath& datapath, const Operands& inputs) {
 
 void Traits::add_sum(const Datapath& datapath, const Dissection& parts, int tail) {
   if (parts.shift > 0) {
-    const bool counts = parts.cancelled >= std::max(parts.shift, 2) && is_in_cross(datapath, parts.cancelled, parts.shift);
+    const bool counts =
+        parts.cancelled >= std::max(parts.shift, 2) && is_in_cross(datapath, parts.cancelled, parts.shift);
     if (counts) add({Kind::cancelled_shift, Path::straight, parts.cancelled, parts.shift});
   } else if (parts.cancelled >= 2) {
     add({Kind::cancelled_tail, Path::straight, parts.cancelled, tail, parts.alignment});
@@ -241,8 +251,8 @@ void Traits::add_misses(const Datapath& datapath, const Dissection& parts) {
   if (!parts.has_two_terms() || parts.cancelled >= 2 || !is_near) return;
   // An adder of like terms swaps them first.
   const bool is_mirrored = datapath.core == Core::sum && datapath.source[0].precision == datapath.result.precision;
-  cross(Kind::alignment_lone, crossed_path(datapath, parts.path), is_mirrored ? std::abs(parts.alignment) : parts.alignment,
-        parts.subtracts() ? -below : above);
+  cross(Kind::alignment_lone, crossed_path(datapath, parts.path),
+        is_mirrored ? std::abs(parts.alignment) : parts.alignment, parts.subtracts() ? -below : above);
 }
 
 std::vector<Trait> candidate_traits(const Datapath& datapath) {

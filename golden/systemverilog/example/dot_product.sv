@@ -10,11 +10,11 @@ module dot_product (
     output logic [31:0] d
 );
   function automatic logic [31:0] from_byte(input logic [7:0] x, input logic is_signed);
-    return {{24{is_signed & x[7]}}, x};
+    from_byte = {{24{is_signed & x[7]}}, x};
   endfunction
 
   function automatic logic [31:0] from_half(input logic [15:0] x, input logic is_signed);
-    return {{16{is_signed & x[15]}}, x};
+    from_half = {{16{is_signed & x[15]}}, x};
   endfunction
 
   // Everything wraps modulo 2^32, so once the factors are extended their signedness no longer matters.

@@ -18,8 +18,8 @@ module f16_fma (
 
   // A finite magnitude in units of 2^-24, the smallest subnormal.
   function automatic logic [Width-1:0] fixed_point(input logic [14:0] x, input logic flush_subnormal);
-    if (x[14:10] == 0) return flush_subnormal ? '0 : Width'(x[9:0]);
-    return Width'({1'b1, x[9:0]}) << (x[14:10] - 1);
+    if (x[14:10] == 0) fixed_point = flush_subnormal ? '0 : Width'(x[9:0]);
+    else fixed_point = Width'({1'b1, x[9:0]}) << (x[14:10] - 1);
   endfunction
 
   function automatic int leading_one(input logic [Width-1:0] x);

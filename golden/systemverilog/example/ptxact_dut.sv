@@ -34,9 +34,22 @@ module ptxact_dut (
       .d(dot_result)
   );
 
+  wire [15:0] sum;
+  bf16_adder adder (.a(a[15:0]), .b(b[15:0]), .d(sum));
+
+  wire [31:0] product;
+  f32_multiplier multiplier (.a(a[31:0]), .b(b[31:0]), .d(product));
+
+  // Of two sources that make one result, the first goes to the upper lane.
+  wire [15:0] converted;
+  fp8_converter upper (.a(a[31:0]), .d(converted[15:8]));
+  fp8_converter lower (.a(b[31:0]), .d(converted[7:0]));
+
   wire is_fma = has(form, "fma.");
+  wire [31:0] result = is_fma ? fma_result : has(form, "add.") ? 32'(sum) : has(form, "mul.") ? product
+                     : has(form, "cvt.") ? 32'(converted) : dot_result;
   always_ff @(posedge clock) begin
     out_valid <= in_valid;
-    d <= {32'b0, is_fma ? fma_result : dot_result};
+    d <= {32'b0, result};
   end
 endmodule
