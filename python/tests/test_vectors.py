@@ -73,7 +73,7 @@ def test_a_report_is_false_and_holds_the_mismatches(tmp_path):
 
 
 def test_folders_and_operand_files(tmp_path):
-    assert len(ptxact.gen_files("dp4a.*", tmp_path / "dot", format="wide")) == 4
+    assert len(ptxact.gen_files("dp4a.*", tmp_path / "dot", count=1000, format="wide")) == 4
     assert ptxact.check(tmp_path / "dot").rows == 4000
     (tmp_path / "own.txt").write_text("3c00 3c00\n")
     (path,) = ptxact.gen_files("add.f16", tmp_path / "own.hex", operands=tmp_path / "own.txt")
