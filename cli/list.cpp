@@ -4,9 +4,11 @@
 #include <ptxact/catalogue.hpp>
 #include <ptxact/isa.hpp>
 #include <ptxact/lookup.hpp>
+#include <ptxact/tensor/lookup.hpp>
 #include <set>
 
 #include "command.hpp"
+#include "tensor.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -70,6 +72,18 @@ void print_reference_page(const std::vector<Form>& forms) {
   }
 }
 
+ExitStatus run_list(const ListOptions& options) {
+  if (options.markdown) {
+    print_reference_page(select_forms(options.patterns));
+    return ExitStatus::agree;
+  }
+  std::vector<std::string> patterns = options.patterns;
+  const std::vector<TensorForm> tensor_forms = take_tensor_patterns(patterns);
+  if (options.patterns.empty() || !patterns.empty()) print_lines(select_forms(patterns));
+  print_tensor_lines(options.patterns.empty() ? all_tensor_forms() : tensor_forms);
+  return ExitStatus::agree;
+}
+
 }  // namespace
 
 Command list_command() {
@@ -77,13 +91,9 @@ Command list_command() {
   return {"list",
           "List forms: name, family, registers and lowest target",
           "Example: ptxact list 'fma.*.f16x2' dot",
-          {{"patterns", "", &options->patterns, "Forms, globs or family names (default: all)"},
+          {{"patterns", "", &options->patterns, "Forms, globs, or family names such as tensor (default: all)"},
            {"--markdown", "", &options->markdown, "Write the reference page of these forms"}},
-          [options] {
-            const std::vector<Form> forms = select_forms(options->patterns);
-            (options->markdown ? print_reference_page : print_lines)(forms);
-            return ExitStatus::agree;
-          }};
+          [options] { return run_list(*options); }};
 }
 
 }  // namespace ptxact::cli

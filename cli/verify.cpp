@@ -3,6 +3,7 @@
 
 #include "planting.hpp"
 #include "runner.hpp"
+#include "tensor.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -35,8 +36,12 @@ ExitStatus run_verify(const VerifyArguments& arguments) {
     if (options.replay.empty()) throw InputError(arguments.replay + " has no cases to replay");
     run.replay_options += " --replay " + shell_word(arguments.replay);
   }
-  if (!arguments.plant.empty())
+  if (is_tensor_fault_of(arguments.plant, arguments.patterns, arguments.chip)) {
+    options.planted = arguments.plant;
+    run.replay_options += " --plant " + shell_word(arguments.plant);
+  } else if (!arguments.plant.empty()) {
     plant_fault(arguments.plant, properties::select_subjects(arguments.patterns, arguments.chip).forms, options, run);
+  }
   return arguments.reports.publish(properties::verify(options, run));
 }
 

@@ -60,12 +60,17 @@ bool is_vector_file(const fs::path& path) {
 GeneratedFile file_of(const Json& entry, const fs::path& folder) {
   const fs::path name = entry.at("file").get<std::string>();
   if (name.has_parent_path()) throw InputError(quote(name.string()) + " is not in the folder");
+  const auto instruction = entry.at("instruction").get<std::string>();
+  const bool is_wide = tensor_forms().claims(instruction);
   return {folder / name,
-          parse_form(entry.at("instruction").get<std::string>()),
+          is_wide ? Form{} : parse_form(instruction),
           parse_vector_format(entry.at("format").get<std::string>()).value_or(VectorFormat::hex),
           entry.at("count").get<std::uint64_t>(),
           {},
-          lower_case(entry.value("sha256", ""))};
+          lower_case(entry.value("sha256", "")),
+          {},
+          {},
+          is_wide ? instruction : ""};
 }
 
 }  // namespace
@@ -86,7 +91,7 @@ void write_manifest(const fs::path& folder, std::span<const GeneratedFile> files
     Json& entry = entries.emplace_back();
     for (const auto& [key, value] : file.metadata) entry[key] = value;
     entry["file"] = name;
-    entry["instruction"] = std::string(file.form.name);
+    entry["instruction"] = file.wide_form.empty() ? file.form.name : file.wide_form;
     entry["format"] = std::string(names_of(file.format).name);
     entry["count"] = file.count;
     entry["sha256"] = file.sha256;

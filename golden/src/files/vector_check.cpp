@@ -79,7 +79,8 @@ class Checker {
     }
     const std::vector<GeneratedFile> files = detail::read_manifest(folder);
     for (const GeneratedFile& file : files) {
-      read.form = file.form;
+      read.form = file.wide_form.empty() ? std::optional(file.form) : std::nullopt;
+      read.wide_form = file.wide_form;
       read.format = file.format;
       read.count = file.count;
       check_file(file.path, read);
@@ -119,6 +120,9 @@ class Checker {
       if (tally.counts.rows == 0) continue;
       if (tally.counts.mismatches > tally.counts.unknown) tally.counts.diagnosis = tally.checker->diagnosis();
       wide_names_.insert(name);
+      if (options_.coverage) {
+        report_.coverage.push_back({Form{}, tally.counts.rows, tally.counts.rows, tally.checker->coverage(), name});
+      }
       add(std::move(tally.counts));
     }
     ++report_.files;
@@ -211,7 +215,8 @@ class Checker {
     return &report_.first_mismatches.back();
   }
 
-  std::vector<int> open(const WideSection& section) {
+  std::vector<int> open(WideSection section) {
+    section.grades = options_.coverage;
     std::unique_ptr<WideChecker> checker = options_.wide_forms.open(section);
     const std::string name = checker->name();
     wide_ = &wide_tallies_.try_emplace(name, WideTally{{file_, name}, std::move(checker)}).first->second;

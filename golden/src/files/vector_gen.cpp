@@ -6,7 +6,9 @@
 #include <ptxact/golden/vector_gen.hpp>
 #include <ptxact/golden/vector_writer.hpp>
 #include <ptxact/lookup.hpp>
+#include <ptxact/tensor/lookup.hpp>
 
+#include "../tensor/gen.hpp"
 #include "columns.hpp"
 #include "manifest.hpp"
 #include "operand_source.hpp"
@@ -63,6 +65,36 @@ GeneratedFile write_vectors(const Form& form, const detail::OperandSource& sourc
   return generated;
 }
 
+VectorFormat format_for(const GenOptions& options, const fs::path& path) {
+  return options.format.value_or(format_by_extension(path).value_or(VectorFormat::hex));
+}
+
+std::vector<GeneratedFile> write_folder(std::span<const Form> forms, std::span<const TensorForm> tensor_forms,
+                                        const GenOptions& options, const fs::path& folder) {
+  if (!options.operands.empty()) throw InputError("a file of operands goes with one form and one output file");
+  // A form that the options do not suit stops the run before anything is written.
+  std::vector<detail::OperandSource> sources;
+  sources.reserve(forms.size());
+  for (const Form& form : forms) sources.push_back(detail::open_operands(form, options));
+  const VectorFormat format = options.format.value_or(VectorFormat::hex);
+  for (const TensorForm& form : tensor_forms) tensor::require_suitable(form, options, format);
+
+  detail::prepare_folder(folder);
+  std::vector<GeneratedFile> files;
+  for (std::size_t i = 0; i < forms.size(); ++i) {
+    Sha256 hash;
+    const fs::path path = folder / std::string(forms[i].name).append(names_of(format).extension);
+    files.push_back(write_vectors(forms[i], sources[i], format, path, options.coverage, &hash));
+    files.back().sha256 = hash.finish();
+  }
+  for (const TensorForm& form : tensor_forms) {
+    files.push_back(tensor::write_vectors(form, options, format,
+                                          folder / std::string(form.name).append(names_of(format).extension)));
+  }
+  detail::write_manifest(folder, files);
+  return files;
+}
+
 }  // namespace
 
 Section generate_section(const Form& form, const GenOptions& options) {
@@ -80,41 +112,30 @@ Section generate_section(const Form& form, const GenOptions& options) {
 }
 
 GeneratedFile generate_file(const Form& form, const GenOptions& options, const fs::path& path) {
-  const VectorFormat format = options.format.value_or(format_by_extension(path).value_or(VectorFormat::hex));
-  return write_vectors(form, detail::open_operands(form, options), format, path, options.coverage, nullptr);
+  return write_vectors(form, detail::open_operands(form, options), format_for(options, path), path, options.coverage,
+                       nullptr);
 }
 
 std::vector<GeneratedFile> generate_folder(std::span<const Form> forms, const GenOptions& options,
                                            const fs::path& folder) {
-  if (!options.operands.empty()) throw InputError("a file of operands goes with one form and one output file");
-  // A form that the options do not suit stops the run before anything is written.
-  std::vector<detail::OperandSource> sources;
-  sources.reserve(forms.size());
-  for (const Form& form : forms) sources.push_back(detail::open_operands(form, options));
-
-  detail::prepare_folder(folder);
-  const VectorFormat format = options.format.value_or(VectorFormat::hex);
-  std::vector<GeneratedFile> files;
-  for (std::size_t i = 0; i < forms.size(); ++i) {
-    Sha256 hash;
-    const fs::path path = folder / std::string(forms[i].name).append(names_of(format).extension);
-    files.push_back(write_vectors(forms[i], sources[i], format, path, options.coverage, &hash));
-    files.back().sha256 = hash.finish();
-  }
-  detail::write_manifest(folder, files);
-  return files;
+  return write_folder(forms, {}, options, folder);
 }
 
 std::vector<GeneratedFile> generate(std::span<const std::string> patterns, const GenOptions& options,
                                     const fs::path& output) {
   if (patterns.empty()) throw InputError("name a form or a pattern");
   if (output.empty()) throw InputError("the output has no name");
-  const std::vector<Form> forms = select_forms(patterns);
+  std::vector<std::string> scalar_patterns(patterns.begin(), patterns.end());
+  const std::vector<TensorForm> tensor_forms = take_tensor_patterns(scalar_patterns, options.chip);
+  const std::vector<Form> forms = scalar_patterns.empty() ? std::vector<Form>{} : select_forms(scalar_patterns);
   std::error_code ignored;
   const bool is_folder = output != "-" && (!output.has_filename() || fs::is_directory(output, ignored));
   if (!is_folder && patterns.size() == 1 && find_form(patterns[0])) return {generate_file(forms[0], options, output)};
+  if (!is_folder && patterns.size() == 1 && find_tensor_form(patterns[0])) {
+    return {tensor::write_vectors(tensor_forms[0], options, format_for(options, output), output)};
+  }
   if (output == "-") throw InputError("a pattern, or several forms, make a file each: give -o FOLDER");
-  return generate_folder(forms, options, output);
+  return write_folder(forms, tensor_forms, options, output);
 }
 
 }  // namespace ptxact::golden

@@ -12,9 +12,10 @@ namespace ptxact::properties {
 namespace {
 
 /// Every subject that is no form of the catalogue, in the order of the report.
-std::vector<Subject> other_subjects([[maybe_unused]] std::optional<Chip> chip) {
+std::vector<Subject> other_subjects(std::optional<Chip> chip) {
   std::vector<Subject> subjects;
   const auto add = [&](const std::vector<Subject>& more) { subjects.insert(subjects.end(), more.begin(), more.end()); };
+  add(tensor_subjects(chip));
   add(interface_subjects());
   return subjects;
 }

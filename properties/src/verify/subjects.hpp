@@ -12,4 +12,7 @@ Result verify_form(const Form& entry, const Verification& verification);
 /// The wrappers, chains and swizzles.
 std::vector<Subject> interface_subjects();
 
+/// The tensor forms whose bits are known on the chip, or all of them.
+std::vector<Subject> tensor_subjects(std::optional<Chip> chip);
+
 }  // namespace ptxact::properties

@@ -5,6 +5,7 @@
 #include <optional>
 #include <ptxact/tensor/rules.hpp>
 #include <string_view>
+#include <utility>
 
 namespace ptxact::detail {
 
@@ -137,7 +138,7 @@ class TensorWordReader {
   }
 
  private:
-  static constexpr bool once(bool& seen) { return !seen && (seen = true); }
+  static constexpr bool once(bool& seen) { return !std::exchange(seen, true); }
 
   template <class Value, int Size>
   static constexpr bool append(Value (&values)[Size], int& count, Value value) {

@@ -13,6 +13,8 @@ struct CoverageReport {
   std::uint64_t rows = 0;
   std::uint64_t graded_rows = 0;
   std::vector<CoverageClass> classes;
+  /// The name, in place of `form`, of a tensor form.
+  std::string wide_form;
 };
 
 /// A line with the score, then a line for each class with a hole, or with `every_class` for each class.

@@ -21,7 +21,7 @@ struct CheckOptions {
   bool coverage = false;
   /// A file of results alone, in the order of the rows. `read.result_column` and `read.prefix` then apply to it.
   std::filesystem::path results;
-  WideForms wide_forms{};
+  WideForms wide_forms = tensor_forms();
 };
 
 struct Mismatch {

@@ -49,6 +49,8 @@ struct GeneratedFile {
   /// What the reader passed over in a file of operands.
   std::vector<std::string> notes;
   std::optional<CoverageReport> coverage;
+  /// The name, in place of `form`, of a tensor form.
+  std::string wide_form;
 };
 
 /// In memory, up to `max_sections_bytes`.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <ptxact/chip.hpp>
+#include <ptxact/golden/coverage.hpp>
 #include <ptxact/golden/vector_format.hpp>
 #include <span>
 #include <string>
@@ -24,6 +25,8 @@ struct WideSection {
   std::optional<Chip> chip;
   /// The lines above the rows.
   Metadata metadata;
+  /// `coverage` will be asked for.
+  bool grades = false;
 };
 
 class WideChecker {
@@ -46,6 +49,8 @@ class WideChecker {
   virtual void observe(std::span<const WideWord> /*sources*/, std::uint64_t /*expected*/, std::uint64_t /*observed*/) {}
   /// Asked for at the end of a file in which rows differ.
   [[nodiscard]] virtual std::string diagnosis() const { return {}; }
+  /// The corner cases that the observed rows reach.
+  [[nodiscard]] virtual std::vector<CoverageClass> coverage() const { return {}; }
 };
 
 struct WideForms {
@@ -53,5 +58,8 @@ struct WideForms {
   /// Throws `InputError` for an illegal form, or one whose bits on the chip are unknown.
   std::unique_ptr<WideChecker> (*open)(const WideSection&) = nullptr;
 };
+
+/// The tensor forms.
+WideForms tensor_forms();
 
 }  // namespace ptxact::golden

@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <ptxact/array.hpp>
+#include <ptxact/golden/tensor_faults.hpp>
+#include <ptxact/tensor/matmul.hpp>
+
+#include "steps.hpp"
+
+namespace ptxact::golden {
+
+std::uint64_t tensor::ordinary_add(Type type, std::uint64_t x, std::uint64_t y) {
+  static const Form adds[] = {parse_form("add.rn.f16"), parse_form("add.rn.f32"), parse_form("add.rn.f64")};
+  std::uint64_t sum = 0;
+  evaluate_array(adds[lane_bits(type) / 32], &x, &y, nullptr, &sum, 1);
+  return sum;
+}
+
+namespace {
+
+using namespace tensor;
+using ptxact::detail::cut_at;
+using ptxact::detail::value_of;
+
+/// Replaces each finite term by what `align(term, place)` makes of it, in units of the last place.
+template <class Align>
+std::uint64_t with_alignment(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands,
+                             const Align& align) {
+  return visit_steps(form, unit, operands, [&](Step& step) {
+    const int place = last_place(unit, step);
+    for (Term& term : step) {
+      if (term.kind == Term::Kind::finite) term.value = value_of(align(term, place), place);
+    }
+  });
+}
+
+template <int More>
+std::uint64_t with_fraction_bits(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  TensorUnit changed = unit;
+  changed.fraction_bits += More;
+  return dot(form, changed, operands);
+}
+
+std::uint64_t rounds_terms(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  return with_alignment(form, unit, operands, [](const Term& term, int place) {
+    return cut_at(term, place - 1) - cut_at(term, place);  // The first lost bit is added in.
+  });
+}
+
+std::uint64_t fills_with_sign(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  return with_alignment(form, unit, operands, [](const Term& term, int place) {
+    return cut_at(term, place) - (term.value.negative && loses_bits(term, place) ? 1 : 0);
+  });
+}
+
+std::uint64_t normalises(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  return visit_steps(form, unit, operands, [](Step& step) {
+    for (Term& term : std::span(step.terms, step.count - 1)) {
+      if (term.kind == Term::Kind::finite && term.value.significand != 0)
+        term.exponent = ptxact::detail::leading_exponent(term.value);
+    }
+  });
+}
+
+template <int Halves>
+std::uint64_t with_step(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  TensorUnit changed = unit;
+  changed.step = unit.step * Halves / 2;
+  return dot(form, changed, operands);
+}
+
+std::uint64_t adds_c_last(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  DotOperands products = operands;
+  products.c = 0;
+  return ordinary_add(form.accumulator, dot(form, unit, products), operands.c);
+}
+
+std::uint64_t rounds_sum(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  const auto finish = [&](const Step& step) -> std::uint64_t {
+    const std::uint64_t right = ptxact::detail::result_of(form.accumulator, unit, step);
+    const Format format = ptxact::detail::result_format(form.accumulator, unit);
+    if (right == 0 || !format.is_finite(right)) return right;
+    return ptxact::detail::round_to(format, ptxact::detail::sum_of_cut_terms(unit, step), Rounding::rn, false);
+  };
+  return ptxact::detail::run_steps(form, unit, operands, finish, ordinary_add);
+}
+
+std::uint64_t flushes_inputs(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  DotOperands flushed = operands;
+  const auto flush = [](PackedElements& elements, Type type, int count) {
+    const Format format = format_of(type);
+    for (int i = 0; i < count; ++i) {
+      if (format.is_subnormal(elements.get(type, i))) elements.set(type, i, elements.get(type, i) & format.sign_bit());
+    }
+  };
+  flush(flushed.a, form.a, form.products());
+  flush(flushed.b, form.b, form.k);
+  return dot(form, unit, flushed);
+}
+
+std::uint64_t runs_backward(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  DotOperands reversed = operands;
+  std::reverse(reversed.a.words, reversed.a.words + form.k);
+  std::reverse(reversed.b.words, reversed.b.words + form.k);
+  return dot(form, unit, reversed);
+}
+
+std::uint64_t mistakes_overflow(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  TensorForm other = form;
+  other.satfinite = !form.satfinite;
+  return dot(other, unit, operands);
+}
+
+std::uint64_t mistakes_sign(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  TensorForm other = form;
+  if (lane_bits(form.a) == 8) other.a = form.a == Type::s8 ? Type::u8 : Type::s8;
+  if (lane_bits(form.a) == 4) other.a = form.a == Type::s4 ? Type::u4 : Type::s4;
+  return dot(other, unit, operands);
+}
+
+std::uint64_t ignores_metadata(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  DotOperands fixed = operands;
+  fixed.metadata = 0x4444444444444444;
+  return dot(form, unit, fixed);
+}
+
+std::uint64_t keeps_first_scale(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  DotOperands fixed = operands;
+  fixed.scale_a = (operands.scale_a & 0xff) * 0x01010101;
+  return dot(form, unit, fixed);
+}
+
+/// Products of FP6 and FP4 span too few bits to be cut unless c leads. Under an f16 c they then vanish in the rounding.
+bool cut_can_show(const TensorForm& form, const TensorUnit& unit) {
+  const auto span = [](Type type) { return (1 << format_of(type).exponent_bits) + format_of(type).fraction_bits; };
+  return unit.has_steps() && (form.accumulator == Type::f32 || span(form.a) + span(form.b) > unit.fraction_bits);
+}
+
+bool is_fused(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.summation == Summation::fused; }
+bool is_integer(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.summation == Summation::integer; }
+bool is_chain(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.summation == Summation::fma_chain; }
+
+constexpr TensorFault faults[] = {
+    {"keeps one alignment bit fewer", cut_can_show, with_fraction_bits<-1>},
+    {"keeps one alignment bit more", cut_can_show, with_fraction_bits<1>},
+    {"rounds terms in place of cutting them", cut_can_show, rounds_terms},
+    {"normalises products", cut_can_show, normalises},
+    {"fills with the sign when it shifts", cut_can_show, fills_with_sign},
+    {"takes steps of half the length", is_fused, with_step<1>},
+    {"takes steps of twice the length",
+     [](const TensorForm& form, const TensorUnit& unit) { return is_fused(form, unit) && unit.step < form.products(); },
+     with_step<4>},
+    {"adds c last",
+     [](const TensorForm& form, const TensorUnit& unit) { return is_fused(form, unit) || is_chain(form, unit); },
+     adds_c_last},
+    {"rounds the sum in place of cutting it",
+     [](const TensorForm& form, const TensorUnit& unit) {
+       return is_fused(form, unit) && form.accumulator == Type::f32;
+     },
+     rounds_sum},
+    {"flushes subnormal elements", [](const TensorForm& form, const TensorUnit& /*unit*/) { return is_float(form.a); },
+     flushes_inputs},
+    {"takes the products in falling k", is_chain, runs_backward},
+    {"wraps for clamping, or clamps for wrapping", is_integer, mistakes_overflow},
+    {"mistakes whether A is signed", is_integer, mistakes_sign},
+    {"ignores the metadata", [](const TensorForm& form, const TensorUnit& /*unit*/) { return form.sparse; },
+     ignores_metadata},
+    {"uses A's first scale for every block",
+     [](const TensorForm& form, const TensorUnit& /*unit*/) { return form.scale_count > 1; }, keeps_first_scale},
+};
+
+}  // namespace
+
+std::span<const TensorFault> all_tensor_faults() { return faults; }
+
+const TensorFault* find_tensor_fault(std::string_view name) {
+  const auto* const found = std::ranges::find(faults, name, &TensorFault::name);
+  return found == std::end(faults) ? nullptr : found;
+}
+
+}  // namespace ptxact::golden
