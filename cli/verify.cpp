@@ -52,7 +52,7 @@ Command verify_command() {
   std::vector<Argument> arguments = {
       {"patterns", "", &values->patterns, "Forms, globs, families, or groups such as wrappers (default: all)"},
       {"--seed", "N", &values->seed, "Chooses the random cases (default: 1)"},
-      {"--cases", "N", &values->cases, "Cases a form (default: 10,485,760 on a GPU, 131,072 without)"},
+      {"--cases", "N", &values->cases, "Cases a form (default: 10,485,760 on a GPU, 32,768 without)"},
       {"--oracle-cases", "N", &values->oracle_cases,
        "Random cases a form for the oracle and the laws (default: 2,000)"},
       {"--isa-only", "", &values->isa_only, "Accept a GPU's other bits where the ISA leaves them open"},

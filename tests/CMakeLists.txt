@@ -9,6 +9,7 @@ function(ptxact_add_suite name)
   target_link_libraries(${name}_tests PRIVATE ${suite_LIBRARIES} GTest::gmock GTest::gtest_main)
   # The code under test is optimised in its own library; the tests build far sooner without.
   target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  set_property(GLOBAL APPEND PROPERTY PTXACT_SUITES ${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()
 

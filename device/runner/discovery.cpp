@@ -1,5 +1,7 @@
 #include <cstdlib>
 #include <fstream>
+#include <numeric>
+#include <ptxact/gpu/usable.hpp>
 #include <string>
 #include <string_view>
 
@@ -41,6 +43,7 @@ GpuInfo describe(int index, int driver) {
     check(cudaSetDevice(index), "selecting the GPU");
     info.code = loaded_target();
   } catch (const GpuError& error) {
+    static_cast<void>(cudaGetLastError());  // It is reported here, and is not the next GPU's.
     throw GpuError("GPU " + std::to_string(index) + card + ": " + error.what());
   }
   // Machine code runs only within its own major generation.
@@ -61,26 +64,16 @@ Discovery discover_gpus(std::optional<std::uint64_t> index) {
     if (status != cudaErrorNoDevice) check(status, ("starting the driver for " + release_text(driver)).c_str());
   }
 
-  Discovery found;
-  if (count == 0)
-    found.why_none =
-        driver == 0 ? "no NVIDIA driver is installed" : "the driver shows no GPU; check CUDA_VISIBLE_DEVICES";
+  const std::string why_none =
+      driver == 0 ? "no NVIDIA driver is installed" : "the driver shows no GPU; check CUDA_VISIBLE_DEVICES";
   if (index && *index >= static_cast<std::uint64_t>(count)) {
     throw GpuError("there is no GPU " + std::to_string(*index) + ": " +
-                   (count == 0 ? found.why_none : "the visible ones are 0 to " + std::to_string(count - 1)));
+                   (count == 0 ? why_none : "the visible ones are 0 to " + std::to_string(count - 1)));
   }
-  std::string reasons;
-  for (int i = 0; i < count; ++i) {
-    if (index && *index != static_cast<std::uint64_t>(i)) continue;
-    try {
-      found.gpus.push_back(open_gpu(describe(i, driver)));
-    } catch (const GpuError& error) {
-      found.unusable.emplace_back(error.what());
-      reasons.append(reasons.empty() ? "" : " ").append(error.what());
-    }
-  }
-  if (found.gpus.empty() && !found.unusable.empty()) throw GpuError(reasons);
-  return found;
+  if (count == 0) return {.why_none = why_none};
+  std::vector<int> indices(index ? 1 : count);
+  std::iota(indices.begin(), indices.end(), static_cast<int>(index.value_or(0)));
+  return open_usable(indices, [driver](int i) { return open_gpu(describe(i, driver)); });
 }
 
 std::string toolkit() { return release_text(CUDART_VERSION); }

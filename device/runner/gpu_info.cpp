@@ -1,5 +1,6 @@
 #include <ptxact/gpu/gpu.hpp>
 #include <ptxact/gpu/twin_ptx.hpp>
+#include <ptxact/gpu/usable.hpp>
 #include <ptxact/lookup.hpp>
 
 namespace ptxact::gpu {
@@ -17,6 +18,21 @@ std::string GpuInfo::label() const {
   const std::string chip = name + ", sm_" + std::to_string(sm);
   if (from_ptx) return chip + ", running compute_" + std::to_string(code.sm) + " PTX compiled by the driver";
   return code.sm == sm ? chip : chip + ", running " + name_of(code) + " code";
+}
+
+Discovery open_usable(const std::vector<int>& indices, const std::function<std::shared_ptr<Gpu>(int)>& open) {
+  Discovery found;
+  std::string reasons;
+  for (const int index : indices) {
+    try {
+      found.gpus.push_back(open(index));
+    } catch (const GpuError& error) {
+      found.unusable.emplace_back(error.what());
+      reasons.append(reasons.empty() ? "" : " ").append(error.what());
+    }
+  }
+  if (found.gpus.empty() && !indices.empty()) throw GpuError(reasons);
+  return found;
 }
 
 }  // namespace ptxact::gpu

@@ -23,7 +23,7 @@ inline golden::Batch batch_of(const Form& form, const std::vector<Operands>& cas
 }
 
 /// The bits of a source that tell its values apart.
-inline int value_bits(Shape shape) { return shape.bits(); }
+inline int value_bits(Shape shape) { return shape.type == Type::pred ? shape.lanes : shape.bits(); }
 
 /// How many inputs the form has; nothing if they cannot be counted in 64 bits.
 inline std::optional<std::uint64_t> input_count(const Form& form) {

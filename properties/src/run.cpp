@@ -182,8 +182,9 @@ void check_on_each_gpu(Result& result, const std::string& property, const RunOpt
 }
 
 std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gpu) {
-  const Target card{.sm = gpu.sm, .family_specific = gpu.sm >= 100};
-  if (support != Support::none || support_on(form, card) == Support::none) return "";
+  if (support != Support::none || support_on(form, target_of({gpu.sm})) == Support::none) return "";
+  if (gpu.ptx_is_forced)
+    return "the card has forms that the PTX of this build lacks. Unset CUDA_FORCE_PTX_JIT to run them";
   const bool needs_cuda_13 = gpu.sm == 88 || gpu.sm == 110;
   return fmt::format(
       "the card has forms that this build or driver cannot run. Build for it with `scripts/build-targets {0} {1}` or "
@@ -191,9 +192,17 @@ std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gp
       needs_cuda_13 ? "13.0" : "12.9", gpu.sm);
 }
 
+bool can_judge(Check& check, const Form& form, Chip chip) {
+  const std::optional<std::string> refusal = refusal_on(form, chip);
+  if (!refusal) return true;
+  check.verdict = Verdict::skipped;
+  check.note = *refusal;
+  return false;
+}
+
 bool admit(Check& check, const Form& form, Support support, const gpu::GpuInfo& gpu) {
   check.composed = support == Support::composed;
-  if (support != Support::none) return true;
+  if (support != Support::none) return can_judge(check, form, {gpu.sm});
   check.verdict = Verdict::skipped;
   check.note = "needs " + name_of(Target{detail::lowest_sm_of(form), form.lowest_target.family_specific});
   check.remedy = remedy_for(form, support, gpu);

@@ -46,7 +46,7 @@ class List(CommandTest):
         self.ptxact("list", "cvt.rp.ftz.f16.f32", says="against the ISA")
 
     def test_matching_nothing_is_an_error(self):
-        self.ptxact("list", "div.*", status=2, says="no form matches")
+        self.ptxact("list", "modulo.*", status=2, says="no form matches")
 
     def test_the_reference_page_is_current(self):
         page = (SOURCE / "docs/forms.md").read_text()
@@ -69,7 +69,7 @@ class Verify(CommandTest):
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_checking_nothing_is_status_2(self):
-        for arguments in ["div.*", "dot --cases 0", "dot --cases -1", "chains", "dot --plant 'rounds twice'"]:
+        for arguments in ["modulo.*", "dot --cases 0", "dot --cases -1", "chains", "dot --plant 'rounds twice'"]:
             self.ptxact("verify", *shlex.split(arguments), status=2)
         self.ptxact(status=2, says="verify")
 
@@ -102,6 +102,9 @@ class Sweep(CommandTest):
 
     def test_refuses_bad_requests(self):
         self.ptxact("sweep", "add.f16", "--block", "16", status=2, says="0 to 15")
+        for forms in ["add.f64", "f64", "neg.f16 bfi.b32"]:
+            self.ptxact("sweep", *forms.split(), status=2, says="has no sweep")
+        self.ptxact("sweep", "add.bf16", "--chip", "sm_61", status=2, says="sm_61 has no add.rn.bf16")
         self.ptxact("sweep", "add.f16", "--all-inputs", status=2, says="fma.rn.f16")
         self.ptxact("sweep", "fma.rn.f16", "--all-inputs", status=3, says="needs a GPU")
         (self.folder / "c.hex").write_text(

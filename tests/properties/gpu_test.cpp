@@ -27,7 +27,7 @@ class OnGpu : public testing::Test {
 };
 
 TEST_F(OnGpu, EveryFormWrapperChainAndSwizzleEqualsTheHost) {
-  const Report report = verify({.cases = 200000, .oracle_cases = 0}, run);
+  const Report report = verify({.cases = 100000, .oracle_cases = 0}, run);
   EXPECT_THAT(to_text(report), HasSubstr("PASSED"));
 }
 

@@ -23,7 +23,7 @@ TEST(Sweep, EveryFormThatTheRecordedGpuRanHasDigests) {
     const bool recorded = std::ranges::any_of(built_in_captures(), [&](const Capture& capture) {
       return capture.section.form.id() == form.id() && !capture.digests.empty();
     });
-    EXPECT_TRUE(recorded || support_on(form, {90}) == Support::none) << form.name;
+    EXPECT_TRUE(recorded || !has_sweep(form) || support_on(form, {90}) == Support::none) << form.name;
   }
 }
 

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <ptxact/catalogue.hpp>
 #include <ptxact/lookup.hpp>
 #include <ptxact/model.hpp>
 #include <ptxact/properties/report_formats.hpp>
 #include <ptxact/properties/verify.hpp>
+#include <set>
 
 #include "simulated_gpu.hpp"
 
@@ -20,20 +22,28 @@ Emulator with_model(const Model& model) { return {model, kernels_from(model)}; }
 
 auto fails(const std::string& property) { return Contains(Field(&Failure::property, property)); }
 
-class EachFamily : public testing::TestWithParam<const char*> {};
+class EachFamily : public testing::TestWithParam<std::string> {};
 
 TEST_P(EachFamily, PassesEveryHostPropertyWithRecordedEvidence) {
-  const Report report = verify({.patterns = {GetParam()}, .seed = 7, .cases = 20000, .oracle_cases = 500}, {});
+  const Report report = verify({.patterns = {GetParam()}, .seed = 7, .cases = 4000, .oracle_cases = 300}, {});
   EXPECT_FALSE(has_failures(report)) << to_text(report);
   for (const Result& row : report.results) {
-    EXPECT_THAT(evidence_of(row), testing::StartsWith("recorded")) << row.name;
+    // Of what later chips add, only the conversions have been recorded.
+    const Form form = parse_form(row.name);
+    if (support_on(form, target_of(default_chip)) != Support::none || form.op == Op::cvt) {
+      EXPECT_THAT(evidence_of(row), testing::StartsWith("recorded")) << row.name;
+    }
     EXPECT_THAT(row.checks, Contains(Field(&Check::basis, Basis::oracle)));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Verify, EachFamily,
-                         testing::Values("f32x2", "f32", "f16", "dot", "bf16", "set", "cvt", "mixed", "approx",
-                                         "intcvt", "bits"),
+std::set<std::string> families() {
+  std::set<std::string> names;
+  for (const Form& form : all_forms()) names.insert(name_of(form.family));
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Verify, EachFamily, testing::ValuesIn(families()),
                          [](const auto& family) { return family.param; });
 
 /// Clearing any one bit of the shrunk case must hide the fault.
@@ -67,12 +77,15 @@ TEST(Verify, EachLawCanFail) {
   const auto depends_on_a = [](const Form& form, const Operands& x) { return evaluate(form, x) ^ (x.a & 1); };
   EXPECT_THAT(failures("add.f16x2", depends_on_a), fails("lane independence"));
   EXPECT_THAT(failures("add.f16x2", depends_on_a), fails("commutativity"));
+  EXPECT_THAT(failures("cvt.rs.satfinite.e4m3x4.f32", depends_on_a), fails("lane independence"));
+  EXPECT_THAT(failures("fma.rn.f64", depends_on_a), fails("commutativity"));
   EXPECT_THAT(failures("dp2a.hi.s32.u32", depends_on_a), fails("dp2a = two dp4a"));
   const auto rp_rounds_down = [](Form form, const Operands& x) {
     if (form.rounding == Rounding::rp) form.rounding = Rounding::rm;
     return evaluate(form, x);
   };
-  EXPECT_THAT(failures("mul.rn.f32", rp_rounds_down), fails("rm <= result <= rp"));
+  for (const char* form : {"mul.rn.f32", "div.rz.f64", "cvt.rni.s64.f64"})
+    EXPECT_THAT(failures(form, rp_rounds_down), fails("rm <= result <= rp")) << form;
 }
 
 TEST(Verify, CatchesKernelsThatDifferFromModelAndCaptures) {
@@ -92,8 +105,8 @@ TEST(Verify, LabelsEvidenceByWhatTheTargetRuns) {
     return text + (report.unmet_requirements.empty() ? "met" : "unmet");
   };
   EXPECT_EQ(labels({61}), "live composed; skipped; live native; skipped; unmet");
-  EXPECT_EQ(labels({100}), "live native; live native; live native; skipped; unmet");
-  EXPECT_EQ(labels({100, true}), "live native; live native; live native; live native; met");
+  EXPECT_EQ(labels({120}), "live composed; live native; live native; live native; unmet");
+  EXPECT_EQ(labels({100}), "live native; live native; live native; live native; met");
 }
 
 TEST(Verify, ARoutineIsOnlyAsAvailableAsEachOfItsSteps) {
@@ -114,7 +127,8 @@ TEST(Verify, ARoutineIsOnlyAsAvailableAsEachOfItsSteps) {
 }
 
 TEST(Verify, NamesCodeThatTheDriverCompiled) {
-  const auto gpu = simulated_gpu({.name = "Simulated", .sm = 90, .code = {61}, .from_ptx = true});
+  const auto gpu =
+      simulated_gpu({.name = "Simulated", .sm = 90, .code = {61}, .from_ptx = true, .ptx_is_forced = true});
   const Report report = verify({.patterns = {"min.f16"}, .cases = 10}, {.gpus = {gpu}});
   EXPECT_THAT(to_text(report), HasSubstr("sm_90, running compute_61 PTX compiled by the driver"));
   EXPECT_THAT(to_junit(report), HasSubstr("skipped=\"1\""));

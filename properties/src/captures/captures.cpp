@@ -77,7 +77,9 @@ bool has_sweep(const Form& form) {
   const auto fits = [&](Shape shape) {
     return form.result == Shape{Type::f32, 2} ? shape == form.result : shape.bits() <= 32;
   };
-  return form.source_count <= 3 && fits(form.result) && std::all_of(form.source, form.source + form.source_count, fits);
+  const auto is_swept = [&](Shape shape) { return fits(shape) && shape.type != Type::pred; };
+  return form.source_count <= 3 && fits(form.result) &&
+         std::all_of(form.source, form.source + form.source_count, is_swept);
 }
 
 bool binds_every_bit(const Capture& capture, std::optional<Chip> chosen) {

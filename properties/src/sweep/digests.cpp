@@ -136,6 +136,7 @@ class BlockSweep {
                                                      .gpu = capture.source,
                                                      .composed = capture.composed,
                                                      .reconstructed = capture.reconstructed});
+    if (!can_judge(check, form_, capture.chip)) return;
     // A digest does not say where it differs. One that the user has named is compared all the same.
     const std::vector<const Caveat*> caveats = caveats_of(form_);
     if (capture.digests[block_] != digest_ && !caveats.empty() && !binds_every_bit(capture, options_.chip) &&
@@ -183,8 +184,8 @@ class BlockSweep {
 
 InputError no_sweep_error(const std::string& name) {
   return InputError{name +
-                    " has no sweep: digests cover f32x2, and forms of up to three sources whose registers have at most "
-                    "32 bits. `ptxact verify --cases N` tests the others"};
+                    " has no sweep: digests cover f32x2, and forms of at most 32 bits with up to three sources and no "
+                    "predicate among them. `ptxact verify --cases N` tests the others"};
 }
 
 Report sweep(const SweepOptions& options, const RunOptions& run) {

@@ -11,18 +11,19 @@ rc::Random stream(std::uint64_t seed, std::uint64_t number) { return rc::Random(
 /// Far from both ends, so that it is a random case and a batch never wraps.
 rc::Gen<std::uint64_t> any_index() { return rc::gen::inRange(std::uint64_t{1} << 32, std::uint64_t{1} << 62); }
 
-/// Each candidate is numerically smaller, so shrinking ends. The boldest come first.
+/// Each candidate clears bits or moves a lane down, so shrinking ends. The boldest come first.
 rc::Seq<Operands> simpler_cases(const Form& form, const Operands& operands) {
   std::vector<Operands> candidates;
   const auto offer = [&](const Operands& candidate) {
     if (candidate != operands) candidates.push_back(candidate);
   };
-  if (form.result.lanes == 2) {
-    const Operands low_only = with_lane_inputs(form, operands, 1, {});
-    offer(low_only);
-    if (low_only != operands) offer(with_lane_inputs(form, low_only, 0, lane_inputs(form, operands, 1)));
-    offer(with_lane_inputs(form, operands, 0, {}));
+  for (int lane = form.result.lanes - 1; lane > 0; --lane) {
+    const Operands cleared = with_lane_inputs(form, operands, lane, {});
+    offer(cleared);
+    if (cleared != operands && form.feed != Feed::packed_with_random)
+      offer(with_lane_inputs(form, cleared, 0, lane_inputs(form, operands, lane)));
   }
+  if (form.result.lanes > 1) offer(with_lane_inputs(form, operands, 0, {}));
   for (int step : {64, 32, 16, 8, 1}) {
     for (int source = 0; source < form.source_count; ++source) {
       for (int place = 0; place < form.source[source].bits(); place += step) {

@@ -13,9 +13,7 @@ namespace ptxact::properties {
 namespace {
 
 /// The ISA bounds such a form's error, and fixes no result.
-bool is_approximate(const Form& form) {
-  return std::ranges::count(caveats_of(form), "approximation", &Caveat::name) != 0;
-}
+bool is_approximate(const Form& form) { return form.accuracy != Accuracy::exact; }
 
 /// One of the forms behind a catalogue entry, with the cases that are checked one at a time.
 struct Variant {
@@ -155,7 +153,7 @@ class EntryVerifier {
                                .gpu = capture.source,
                                .composed = capture.composed,
                                .reconstructed = capture.reconstructed});
-      if (total.verdict != Verdict::passed) continue;
+      if (total.verdict != Verdict::passed || !can_judge(total, form, capture.chip)) continue;
       const auto recorded = [&](const golden::Batch& /*its own*/, golden::Column& results) {
         results = capture.section.results;
       };
@@ -183,11 +181,13 @@ class EntryVerifier {
 
   void against_kernels(const Variant& variant) {
     const Form& form = variant.form;
-    const std::uint64_t wanted = options_.cases.value_or(default_kernel_cases);
+    // By default, a form of 16 bits runs whole.
+    const std::uint64_t usual = input_count(form) == 1U << 16 ? 1U << 16 : default_kernel_cases;
+    const std::uint64_t wanted = options_.cases.value_or(usual);
     const auto model = [&](const Operands& operands) { return options_.emulator.model(form, operands); };
     // Where a GPU has judged the kernels on every case, the slower model need not.
     compare_in_bulk(total_of({"model = kernels"}), {form, case_by_case("model", model), kernels(form, "kernels")},
-                    variant, ran_on_gpu_ ? std::min(wanted, default_kernel_cases) : wanted);
+                    variant, ran_on_gpu_ ? std::min(wanted, usual) : wanted);
   }
 
   const Form& entry_;

@@ -1,49 +1,62 @@
 #include "laws.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ptxact/lookup.hpp>
 #include <ptxact/value.hpp>
-#include <tuple>
+#include <utility>
 
 namespace ptxact::properties {
 namespace {
 
-/// Each lane's result must not change when its inputs move to the other lane and lose their neighbour.
+/// Each lane's result must not change when its inputs move to the next lane and lose their neighbours.
 Law lane_independence(const Form& form, const Emulator& emulator) {
   return {"lane independence", [form, &emulator](const Operands& operands) {
             std::uint64_t apart = 0;
-            for (const int lane : {0, 1}) {
-              const Operands alone = with_lane_inputs(form, {}, 1 - lane, lane_inputs(form, operands, lane));
-              apart = form.result.with_lane(apart, lane, form.result.lane(emulator.model(form, alone), 1 - lane));
+            for (int lane = 0; lane < form.result.lanes; ++lane) {
+              const int next = (lane + 1) % form.result.lanes;
+              const Operands alone = with_lane_inputs(form, {}, next, lane_inputs(form, operands, lane));
+              apart = form.result.with_lane(apart, lane, form.result.lane(emulator.model(form, alone), next));
             }
             return unless_equal(
-                {operands, {"both lanes at once", emulator.model(form, operands)}, {"each alone, moved", apart}});
+                {operands, {"all lanes at once", emulator.model(form, operands)}, {"each alone, moved", apart}});
           }};
 }
 
 bool is_commutative(const Form& form) {
-  const int relation = static_cast<int>(form.comparison);
-  const bool symmetric = form.op == Op::set && ((relation & static_cast<int>(Comparison::lt)) == 0) ==
-                                                   ((relation & static_cast<int>(Comparison::gt)) == 0);
-  const Op commuting[] = {Op::add, Op::mul, Op::fma, Op::min, Op::max, Op::dp4a};
+  const bool symmetric = form.comparison != Comparison::none &&
+                         holds_for(form.comparison, Comparison::lt) == holds_for(form.comparison, Comparison::gt);
+  const Op commuting[] = {Op::add,      Op::mul,   Op::fma,   Op::min,     Op::max,    Op::dp4a,
+                          Op::mad,      Op::mul24, Op::mad24, Op::sad,     Op::vadd,   Op::vavrg,
+                          Op::vabsdiff, Op::vmin,  Op::vmax,  Op::bit_and, Op::bit_or, Op::bit_xor};
   return form.source[0] == form.source[1] && (symmetric || std::ranges::count(commuting, form.op) != 0);
 }
 
 Law commutativity(const Form& form, const Emulator& emulator) {
-  return {"commutativity", [form, &emulator](const Operands& x) {
+  return {"commutativity", [form, &emulator](const Operands& x) -> std::optional<Disagreement> {
+            // An f64 NaN passes on, so the order decides which of several does.
+            constexpr Format f64 = format_of(Type::f64);
+            if (form.result.type == Type::f64 &&
+                std::ranges::count(std::array{f64.is_nan(x.a), f64.is_nan(x.b), f64.is_nan(x.c)}, true) > 1)
+              return std::nullopt;
+            Operands swapped = x;
+            std::swap(swapped.a, swapped.b);
             return unless_equal(
-                {x, {"as given", emulator.model(form, x)}, {"a and b swapped", emulator.model(form, {x.b, x.a, x.c})}});
+                {x, {"as given", emulator.model(form, x)}, {"a and b swapped", emulator.model(form, swapped)}});
           }};
 }
 
-const Form* with_rounding(const Form& form, Rounding rounding) {
-  const auto key = [](const Form& f) {
-    return std::tie(f.op, f.result, f.source[0], f.integral, f.ftz, f.sat, f.relu, f.satfinite);
-  };
-  const auto found = std::ranges::find_if(
-      all_forms(), [&](const Form& other) { return other.rounding == rounding && key(other) == key(form); });
-  return found == all_forms().end() ? nullptr : &*found;
+/// The form whose name differs only in the direction of rounding, `m` or `p`.
+std::optional<Form> rounded_toward(const Form& form, char direction) {
+  std::string name = form.name;
+  for (const char* const word : {".rn.", ".rz.", ".rm.", ".rp.", ".rni.", ".rzi.", ".rmi.", ".rpi."}) {
+    const std::size_t at = name.find(word);
+    if (at == std::string::npos) continue;
+    name[at + 2] = direction;
+    return find_form(name);
+  }
+  return std::nullopt;
 }
 
 Law rounding_order(const Form& form, const Form& down, const Form& up, const Emulator& emulator) {
@@ -81,11 +94,11 @@ Law dp2a_from_dp4a(const Form& form, const Emulator& emulator) {
 
 std::vector<Law> laws_of(const Form& form, const Emulator& emulator) {
   std::vector<Law> laws;
-  if (form.result.lanes == 2) laws.push_back(lane_independence(form, emulator));
+  if (form.result.lanes > 1) laws.push_back(lane_independence(form, emulator));
   if (is_commutative(form)) laws.push_back(commutativity(form, emulator));
-  const Form* const down = with_rounding(form, Rounding::rm);
-  const Form* const up = with_rounding(form, Rounding::rp);
-  if (down != nullptr && up != nullptr) laws.push_back(rounding_order(form, *down, *up, emulator));
+  const std::optional<Form> down = rounded_toward(form, 'm');
+  const std::optional<Form> up = rounded_toward(form, 'p');
+  if (down && up) laws.push_back(rounding_order(form, *down, *up, emulator));
   if (form.op == Op::dp2a) laws.push_back(dp2a_from_dp4a(form, emulator));
   return laws;
 }

@@ -11,7 +11,7 @@ namespace ptxact::properties {
 namespace {
 
 std::vector<Form> replayed_forms(const VerifyOptions& options) {
-  const std::vector<Form> selected = select_forms(options.patterns);
+  const std::vector<Form> selected = select_subjects(options.patterns, options.chip).forms;
   std::map<int, Form> forms;
   for (const golden::Section& section : options.replay) {
     if (section.operands.size() == 0 || std::ranges::count(selected, section.form.index, &Form::index) == 0) continue;

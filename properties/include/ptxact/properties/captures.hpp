@@ -18,7 +18,8 @@ namespace ptxact::properties {
 inline constexpr int sweep_blocks = 16;
 inline constexpr std::uint64_t block_inputs = std::uint64_t{1} << 28;
 
-/// Sweeps cover f32x2, and forms of up to three sources whose registers have at most 32 bits.
+/// Sweeps cover f32x2, and forms of up to three sources whose registers have at most 32 bits, but for those that take a
+/// predicate.
 bool has_sweep(const Form& form);
 
 struct Capture {

@@ -66,6 +66,10 @@ void check_on_each_gpu(Result& result, const std::string& property, const RunOpt
 /// What to do if the card has the form and `support` is none; otherwise empty.
 std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gpu);
 
+/// Whether the emulator knows the bits that this chip gives for a form that it has. If not, skips the check with the
+/// reason.
+bool can_judge(Check& check, const Form& form, Chip chip);
+
 /// Whether a live check of `form` can go ahead, given how the GPU's code runs it. If not, skips it with the reason.
 bool admit(Check& check, const Form& form, Support support, const gpu::GpuInfo& gpu);
 

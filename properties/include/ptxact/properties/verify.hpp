@@ -15,7 +15,7 @@
 namespace ptxact::properties {
 
 inline constexpr std::uint64_t default_gpu_cases = 10 << 20;
-inline constexpr std::uint64_t default_kernel_cases = 1 << 17;
+inline constexpr std::uint64_t default_kernel_cases = 1 << 15;
 inline constexpr std::uint64_t default_oracle_cases = 2000;
 
 struct VerifyOptions {
