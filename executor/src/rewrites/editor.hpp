@@ -49,6 +49,13 @@ class Editor {
         function_.body[at].guard;
   }
 
+  /// Adds what runs after the instruction, in the threads where its guard holds or in those where it does not.
+  void follow(Index at, bool holds, std::string opcode, std::vector<Operand> operands) {
+    Guard guard = function_.body[at].guard.value_or(Guard{});
+    guard.negated = guard.negated == holds;
+    changes_[at].after.emplace_back(like(at, std::move(opcode), std::move(operands))).guard = guard;
+  }
+
   void remove(Index at) { changes_[at].removed = true; }
 
   /// Counts the instruction as changed, and leaves it as it is.
@@ -73,8 +80,9 @@ class Editor {
       starts.push_back(static_cast<Index>(body.size()));
       Change made = change != changes_.end() && change->first == i ? std::move((change++)->second) : Change{};
       if (!made.removed) made.instead.push_back(std::move(function_.body[i]));
-      for (Instruction& instruction : made.before) body.push_back(std::move(instruction));
-      for (Instruction& instruction : made.instead) body.push_back(std::move(instruction));
+      for (auto* part : {&made.before, &made.instead, &made.after}) {
+        for (Instruction& instruction : *part) body.push_back(std::move(instruction));
+      }
     }
     starts.push_back(static_cast<Index>(body.size()));
     for (Label& label : function_.labels) label.instruction = starts[label.instruction];
@@ -90,6 +98,7 @@ class Editor {
   struct Change {
     std::vector<Instruction> before;
     std::vector<Instruction> instead;
+    std::vector<Instruction> after;
     bool removed = false;
   };
 

@@ -53,6 +53,9 @@ void settle_constants(Rewriter& rewriter, const std::vector<Expansion>& expansio
 /// Fuses multiplies into adds, and into multiplies by small powers of two.
 void fuse(Rewriter& rewriter);
 
+/// Makes `neg.f32` and `abs.f32` mere changes of one bit where ptxas folds them into what reads them.
+void absorb_signs(Rewriter& rewriter);
+
 /// Reports the products whose fusing depends on whether ptxas unrolls a loop.
 void report_unrolling(Rewriter& rewriter);
 

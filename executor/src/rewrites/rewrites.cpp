@@ -95,6 +95,7 @@ std::vector<Rewrite> rewrite(Module& module, std::size_t index, const RewriteOpt
   rewrites::settle_constants(rewriter, expansions);
   rewrites::apply_identities(rewriter);
   rewrites::fuse(rewriter);
+  rewrites::absorb_signs(rewriter);
   const bool may_unroll = std::ranges::find(module.pragmas, "nounroll") == module.pragmas.end();
   if (options.fuse && may_unroll) rewrites::report_unrolling(rewriter);
   rewrites::collapse(rewriter.editor, expansions);

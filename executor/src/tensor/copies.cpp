@@ -63,7 +63,8 @@ void lower_bulk_copy(StepBuilder& builder, Words& words) {
   if (!copy.reduction.empty()) {
     words.take("noftz");
     const std::string_view type = words.need({"f16", "bf16", "b32", "u32", "s32", "b64", "u64", "s64", "f32", "f64"});
-    reduction = reduction_of(builder, copy.reduction, type, true);
+    // Against the ISA, and unlike `red`, this keeps subnormals.
+    reduction = reduction_of(builder, copy.reduction, type, false);
   }
   words.finish();
   const Address to = builder.address(builder.operand(0), copy.to);

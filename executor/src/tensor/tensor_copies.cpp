@@ -35,6 +35,8 @@ constexpr Reducible reducibles[] = {
     {Element::bf16, "bf16", "add min max"},
     {Element::f32, "f32", "add"},
     {Element::f32_ftz, "f32", "add"},
+    {Element::tf32, "f32", "add"},
+    {Element::tf32_ftz, "f32", "add"},
     {Element::f64, "f64", "add"},
 };
 
@@ -44,7 +46,8 @@ std::map<Element, Reduction> reductions_for(const StepBuilder& builder, std::str
   for (const auto& [element, type, operations] : reducibles) {
     if (operations.find(operation) == std::string_view::npos) continue;
     const std::string name = on_bits ? fmt::format("b{}", type.substr(1)) : std::string(type);
-    reductions[element] = reduction_of(builder, operation, name, element == Element::f32_ftz);
+    reductions[element] =
+        reduction_of(builder, operation, name, element == Element::f32_ftz || element == Element::tf32_ftz);
   }
   return reductions;
 }
@@ -158,12 +161,28 @@ class TensorCopy {
     }
     std::vector<std::byte> dense(box.rows.size() * box.row_bytes);
     SharedBox(map, box).transfer(warp, lane, shared_.space, warp.address(shared_, lane), dense.data(), Access::read);
-    const std::size_t size = box.end_inside - box.first_inside;
-    const std::byte* from = dense.data() + box.first_inside;
+    const Access access = reduces ? Access::update : Access::write;
+    const auto put = [&](const std::byte* from, std::byte* to, std::size_t size) {
+      reduces ? reduce(reduction->second, from, to, size) : static_cast<void>(std::memcpy(to, from, size));
+    };
+    // The hardware stores whole chunks, so up to 15 bytes past the end of a row change too.
+    const std::size_t overhang = (0 - box.end_inside) % chunk_bytes;
+    const std::byte* from = dense.data();
     for (const auto& row : box.rows) {
-      if (row && reduces) reduce(reduction->second, from, inside_of(warp, lane, box, *row, Access::update), size);
-      if (row && !reduces) std::memcpy(inside_of(warp, lane, box, *row, Access::write), from, size);
+      if (row) put(from, inside_of(warp, lane, box, *row, access), box.end_inside);
+      std::byte* const beyond =
+          row && overhang != 0 ? if_allocated(warp, lane, *row + box.end_inside, overhang, access) : nullptr;
+      if (beyond != nullptr) put(from + box.end_inside, beyond, overhang);
       from += box.row_bytes;
+    }
+  }
+
+  /// A GPU pads its allocations, so a store just past the end of one is lost and does not fault.
+  static std::byte* if_allocated(const Warp& warp, int lane, std::uint64_t address, std::size_t size, Access access) {
+    try {
+      return warp.access(lane, Space::global, address, size, 1, access);
+    } catch (const Fault&) {
+      return nullptr;
     }
   }
 
