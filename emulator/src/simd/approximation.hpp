@@ -6,31 +6,12 @@
 #include "f32_arithmetic.hpp"
 #include "special_units.hpp"
 
-namespace ptxact::simd {
-
-/// All 65,536 results of a 16-bit form, computed at first use. The last entry lets a 32-bit gather read the one before.
-template <Op Operation, Type Half>
-const std::uint16_t* all_results() {
-  alignas(4) static std::uint16_t results[0x10001];
-  [[maybe_unused]] static const bool filled = [] {
-    for (std::uint32_t bits = 0; bits <= 0xffff; ++bits) {
-      results[bits] = detail::special::in_16_bits(Operation, format_of(Half), bits);
-    }
-    return true;
-  }();
-  return results;
-}
-
-}  // namespace ptxact::simd
-
 HWY_BEFORE_NAMESPACE();
 namespace ptxact::simd::HWY_NAMESPACE {
 namespace special {
 
-template <Op Operation>
-void in_16_bits(const Form& form, const Arrays& arrays) {
-  const void* const results =
-      form.result.type == Type::f16 ? all_results<Operation, Type::f16>() : all_results<Operation, Type::bf16>();
+inline void in_16_bits(const Form& form, const Arrays& arrays) {
+  const void* const results = all_results(form);
   map_lanes<1>(u32, form, arrays, [=](U32 pairs) HWY_ATTR {
     const auto gather = [&](U32 inputs) HWY_ATTR {
       return GatherOffset(u32, static_cast<const std::uint32_t*>(results), BitCast(s32, inputs + inputs));
@@ -185,7 +166,7 @@ inline void in_f64(const Form& form, const Arrays& arrays) {
 inline void approximate(const Form& form, const Arrays& arrays) {
   if (form.result.type == Type::f32) return special::in_f32(form, arrays);
   if (form.result.type == Type::f64) return special::in_f64(form, arrays);
-  form.op == Op::ex2 ? special::in_16_bits<Op::ex2>(form, arrays) : special::in_16_bits<Op::tanh>(form, arrays);
+  special::in_16_bits(form, arrays);
 }
 
 }  // namespace ptxact::simd::HWY_NAMESPACE

@@ -34,9 +34,11 @@ PTXACT_SIGNED_OR_NOT(u, ".u32")
 #undef PTXACT_COMPARISON
 #undef PTXACT_SIGNED_OR_NOT
 
+// NOLINTBEGIN(*-reserved-identifier): as in CUDA.
 // `vavrg` rounds an odd sum up, and these round it down.
 inline unsigned __vhaddu2(unsigned a, unsigned b) { return __vavgu2(a, b) - ((a ^ b) & 0x00010001); }
 inline unsigned __vhaddu4(unsigned a, unsigned b) { return __vavgu4(a, b) - ((a ^ b) & 0x01010101); }
+// NOLINTEND(*-reserved-identifier)
 
 #define PTXACT_SIGNS(lanes)                                                      \
   inline unsigned __vneg##lanes(unsigned a) { return __vsub##lanes(0, a); }      \

@@ -86,6 +86,24 @@ PTXACT_INLINE constexpr std::uint64_t in_16_bits(Op op, Format format, std::uint
   return round_to(format, unpack<std::uint32_t>(single, y), Rounding::rz, false);
 }
 
+/// Computed at first use. The last entry lets a 32-bit gather read the one before it.
+template <Op Operation, Type Half>
+const std::uint16_t* all_results() {
+  alignas(4) static std::uint16_t results[0x10001];
+  [[maybe_unused]] static const bool filled = [] {
+    for (std::uint32_t bits = 0; bits <= 0xffff; ++bits) results[bits] = in_16_bits(Operation, format_of(Half), bits);
+    return true;
+  }();
+  return results;
+}
+
+/// All 65,536 results of a 16-bit form. The host looks one up in a tenth of the time that it takes to compute.
+inline const std::uint16_t* all_results(const Form& form) {
+  const bool is_f16 = form.result.type == Type::f16;
+  if (form.op == Op::ex2) return is_f16 ? all_results<Op::ex2, Type::f16>() : all_results<Op::ex2, Type::bf16>();
+  return is_f16 ? all_results<Op::tanh, Type::f16>() : all_results<Op::tanh, Type::bf16>();
+}
+
 /// An f32 from 1/2 to 1, cut to a high word.
 PTXACT_INLINE constexpr std::uint32_t as_high_word(std::uint32_t x) { return (x >> 3) + high_one - (one >> 3); }
 
@@ -126,7 +144,12 @@ PTXACT_HOST_DEVICE constexpr std::uint64_t refined_rsqrt(std::uint64_t a) {
 PTXACT_INLINE constexpr std::uint64_t approximation_lane(const Form& form, const Operands& inputs) {
   using namespace special;
   if (form.result.type == Type::f32) return in_f32(form, inputs.a, inputs.b);
-  if (form.result.type != Type::f64) return in_16_bits(form.op, format_of(form.result.type), inputs.a);
+  if (form.result.type != Type::f64) {
+#ifndef __CUDA_ARCH__
+    if (!__builtin_is_constant_evaluated()) return all_results(form)[inputs.a & 0xffff];
+#endif
+    return in_16_bits(form.op, format_of(form.result.type), inputs.a);
+  }
   if (!form.ftz) return refined_rsqrt(inputs.a);
   return std::uint64_t{form.op == Op::rcp ? rcp_seed(inputs.a >> 32) : rsqrt_seed(inputs.a >> 32)} << 32;
 }

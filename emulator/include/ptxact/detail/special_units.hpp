@@ -40,7 +40,7 @@ PTXACT_INLINE constexpr std::uint32_t tanh_place(std::uint32_t magnitude) {
 PTXACT_INLINE constexpr std::uint32_t truncated(std::uint64_t value) {
   if (value == 0) return 0;
   const int zeros = leading_zeros(value);
-  return static_cast<std::uint32_t>(((126 + 63 - value_bits - zeros) * hidden) + (value << zeros >> 40));
+  return ((126 + 63 - value_bits - zeros) * hidden) + static_cast<std::uint32_t>(value << zeros >> 40);
 }
 
 /// The roots' tables cover [1, 4).
