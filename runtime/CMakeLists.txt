@@ -8,6 +8,12 @@ add_library(ptxact_settings STATIC settings.cpp)
 target_include_directories(ptxact_settings PUBLIC include ../executor/include)
 target_link_libraries(ptxact_settings PUBLIC ptxact_emulator PRIVATE fmt::fmt)
 
+add_library(ptxact_session STATIC session.cpp)
+target_link_libraries(ptxact_session PUBLIC ptxact_settings ptxact_container PRIVATE fmt::fmt)
+if(NOT PTXACT_BUILD_TOOLS)
+  return()
+endif()
+
 add_library(ptxact_abi INTERFACE)
 target_include_directories(ptxact_abi INTERFACE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ptxact_abi INTERFACE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
@@ -28,7 +34,7 @@ endfunction()
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(ptxact_driver SHARED ${driver_sources})
-target_link_libraries(ptxact_driver PRIVATE ptxact_abi ptxact_container ptxact_settings fmt::fmt)
+target_link_libraries(ptxact_driver PRIVATE ptxact_abi ptxact_session fmt::fmt)
 ptxact_stand_in(ptxact_driver cuda 1 "" "cu*;")
 
 add_library(ptxact_cudart_common OBJECT cudart/forwarded.cpp cudart/launch.cpp cudart/memory.cpp cudart/registration.cpp)

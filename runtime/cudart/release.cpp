@@ -61,7 +61,7 @@ struct cudaChannelFormatDesc {
   int x, y, z, w, f;
 };
 
-const Result bad_shape_result = Result::invalid_configuration;
+const Result bad_shape_result = PTXACT_CUDART_MAJOR == 12 ? Result::invalid_configuration : Result::invalid_value;
 
 namespace {
 

@@ -93,11 +93,6 @@ std::recursive_mutex& driver_lock() {
   return *lock;
 }
 
-void say(std::string_view message) {
-  if (message.ends_with('\n')) message.remove_suffix(1);
-  std::fprintf(stderr, "ptxact: %.*s\n", static_cast<int>(message.size()), message.data());
-}
-
 void say_once(const std::string& message) {
   if (the_device == nullptr || the_device->reported.insert(message).second) say(message);
 }

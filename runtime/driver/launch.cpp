@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <fstream>
+
 
 #include "state.hpp"
 
@@ -36,11 +36,6 @@ KernelWork::Arguments copy_arguments(const executor::Kernel& kernel, void** each
     std::memcpy(arguments.pointers.back(), each != nullptr ? *each++ : packed.data() + offset, size);
   }
   return arguments;
-}
-
-void report_finding(std::string_view message) {
-  say(message);
-  std::ofstream(device().settings.findings_file, std::ios::app) << message << '\n';
 }
 
 Result launch(Stream* stream, const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
@@ -96,7 +91,7 @@ void perform(const KernelWork& work) {
                           .block = work.block,
                           .dynamic_shared_bytes = work.shared_bytes,
                           .parameters = work.arguments->bytes,
-                          .threads = gpu.settings.threads,
+                          
                           .heap_bytes = context.limits[Context::heap_limit]};
   for (const auto& [id, value] : work.attributes) {
     if (id == LaunchAttribute::cooperative) launch.cooperative = value.number != 0;
@@ -107,12 +102,7 @@ void perform(const KernelWork& work) {
   launch.print = [&gpu](std::string_view text) {
     if (gpu.unprinted.append(text).size() > most_unprinted_bytes) show_kernel_output();
   };
-  if (!gpu.settings.findings_file.empty()) launch.findings = report_finding;
-  launch.stop_at_nan = gpu.settings.stop_at_nan;
-  if (!gpu.settings.traced_thread.empty()) {
-    launch.traced_thread = parse_thread_place(gpu.settings.traced_thread);
-    launch.trace = [](std::string_view text) { fmt::print(stderr, "{}", text); };
-  }
+  apply(gpu.settings, launch);
   try {
     function.module->program().launch(function.kernel(), launch);
   } catch (const executor::Fault& fault) {

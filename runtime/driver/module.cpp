@@ -135,16 +135,6 @@ Function* function_of(Module& module, std::string_view name) {
   return function;
 }
 
-void explain(const executor::Rewrite& rewrite) {
-  const std::string message =
-      fmt::format("{}, PTX line {}: {}", rewrite.function, rewrite.position.line, rewrite.description);
-  if (rewrite.uncertain) {
-    say("warning: the last bits may differ from a GPU's, in " + message);
-  } else if (device().settings.print_rewrites) {
-    say(message);
-  }
-}
-
 template <class Source>
 void add_to_link(Linker* linker, int kind, const JitOptions& options, Source source) {
   constexpr int fat_binary = 2;
@@ -162,25 +152,8 @@ void add_to_link(Linker* linker, int kind, const JitOptions& options, Source sou
 
 const executor::Program& Module::program() {
   if (loaded) return *loaded;
-  const Settings& settings = device().settings;
-  const auto options_of = [&](const PtxImage& image) {
-    executor::RewriteOptions options{.assembler = settings.assembler};
-    executor::read_assembler_flags(image.assembler_flags, options);
-    return options;
-  };
   require(!images.empty(), Result::invalid_image);
-  const executor::LoadOptions options{settings.chip, options_of(images.front()), explain};
-  std::vector<std::string_view> texts;
-  for (const PtxImage& image : images) {
-    const executor::RewriteOptions own = options_of(image);
-    if (own.fuse != options.rewrites.fuse || own.optimise != options.rewrites.optimise) {
-      say_once(
-          "warning: linked files differ in --fmad or -G. The first one's options hold for all, so the last bits "
-          "may differ from a GPU's");
-    }
-    texts.push_back(image.text);
-  }
-  loaded = std::make_unique<executor::Program>(device().memory, texts, options);
+  loaded = load_program(device().memory, images, device().settings);
   return *loaded;
 }
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <ptxact/executor/container.hpp>
 #include <ptxact/executor/program.hpp>
-#include <ptxact/runtime/settings.hpp>
+#include <ptxact/runtime/session.hpp>
 #include <set>
 #include <string>
 #include <thread>
@@ -196,8 +196,7 @@ Device& device(Ordinal ordinal);
 Context& current_context();
 std::size_t total_memory();
 
-/// Writes a line to standard error.
-void say(std::string_view message);
+
 void say_once(const std::string& message);
 [[noreturn]] void fail(Result result, std::string_view message);
 [[noreturn]] void refuse(std::string_view what);

@@ -1,0 +1,42 @@
+// The descriptors of tensor copies.
+#include <ptxact/executor/tensor_map.hpp>
+
+#include "state.hpp"
+
+namespace ptxact::runtime {
+namespace {
+
+using executor::device_address;
+using executor::TensorMap;
+
+TensorMap& map_at(TensorMap* map) {
+  require(device_address(map) % TensorMap::alignment == 0);
+  return at(map);
+}
+
+}  // namespace
+
+PTXACT_API Result cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned rank, void* first, const std::uint64_t* sizes,
+                                         const std::uint64_t* strides, const unsigned* box, const unsigned* steps,
+                                         int interleave, int swizzle, int promotion, int fill) {
+  return guarded([&] {
+    map_at(map) = executor::encode_tiled(device().settings.chip,
+        {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, box);
+  });
+}
+
+PTXACT_API Result cuTensorMapEncodeIm2col(TensorMap* map, int type, unsigned rank, void* first, const std::uint64_t* sizes,
+                                          const std::uint64_t* strides, const int* lower_corner, const int* upper_corner,
+                                          unsigned channels, unsigned pixels, const unsigned* steps,
+                                          int interleave, int swizzle, int promotion, int fill) {
+  return guarded([&] {
+    map_at(map) = executor::encode_im2col(device().settings.chip,
+        {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, lower_corner, upper_corner, channels, pixels);
+  });
+}
+
+PTXACT_API Result cuTensorMapReplaceAddress(TensorMap* map, void* first) {
+  return guarded([&] { executor::replace_address(map_at(map), device_address(first)); });
+}
+
+}  // namespace ptxact::runtime

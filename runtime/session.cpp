@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <fstream>
+#include <ptxact/runtime/session.hpp>
+
+namespace ptxact::runtime {
+
+void say(std::string_view message) {
+  if (message.ends_with('\n')) message.remove_suffix(1);
+  std::fprintf(stderr, "ptxact: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::span<const executor::PtxImage> images,
+                                                const Settings& settings) {
+  const auto options_of = [&](const executor::PtxImage& image) {
+    executor::RewriteOptions options{.assembler = settings.assembler};
+    executor::read_assembler_flags(image.assembler_flags, options);
+    return options;
+  };
+  const auto explain = [all = settings.print_rewrites](const executor::Rewrite& rewrite) {
+    if (!all && !rewrite.uncertain) return;
+    say(fmt::format("{}{}, PTX line {}: {}", rewrite.uncertain ? "warning: the last bits may differ from a GPU's, in " : "",
+                    rewrite.function, rewrite.position.line, rewrite.description));
+  };
+  const executor::LoadOptions options{settings.chip, options_of(images.front()), explain};
+  std::vector<std::string_view> texts;
+  bool options_differ = false;
+  for (const executor::PtxImage& image : images) {
+    const executor::RewriteOptions own = options_of(image);
+    options_differ |= own.fuse != options.rewrites.fuse || own.optimise != options.rewrites.optimise;
+    texts.push_back(image.text);
+  }
+  if (options_differ) {
+    say("warning: linked files differ in --fmad or -G. The first one's options hold for all, so the last bits may "
+        "differ from a GPU's");
+  }
+  return std::make_unique<executor::Program>(memory, texts, options);
+}
+
+void apply(const Settings& settings, executor::Launch& launch) {
+  launch.threads = settings.threads;
+  launch.stop_at_nan = settings.stop_at_nan;
+  if (!settings.findings_file.empty()) {
+    launch.findings = [file = settings.findings_file](std::string_view message) {
+      say(message);
+      std::ofstream(file, std::ios::app) << message << '\n';
+    };
+  }
+  if (!settings.traced_thread.empty()) {
+    launch.traced_thread = parse_thread_place(settings.traced_thread);
+    launch.trace = [](std::string_view text) { fmt::print(stderr, "{}", text); };
+  }
+}
+
+}  // namespace ptxact::runtime
