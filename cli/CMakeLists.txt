@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ptxact_cli ${sources})
 target_link_libraries(ptxact_cli PRIVATE ptxact_properties ptxact_settings Boost::headers CLI11::CLI11)
+add_dependencies(ptxact_cli ptxact_stand_ins)
 set_target_properties(ptxact_cli PROPERTIES OUTPUT_NAME ptxact)
 # Argument parsing gains nothing from optimisation, which triples its build time.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

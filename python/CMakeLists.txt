@@ -5,6 +5,13 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(ptxact_python NB_SUPPRESS_WARNINGS native.cpp)
 target_compile_options(nanobind-static PRIVATE -w)  # Our warning flags are for our own code.
 target_link_libraries(ptxact_python PRIVATE ptxact_golden)
-target_link_options(ptxact_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(ptxact_python PROPERTIES OUTPUT_NAME _native)
-install(TARGETS ptxact_python LIBRARY DESTINATION ptxact COMPONENT python EXCLUDE_FROM_ALL)
+
+nanobind_add_module(ptxact_python_executor NB_SUPPRESS_WARNINGS executor.cpp)
+target_link_libraries(ptxact_python_executor PRIVATE ptxact_session)
+set_target_properties(ptxact_python_executor PROPERTIES OUTPUT_NAME _executor)
+
+foreach(module ptxact_python ptxact_python_executor)
+  target_link_options(${module} PRIVATE LINKER:--exclude-libs,ALL)
+  install(TARGETS ${module} LIBRARY DESTINATION ptxact COMPONENT python EXCLUDE_FROM_ALL)
+endforeach()

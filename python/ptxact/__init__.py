@@ -2,6 +2,7 @@
 
 from ._catalogue import Form, Register, form, forms
 from ._eval import eval
+from ._launch import Kernel, KernelError, Module, load
 from ._native import InputError
 from ._native import version as __version__
 from ._vectors import CheckReport, Mismatch, Vectors, check, gen, gen_files
@@ -10,7 +11,10 @@ __all__ = [
     "CheckReport",
     "Form",
     "InputError",
+    "Kernel",
+    "KernelError",
     "Mismatch",
+    "Module",
     "Register",
     "Vectors",
     "__version__",
@@ -20,4 +24,5 @@ __all__ = [
     "forms",
     "gen",
     "gen_files",
+    "load",
 ]

@@ -70,7 +70,8 @@ CUDA_MEMCPY3D for_driver(const cudaMemcpy3DParms& copy) {
 
 CUDA_MEMCPY3D rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
                    std::size_t height, int kind) {
-  require(height == 0 || (width <= to_pitch && width <= from_pitch), height == 1 ? Result::invalid_value : Result::invalid_pitch);
+  require(height == 0 || (width <= to_pitch && width <= from_pitch),
+          height == 1 ? Result::invalid_value : Result::invalid_pitch);
   return for_driver({.srcPtr = {const_cast<void*>(from), from_pitch, width, height},
                      .dstPtr = {to, to_pitch, width, height},
                      .extent = {width, height, 1},

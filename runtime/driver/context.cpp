@@ -43,6 +43,14 @@ Context& context_or_current(Context* handle) {
   return gpu.contexts.get(handle, Result::invalid_context);
 }
 
+void restore_variables(const Module& module) {
+  for (std::size_t i = 0; i < module.initial_values.size(); ++i) {
+    const executor::DeviceVariable& variable = module.program->variables()[i];
+    char* const first = reinterpret_cast<char*>(executor::host_pointer(variable.address));
+    std::fill(std::ranges::copy(module.initial_values[i], first).out, first + variable.size, 0);
+  }
+}
+
 /// Frees all that a context owns, and forgets its fault.
 void clear(Context& context) {
   Device& gpu = device();
@@ -54,13 +62,12 @@ void clear(Context& context) {
   gpu.events.remove_if(is_owned);
   gpu.functions.remove_if([&](const Function& function) { return is_owned(*function.module); });
   gpu.modules.remove_if([&](Module& module) {
-    // The host holds the addresses of managed variables, so those must stay where they are.
-    if (module.owner == nullptr && &context == gpu.primary && module.loaded &&
-        std::ranges::none_of(module.loaded->variables(), &executor::DeviceVariable::managed)) {
-      module.loaded.reset();
-    }
+    if (&context == gpu.primary) restore_variables(module);
     return is_owned(module);
   });
+  if (&context == gpu.primary) {
+    for (const executor::Range& range : gpu.memory.ranges()) gpu.memory.release(range.address, executor::Origin::heap);
+  }
   context = {.id = ++gpu.last_id};
 }
 

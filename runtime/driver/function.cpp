@@ -30,13 +30,13 @@ int Function::attribute(FunctionAttribute which) const {
     case shared_size_bytes: return static_cast<int>(facts.static_shared_bytes);
     case const_size_bytes: {
       std::size_t bytes = 0;
-      for (const auto& variable : module->program().variables()) bytes += variable.constant ? variable.size : 0;
+      for (const auto& variable : module->program->variables()) bytes += variable.constant ? variable.size : 0;
       return static_cast<int>(bytes);
     }
     case local_size_bytes: return static_cast<int>(facts.local_bytes);
     // Only ptxas knows. With 32, registers limit neither a block's size nor occupancy, as here.
     case num_regs: return static_cast<int>(std::min(facts.max_registers.value_or(32), 32U));
-    case ptx_version: return module->program().target_sm();
+    case ptx_version: return module->program->target_sm();
     case binary_version: return chip().sm;
     case max_dynamic_shared_size_bytes: return std::max(0, shared_without_opt_in - attribute(shared_size_bytes));
     case preferred_shared_memory_carveout: return -1;

@@ -3,7 +3,6 @@
 
 #include <cstring>
 
-
 #include "state.hpp"
 
 namespace ptxact::runtime {
@@ -91,7 +90,7 @@ void perform(const KernelWork& work) {
                           .block = work.block,
                           .dynamic_shared_bytes = work.shared_bytes,
                           .parameters = work.arguments->bytes,
-                          
+
                           .heap_bytes = context.limits[Context::heap_limit]};
   for (const auto& [id, value] : work.attributes) {
     if (id == LaunchAttribute::cooperative) launch.cooperative = value.number != 0;
@@ -104,7 +103,7 @@ void perform(const KernelWork& work) {
   };
   apply(gpu.settings, launch);
   try {
-    function.module->program().launch(function.kernel(), launch);
+    function.module->program->launch(function.kernel(), launch);
   } catch (const executor::Fault& fault) {
     const auto result = static_cast<Result>(fault.kind());
     if (!fault.while_running()) fail(result, fault.what());

@@ -45,9 +45,9 @@ void release_now(Address address, std::initializer_list<Kind> kinds, Result othe
 bool is_managed(Address address) {
   if (const Allocation* const allocation = allocation_holding(address)) return allocation->kind == Kind::managed;
   return device().modules.any([&](const Module& module) {
-    return module.loaded && std::ranges::any_of(module.loaded->variables(), [&](const auto& variable) {
-             return variable.managed && address - variable.address < variable.size;
-           });
+    return std::ranges::any_of(module.program->variables(), [&](const auto& variable) {
+      return variable.managed && address - variable.address < variable.size;
+    });
   });
 }
 

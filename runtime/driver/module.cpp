@@ -119,17 +119,21 @@ Result load(Module** handle, bool is_library, unsigned count, const JitOption* n
     Module module{.owner = is_library ? nullptr : &current_context()};
     const JitOptions options(count, names, values);
     options.report_errors_of([&] {
-      module.images = source();
-      for (PtxImage& image : module.images) image.assembler_flags += options.assembler_flags();
-      module.program();
+      std::vector<PtxImage> images = source();
+      require(!images.empty(), Result::invalid_image);
+      for (PtxImage& image : images) image.assembler_flags += options.assembler_flags();
+      module.program = load_program(device().memory, images, device().settings);
     });
-    if (!is_library) module.images.clear();
+    for (const executor::DeviceVariable& variable : module.program->variables()) {
+      const std::string_view bytes(reinterpret_cast<char*>(executor::host_pointer(variable.address)), variable.size);
+      if (is_library) module.initial_values.emplace_back(bytes.substr(0, bytes.find_last_not_of('\0') + 1));
+    }
     *handle = device().modules.add(std::move(module));
   });
 }
 
 Function* function_of(Module& module, std::string_view name) {
-  require(module.program().find_kernel(name) != nullptr, Result::not_found);
+  require(module.program->find_kernel(name) != nullptr, Result::not_found);
   Function*& function = module.functions[std::string(name)];
   if (function == nullptr) function = device().functions.add(Function{&module, std::string(name)});
   return function;
@@ -149,13 +153,6 @@ void add_to_link(Linker* linker, int kind, const JitOptions& options, Source sou
 }
 
 }  // namespace
-
-const executor::Program& Module::program() {
-  if (loaded) return *loaded;
-  require(!images.empty(), Result::invalid_image);
-  loaded = load_program(device().memory, images, device().settings);
-  return *loaded;
-}
 
 PTXACT_API Result cuModuleLoadDataEx(Module** module, const void* code, unsigned count, JitOption* names,
                                      void** values) {
@@ -199,12 +196,12 @@ PTXACT_API Result cuModuleGetFunction(Function** function, Module* module, const
 }
 
 PTXACT_API Result cuModuleGetFunctionCount(unsigned* count, Module* module) {
-  return guarded([&] { at(count) = device().modules.get(module).program().kernels().size(); });
+  return guarded([&] { at(count) = device().modules.get(module).program->kernels().size(); });
 }
 
 PTXACT_API Result cuModuleEnumerateFunctions(Function** functions, unsigned count, Module* module) {
   return guarded([&] {
-    const std::span kernels = device().modules.get(module).program().kernels();
+    const std::span kernels = device().modules.get(module).program->kernels();
     for (std::size_t i = 0; i < std::min<std::size_t>(count, kernels.size()); ++i) {
       (&at(functions))[i] = function_of(*module, kernels[i].name);
     }
@@ -213,7 +210,7 @@ PTXACT_API Result cuModuleEnumerateFunctions(Function** functions, unsigned coun
 
 PTXACT_API Result cuModuleGetGlobal_v2(Address* address, std::size_t* size, Module* module, const char* name) {
   return guarded([&] {
-    const executor::DeviceVariable* const variable = device().modules.get(module).program().find_variable(&at(name));
+    const executor::DeviceVariable* const variable = device().modules.get(module).program->find_variable(&at(name));
     if (variable == nullptr) fail(Result::not_found);
     set_if_asked(address, variable->address);
     set_if_asked(size, variable->size);

@@ -102,12 +102,10 @@ struct Allocation {
 struct Module {
   /// Null for a library, which outlives contexts.
   Context* owner = nullptr;
-  std::vector<executor::PtxImage> images;
-  /// A reset drops a library's, so that its variables start afresh.
-  std::unique_ptr<executor::Program> loaded;
+  std::unique_ptr<executor::Program> program;
+  /// For each variable of a library, its first bytes up to the last that is not zero. A reset puts them back.
+  std::vector<std::string> initial_values;
   std::map<std::string, Function*, std::less<>> functions;
-
-  const executor::Program& program();
 };
 
 struct Function {
@@ -116,7 +114,7 @@ struct Function {
   /// Those that the user has set.
   std::map<FunctionAttribute, int> attributes;
 
-  const executor::Kernel& kernel() const { return *module->program().find_kernel(name); }
+  const executor::Kernel& kernel() const { return *module->program->find_kernel(name); }
   int attribute(FunctionAttribute which) const;
   /// What a launch with these attributes asks for, or else the kernel itself.
   std::optional<executor::Dim3> cluster(std::span<const CUlaunchAttribute> launch) const;
@@ -195,7 +193,6 @@ Device& device(Ordinal ordinal);
 /// Fails without one, and once its fault is known.
 Context& current_context();
 std::size_t total_memory();
-
 
 void say_once(const std::string& message);
 [[noreturn]] void fail(Result result, std::string_view message);

@@ -16,22 +16,26 @@ TensorMap& map_at(TensorMap* map) {
 
 }  // namespace
 
-PTXACT_API Result cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned rank, void* first, const std::uint64_t* sizes,
-                                         const std::uint64_t* strides, const unsigned* box, const unsigned* steps,
-                                         int interleave, int swizzle, int promotion, int fill) {
+PTXACT_API Result cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned rank, void* first,
+                                         const std::uint64_t* sizes, const std::uint64_t* strides, const unsigned* box,
+                                         const unsigned* steps, int interleave, int swizzle, int promotion, int fill) {
   return guarded([&] {
-    map_at(map) = executor::encode_tiled(device().settings.chip,
+    map_at(map) = executor::encode_tiled(
+        device().settings.chip,
         {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, box);
   });
 }
 
-PTXACT_API Result cuTensorMapEncodeIm2col(TensorMap* map, int type, unsigned rank, void* first, const std::uint64_t* sizes,
-                                          const std::uint64_t* strides, const int* lower_corner, const int* upper_corner,
-                                          unsigned channels, unsigned pixels, const unsigned* steps,
-                                          int interleave, int swizzle, int promotion, int fill) {
+PTXACT_API Result cuTensorMapEncodeIm2col(TensorMap* map, int type, unsigned rank, void* first,
+                                          const std::uint64_t* sizes, const std::uint64_t* strides,
+                                          const int* lower_corner, const int* upper_corner, unsigned channels,
+                                          unsigned pixels, const unsigned* steps, int interleave, int swizzle,
+                                          int promotion, int fill) {
   return guarded([&] {
-    map_at(map) = executor::encode_im2col(device().settings.chip,
-        {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, lower_corner, upper_corner, channels, pixels);
+    map_at(map) = executor::encode_im2col(
+        device().settings.chip,
+        {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, lower_corner,
+        upper_corner, channels, pixels);
   });
 }
 

@@ -60,7 +60,8 @@ int first_of(const int* values) {
 void show_pointer(const char* what, const void* pointer) {
   cudaPointerAttributes kind{};
   MUST(cudaPointerGetAttributes(&kind, pointer));
-  std::printf("%s: type %d, device %d, %d, %d\n", what, kind.type, kind.device, kind.devicePointer == pointer, kind.hostPointer == pointer);
+  std::printf("%s: type %d, device %d, %d, %d\n", what, kind.type, kind.device, kind.devicePointer == pointer,
+              kind.hostPointer == pointer);
 }
 
 void device() {
@@ -207,8 +208,8 @@ void launches() {
   show_digest("bounded", values, bytes);
   cudaFuncAttributes kernel{};
   SHOW(cudaFuncGetAttributes(&kernel, bounded));
-  std::printf("%zu %d %d %d %d %d\n", kernel.sharedSizeBytes, kernel.maxThreadsPerBlock, kernel.ptxVersion, kernel.binaryVersion,
-              kernel.maxDynamicSharedSizeBytes, kernel.preferredShmemCarveout);
+  std::printf("%zu %d %d %d %d %d\n", kernel.sharedSizeBytes, kernel.maxThreadsPerBlock, kernel.ptxVersion,
+              kernel.binaryVersion, kernel.maxDynamicSharedSizeBytes, kernel.preferredShmemCarveout);
   SHOW(cudaFuncGetAttributes(&kernel, nullptr));
   int blocks = 0, threads = 0;
   for (const int shared : {0, 20000, 100 << 10, 101 << 10}) {
@@ -462,10 +463,17 @@ void show_fault() {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> groups = {
-      {"device", device}, {"memory", memory}, {"symbols", symbols}, {"launches", launches}, {"streams", streams},
-      {"captures", captures}, {"graphs", graphs}, {"both", both},
+      {"device", device},
+      {"memory", memory},
+      {"symbols", symbols},
+      {"launches", launches},
+      {"streams", streams},
+      {"captures", captures},
+      {"graphs", graphs},
+      {"both", both},
       {"null", [] { add<<<1, 1>>>(nullptr, 1), show_fault(); }},
-      {"misaligned", [] { add<<<1, 1>>>(reinterpret_cast<int*>(reinterpret_cast<char*>(numbers()) + 2), 1), show_fault(); }},
+      {"misaligned",
+       [] { add<<<1, 1>>>(reinterpret_cast<int*>(reinterpret_cast<char*>(numbers()) + 2), 1), show_fault(); }},
       {"assert", [] { insist<<<1, 1>>>(0), show_fault(); }},
       {"trap", [] { stop<<<1, 1>>>(), show_fault(); }}};
   if (argc == 2 && groups.count(argv[1]) != 0) {

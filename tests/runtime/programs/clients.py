@@ -27,7 +27,7 @@ def cuda_core(x):
 def numba_cuda(x):
     from numba import cuda
 
-    @cuda.jit
+    @cuda.jit(lineinfo=True)
     def square(values):
         i = cuda.grid(1)
         values[i] = values[i] * values[i] - np.float32(1)

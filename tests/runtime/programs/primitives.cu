@@ -33,15 +33,21 @@ struct ByLowByte {
 int main() {  // NOLINT(bugprone-exception-escape): the test then fails.
   unsigned* const keys = device_array<unsigned>(count, scramble);
   unsigned* const results = device_array<unsigned>(count, scramble);
-  float* const reals = device_array<float>(count, [](unsigned i) { return static_cast<float>(scramble(i) >> 8) / 0x1p24F; });
+  float* const reals =
+      device_array<float>(count, [](unsigned i) { return static_cast<float>(scramble(i) >> 8) / 0x1p24F; });
 
-  with_room([&](void* room, std::size_t& size) { return cub::DeviceRadixSort::SortKeys(room, size, keys, results, count); });
+  with_room(
+      [&](void* room, std::size_t& size) { return cub::DeviceRadixSort::SortKeys(room, size, keys, results, count); });
   show_digest("cub radix sort", results, count * sizeof(unsigned));
 
-  with_room([&](void* room, std::size_t& size) { return cub::DeviceHistogram::HistogramEven(room, size, reals, results, 101, 0.0F, 1.0F, count); });
+  with_room([&](void* room, std::size_t& size) {
+    return cub::DeviceHistogram::HistogramEven(room, size, reals, results, 101, 0.0F, 1.0F, count);
+  });
   show_digest("cub histogram", results, 100 * sizeof(unsigned));
 
-  with_room([&](void* room, std::size_t& size) { return cub::DeviceReduce::Sum(room, size, reals, reinterpret_cast<float*>(results), count); });
+  with_room([&](void* room, std::size_t& size) {
+    return cub::DeviceReduce::Sum(room, size, reals, reinterpret_cast<float*>(results), count);
+  });
   show_digest("cub sum of floats", results, sizeof(float));
 
   thrust::inclusive_scan(thrust::device, keys, keys + count, results);

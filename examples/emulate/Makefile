@@ -1,0 +1,7 @@
+test: sums
+	./sums
+
+sums: sums.cu add.cu
+	nvcc -arch=native -rdc=true $^ -o $@
+
+.PHONY: test

@@ -1,0 +1,1 @@
+__device__ float add(float a, float b) { return a + b; }

@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+
+class Program:
+    def __init__(self, code: bytes, chip: str | None, ptxas: str | None, flags: str, /) -> None: ...
+    def kernels(self) -> dict[str, list[tuple[int, int]]]: ...
+    def variable(self, name: str, /) -> tuple[int, int] | None: ...
+    def launch(
+        self,
+        name: str,
+        arguments: bytes,
+        regions: Sequence[tuple[int, int, bool]],
+        grid: Sequence[int],
+        block: Sequence[int],
+        cluster: Sequence[int] | None,
+        shared_bytes: int,
+        cooperative: bool,
+        threads: int | None,
+        /,
+    ) -> tuple[bytes, int, bytes]: ...
+
+def tensor_map(
+    chip: str,
+    element: int,
+    address: int,
+    sizes: Sequence[int],
+    strides: Sequence[int],
+    box: Sequence[int],
+    swizzle: int,
+    fill: int,
+    /,
+) -> bytes: ...
+def chip_facts(chip: str | None, /) -> tuple[int, int, int]: ...
