@@ -15,6 +15,9 @@ void convert_operate_convert(const Form& form, const Arrays& arrays) {
       const S16 z = Operation == Op::fma ? load(s16, c, lane) : Zero(s16);
       return upper_halves(BitCast(u32, operate<Operation>(even_bf16(x), even_bf16(y), even_bf16(z))),
                           BitCast(u32, operate<Operation>(odd_bf16(x), odd_bf16(y), odd_bf16(z))));
+    } else if constexpr (Lane == Type::f64) {
+      const F64 z = Operation == Op::fma ? load(f64, c, lane) : Zero(f64);
+      return operate<Operation>(load(f64, a, lane), load(f64, b, lane), z);
     } else {
       const F32 z = Operation == Op::fma ? load_as_f32<Lane>(c, lane) : Zero(f32);
       const F32 result = operate<Operation>(load_as_f32<Lane>(a, lane), load_as_f32<Lane>(b, lane), z);
@@ -63,6 +66,7 @@ HWY_AFTER_NAMESPACE();
 ptxact::benchmarks::Loop ptxact::benchmarks::BARE_LOOP(const Form& form) {
   using namespace simd::HWY_NAMESPACE;
   if (form.family == Family::dot) return dot_loop();
+  if (form.result.type == Type::f64) return arithmetic_loop<Type::f64>(form.op);
   if (form.result.type == Type::f32) return convert_operate_convert<Op::fma, Type::f32>;
   return form.result.type == Type::f16 ? arithmetic_loop<Type::f16>(form.op) : arithmetic_loop<Type::bf16>(form.op);
 }

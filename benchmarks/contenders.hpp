@@ -12,6 +12,8 @@ using Loop = void (*)(const Form& form, const detail::Arrays& arrays);
 Loop scalar_call_loop(const Form& form);
 Loop cuda_host_loop(const Form& form);
 Loop mpfr_loop(const Form& form);
+/// The C library's scalar `exp2f`, for `ex2.approx.ftz.f32`.
+Loop libm_loop(const Form& form);
 
 /// The least that SIMD code can do: convert, operate, convert, with no care for the GPU's bits.
 Loop bare_loop_AVX2(const Form& form);

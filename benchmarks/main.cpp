@@ -1,4 +1,4 @@
-// Times every form's kernels and their contenders. Google Benchmark's own options apply.
+// Times the forms' kernels and their contenders. Google Benchmark's own options apply.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
@@ -54,6 +54,7 @@ void add_kernels(const detail::Kernels& kernels, const Form& form) {
 void add_form(const Form& form) {
   for (const detail::Kernels& kernels : simd_kernels()) add_kernels(kernels, form);
   add("MPFR", mpfr_loop(form), scalar_passes, form, Data::random_bits);
+  for (const Data data : all_data) add("libm", libm_loop(form), scalar_passes, form, data);
   if (const Loop calls = scalar_call_loop(form)) {
     add("ptx", calls, scalar_passes, form, Data::random_bits);
     add("scalar", detail::runnable_kernels().back().evaluate_blocks, scalar_passes, form, Data::random_bits);
@@ -69,7 +70,9 @@ void add_form(const Form& form) {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  for (const ptxact::Form& form : ptxact::all_forms()) ptxact::benchmarks::add_form(form);
+  for (const ptxact::Form& form : ptxact::all_forms()) {
+ if (ptxact::benchmarks::is_timed(form)) ptxact::benchmarks::add_form(form);
+}
   ptxact::benchmarks::RatioReporter reporter;
   return benchmark::RunSpecifiedBenchmarks(&reporter) == 0 ? 2 : 0;
 }

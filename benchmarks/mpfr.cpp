@@ -43,7 +43,7 @@ void arithmetic(const Form& form, const detail::Arrays& arrays) {
 Loop mpfr_loop(const Form& form) {
   const bool is_plain = form.rounding == Rounding::rn && !form.ftz && !form.sat && !form.relu;
   const bool has_op = form.op == Op::add || form.op == Op::mul || form.op == Op::fma;
-  if (!is_plain || !has_op || form.result.lanes != 2) return nullptr;
+  if (!is_plain || !has_op || form.result.lanes != 2 || !is_float(form.result.type) || form.oob) return nullptr;
   return form.result.type == Type::f32 ? arithmetic<std::uint32_t> : arithmetic<std::uint16_t>;
 }
 

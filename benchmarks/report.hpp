@@ -22,10 +22,13 @@ inline constexpr int scales[] = {1, 2, 5, largest_scale};
 /// The runnable kernels but for the scalar model's.
 std::span<const detail::Kernels> simd_kernels();
 
+/// Of the families with hundreds of forms that share a few kernels, only the last form of each rule is timed.
+bool is_timed(const Form& form);
+
 /// The form whose bare loop is this one's limit.
 Form bare_form(const Form& form);
 
-/// `contender` is `ptx`, `CUDA`, `MPFR`, the name of some kernels, or that name after `bare `.
+/// `contender` is `ptx`, `CUDA`, `MPFR`, `libm`, the name of some kernels, or that name after `bare `.
 std::string benchmark_name(std::string_view contender, const Form& form, Data data, int scale = 1);
 
 class RatioReporter : public benchmark::BenchmarkReporter {

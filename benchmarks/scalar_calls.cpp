@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdint>
 #include <ptxact/ptx.hpp>
 
@@ -23,7 +24,13 @@ Loop loop_among(const Form& form) {
   return found;
 }
 
+float power_of_two(float a, float /*b*/, float /*c*/) { return std::exp2(a); }
+
 }  // namespace
+
+Loop libm_loop(const Form& form) {
+  return form.id() == detail::named_id<"ex2.approx.ftz.f32"> ? each_register<float, float, power_of_two> : nullptr;
+}
 
 Loop scalar_call_loop(const Form& form) {
   return form.result.bits() == 64 ? loop_among<std::uint64_t, "add.f32x2", "mul.f32x2", "fma.rn.f32x2">(form)

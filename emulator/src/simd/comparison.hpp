@@ -18,7 +18,11 @@ void compare_codes(const Form& form, const Arrays& arrays) {
   const Result if_equal = result_if(Comparison::eq);
   const Result if_greater = result_if(Comparison::gt);
   const Result if_nan = result_if(Comparison::nan);
-  const auto ordered = [=](Code x, Code y) HWY_ATTR { return x < y ? if_less : (x == y ? if_equal : if_greater); };
+  // As masks, since compilers turn some choices into branches.
+  const auto choose = [](bool condition, Result x, Result y) HWY_ATTR {
+    return static_cast<Result>(y ^ ((x ^ y) & (0U - static_cast<unsigned>(condition))));
+  };
+  const auto ordered = [=](Code x, Code y) HWY_ATTR { return choose(x < y, if_less, choose(x == y, if_equal, if_greater)); };
   const void* const a = arrays.source[0];
   const void* const b = arrays.source[1];
 
@@ -33,13 +37,12 @@ void compare_codes(const Form& form, const Arrays& arrays) {
   for_each_element<Result>(arrays.result, arrays.count, [=](std::size_t i) HWY_ATTR {
     const auto size = [](Code x) HWY_ATTR { return static_cast<Code>(x & hwy::LimitsMax<Code>()); };
     const auto key = [=](Code x) HWY_ATTR {
-      const Code kept = size(x) < least_kept ? 0 : size(x);
-      return static_cast<Code>(x < 0 ? -kept : kept);
+      const Code sign = x >> ((8 * sizeof(Code)) - 1);
+      return static_cast<Code>(((size(x) & -static_cast<Code>(size(x) >= least_kept)) ^ sign) - sign);
     };
     const Code x = element<Code>(a, i);
     const Code y = element<Code>(b, i);
-    const Result if_numbers = ordered(key(x), key(y));
-    return std::max(size(x), size(y)) > infinity ? if_nan : if_numbers;
+    return choose(size(x) > infinity, if_nan, choose(size(y) > infinity, if_nan, ordered(key(x), key(y))));
   });
 }
 

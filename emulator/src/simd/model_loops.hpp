@@ -1,4 +1,4 @@
-// Integer arithmetic, logic, selection and the orderings of f32 and f64 are a few integer steps in the model.
+// Integer arithmetic, logic, selection and the signs of f32 and f64 are a few integer steps in the model.
 // Their kernels are loops over those steps, one for each form, which the compiler vectorises.
 #pragma once
 
@@ -23,7 +23,11 @@ inline constexpr LoopedForms looped_forms = [] {
     if (family != Family::integer && family != Family::order && family != Family::predicate) continue;
     const detail::ParsedRule& parsed = detail::grammar.rules[rule];
     if (form_at(parsed.first_form).comparison != Comparison::none) continue;
-    for (int i = 0; i < parsed.form_count; ++i) looped.index[looped.count++] = parsed.first_form + i;
+    for (int index = parsed.first_form; index < parsed.first_form + parsed.form_count; ++index) {
+      const Form form = form_at(index);
+      const bool is_extremum = (form.op == Op::min || form.op == Op::max) && is_float(form.result.type);
+      if (!is_extremum) looped.index[looped.count++] = index;
+    }
   }
   return looped;
 }();

@@ -45,7 +45,9 @@ PTXACT_INLINE constexpr std::uint64_t product_part(const Form& form, std::uint64
     return is_signed ? high - (x >> 63 != 0 ? y : 0) - (y >> 63 != 0 ? x : 0) : high;
   }
   const int dropped = is_short ? 16 : lane_bits(type);
-  return is_signed ? static_cast<std::uint64_t>(static_cast<std::int64_t>(x * y) >> dropped) : (x * y) >> dropped;
+  if (!is_signed) return (x * y) >> dropped;
+  // A signed multiplication. With an unsigned one of the extended values, g++ 12 vectorises `mul.hi.s16` as `.u16`.
+  return (static_cast<std::int64_t>(x) * static_cast<std::int64_t>(y)) >> dropped;
 }
 
 /// mul, mad and their 24-bit kin. Without an addend, `c` is zero.
