@@ -75,6 +75,7 @@ TEST(Kernels, RoundOnceAndFlushAfterRounding) {
       {"mul.rp.ftz.f32", {{0x3f7fffff, 0x00800000}, {0x3f7ffffe, 0x00800001}}},
       {"fma.rn.ftz.f32",
        {{0x7f7fffff, 0, 0x00800000}, {0x1a000000, 0x9a000000, 0x00800000}, {0x19000000, 0x99000000, 0x00800000}}},
+      {"mul.hi.s16", {{0x24ef, 0xbfff}}},
       {"div.rn.ftz.f32", {{0x00ffffff, 0x40000000}, {0x01000000, 0x40000001}}},
       {"cvt.rn.ftz.f32.f64", {{0x380ffffff0000000}, {0x380fffffefffffff}, {0x380fffffe0000000}}},
       // f64 would round these integers to a tie of f32, and f32 this double to a tie of f16.

@@ -31,23 +31,24 @@ PTXACT_INLINE constexpr std::uint64_t integer_sum(const Form& form, const Operan
   return finish_sum(form, form.op == Op::sub ? x - y : x + y);
 }
 
-/// The half of a product that the form's mode names, extended by its sign.
+/// The upper half of the unsigned product, corrected for each negative factor. A shift of the signed product would
+/// do, but g++ 12 vectorises that wrongly for 16 bits: `mul.hi.s16 24ef bfff` is `f6c4`, and not `1bb3`.
+PTXACT_INLINE constexpr std::uint64_t upper_product(Type type, std::uint64_t a, std::uint64_t b) {
+  const int width = lane_bits(type);
+  std::uint64_t upper = width == 64 ? static_cast<std::uint64_t>((uint128{a} * b) >> 64) : (a * b) >> width;
+  upper -= (b & mask_if<std::uint64_t>(is_less(type, a, 0))) + (a & mask_if<std::uint64_t>(is_less(type, b, 0)));
+  return extended(type, upper);
+}
+
+/// The part of a product that the form's mode names, extended by its sign.
 PTXACT_INLINE constexpr std::uint64_t product_part(const Form& form, std::uint64_t a, std::uint64_t b) {
   const Type type = form.source[0].type;
-  const bool is_signed = is_signed_integer(type);
-  const bool is_short = form.op == Op::mul24 || form.op == Op::mad24;
-  const std::uint64_t sign_24 = is_signed ? 0x800000 : 0;
-  const std::uint64_t x = is_short ? ((a & 0xffffff) ^ sign_24) - sign_24 : extended(type, a);
-  const std::uint64_t y = is_short ? ((b & 0xffffff) ^ sign_24) - sign_24 : extended(type, b);
-  if (form.mode != Mode::hi) return x * y;
-  if (lane_bits(type) == 64) {
-    const auto high = static_cast<std::uint64_t>((uint128{x} * y) >> 64);
-    return is_signed ? high - (x >> 63 != 0 ? y : 0) - (y >> 63 != 0 ? x : 0) : high;
+  if (form.op == Op::mul24 || form.op == Op::mad24) {
+    const std::uint64_t sign = is_signed_integer(type) ? 0x800000 : 0;
+    const auto product = static_cast<std::int64_t>((((a & 0xffffff) ^ sign) - sign) * (((b & 0xffffff) ^ sign) - sign));
+    return form.mode == Mode::hi ? product >> 16 : product;
   }
-  const int dropped = is_short ? 16 : lane_bits(type);
-  if (!is_signed) return (x * y) >> dropped;
-  // A signed multiplication. With an unsigned one of the extended values, g++ 12 vectorises `mul.hi.s16` as `.u16`.
-  return (static_cast<std::int64_t>(x) * static_cast<std::int64_t>(y)) >> dropped;
+  return form.mode == Mode::hi ? upper_product(type, a, b) : extended(type, a) * extended(type, b);
 }
 
 /// mul, mad and their 24-bit kin. Without an addend, `c` is zero.
