@@ -5,6 +5,7 @@
 #include <ptxact/lanes.hpp>
 
 #include "encoders.hpp"
+#include "float_state.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ptxact::simd::HWY_NAMESPACE {
@@ -27,6 +28,7 @@ HWY_INLINE U32 random_addend(const Form& form, U32 random, int lane) {
 }
 
 inline void round_stochastically(const Form& form, const Arrays& arrays) {
+  const FloatState state(Rounding::rn);  // The test for NaN could trap.
   const Format to = format_of(form.result.type);
   const int dropped = f32_format.fraction_bits - to.fraction_bits;
   const int under_last_place = dropped - ptxact::detail::random_bit_count(form);
