@@ -71,8 +71,8 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   for (const ptxact::Form& form : ptxact::all_forms()) {
- if (ptxact::benchmarks::is_timed(form)) ptxact::benchmarks::add_form(form);
-}
+    if (ptxact::benchmarks::is_timed(form)) ptxact::benchmarks::add_form(form);
+  }
   ptxact::benchmarks::RatioReporter reporter;
   return benchmark::RunSpecifiedBenchmarks(&reporter) == 0 ? 2 : 0;
 }

@@ -59,17 +59,31 @@ bool is_in(const Form& form, std::initializer_list<Family> families) {
 }
 
 /// One form for each kind of kernel that has no rival to compare with.
-constexpr std::string_view samples[] = {"ex2.approx.ftz.f32", "rcp.approx.ftz.f32", "sin.approx.f32", "div.full.f32", "div.rn.f32", "sqrt.rn.f32",
-    "add.rn.f64", "fma.rn.f64", "div.rn.f64", "mad.hi.s64", "setp.ge.s64", "cvt.rpi.s64.f64", "cvt.rs.relu.satfinite.e2m1x4.f32", "vmax4.s32.s32.s32.sat"};
+constexpr std::string_view samples[] = {"ex2.approx.ftz.f32",
+                                        "rcp.approx.ftz.f32",
+                                        "sin.approx.f32",
+                                        "div.full.f32",
+                                        "div.rn.f32",
+                                        "sqrt.rn.f32",
+                                        "add.rn.f64",
+                                        "fma.rn.f64",
+                                        "div.rn.f64",
+                                        "mad.hi.s64",
+                                        "setp.ge.s64",
+                                        "cvt.rpi.s64.f64",
+                                        "cvt.rs.relu.satfinite.e2m1x4.f32",
+                                        "vmax4.s32.s32.s32.sat"};
 
 bool packs_small_floats(const Form& form) {
-  return form.family == Family::cvt && form.source[0].type == Type::f32 && lane_bits(form.result.type) <= 8 && form.result.type != Type::ue8m0;
+  return form.family == Family::cvt && form.source[0].type == Type::f32 && lane_bits(form.result.type) <= 8 &&
+         form.result.type != Type::ue8m0;
 }
 
 /// The form that a rival implements in this one's place.
 Form without_modifiers(const Form& form) {
   return *std::ranges::find_if(all_forms(), [&](const Form& other) {
-    return other.op == form.op && other.family == form.family && other.result == form.result && other.source[0] == form.source[0];
+    return other.op == form.op && other.family == form.family && other.result == form.result &&
+           other.source[0] == form.source[0];
   });
 }
 
@@ -91,7 +105,9 @@ std::vector<Goal> array_goals(const LaneTimes& times) {
     return times.of("ptx", form, data) / times.ours(form, data);
   };
   const auto over_ordinary = [&](const Form& form, Data data) {
-    return data == Data::subnormal_heavy || data == Data::nan_heavy ? times.ours(form, data) / times.ours(form, Data::ordinary) : absent;
+    return data == Data::subnormal_heavy || data == Data::nan_heavy
+               ? times.ours(form, data) / times.ours(form, Data::ordinary)
+               : absent;
   };
   const auto is_f32x2 = [](const Form& form) { return form.family == Family::f32x2; };
   const auto is_dot = [](const Form& form) { return form.family == Family::dot; };
@@ -99,12 +115,15 @@ std::vector<Goal> array_goals(const LaneTimes& times) {
     using enum Family;
     return !is_in(form, {special, divide, f64, order, integer, convert, predicate, stochastic, video, oob});
   };
-  const auto is_fast_approximation = [](const Form& form) { return form.name == samples[0] || form.name == samples[1]; };
+  const auto is_fast_approximation = [](const Form& form) {
+    return form.name == samples[0] || form.name == samples[1];
+  };
   const auto libm_over = [&, ex2 = parse_form(samples[0])](const Form& form, Data data) {
     return times.of("libm", ex2, data) / times.ours(form, data);
   };
   const auto is_other = [=](const Form& form) {
-    return is_packed_kin(form) && !is_half2_arithmetic(form) && !is_f32x2(form) && !is_dot(form) && !packs_small_floats(form);
+    return is_packed_kin(form) && !is_half2_arithmetic(form) && !is_f32x2(form) && !is_dot(form) &&
+           !packs_small_floats(form);
   };
   const auto is_half2_of = [](Type type) {
     return [type](const Form& form) { return is_half2_arithmetic(form) && form.result.type == type; };
@@ -118,8 +137,8 @@ std::vector<Goal> array_goals(const LaneTimes& times) {
           {"dp4a, dp2a / bare", 1.5, false, is_dot, over_bare},
           {"CUDA / f32 to FP8, FP6, FP4", 25, true, packs_small_floats, cuda_over},
           {"f64 arithmetic / bare", 1.5, false, [](const Form& form) { return form.family == Family::f64; }, over_bare},
-{"`exp2f` / `ex2` and `rcp.approx.ftz.f32`", 1, true, is_fast_approximation, libm_over},
-{"any other 16-bit, f32 or packed form / bare", 10, false, is_other, over_bare},
+          {"`exp2f` / `ex2` and `rcp.approx.ftz.f32`", 1, true, is_fast_approximation, libm_over},
+          {"any other 16-bit, f32 or packed form / bare", 10, false, is_other, over_bare},
           {"`ptx<>` / array `fma.rn.f16x2`", 20, true, is_half2_fma, scalar_over},
           {"subnormal or NaN / ordinary", 2, false, is_packed_kin, over_ordinary}};
 }
@@ -217,7 +236,8 @@ std::span<const detail::Kernels> simd_kernels() {
 bool is_timed(const Form& form) {
   using enum Family;
   const detail::ParsedRule& rule = detail::grammar.rules[detail::rule_of(form.index)];
-  return !is_in(form, {order, integer, convert, predicate, video}) || form.index == rule.first_form + rule.form_count - 1;
+  return !is_in(form, {order, integer, convert, predicate, video}) ||
+         form.index == rule.first_form + rule.form_count - 1;
 }
 
 Form bare_form(const Form& form) {

@@ -46,8 +46,10 @@ ExitStatus run_eval(const EvalOptions& options) {
   const Form form = options.chip ? parse_form_for(*options.chip, options.form) : parse_form(options.form);
   if (options.explain) throw InputError(fmt::format("--explain is for tensor forms; {} is a single step", form.name));
   if (std::ssize(options.operands) != form.source_count) {
-    throw InputError(fmt::format("{} takes {} operand(s), and {} were given", form.name, form.source_count,
-                                 options.operands.size()));
+    const std::string three_input = std::string(form.name).insert(3, "3");
+    const bool is_meant = options.operands.size() == 3 && find_form(three_input);
+    throw InputError(fmt::format("{} takes {} operand(s), and {} were given{}", form.name, form.source_count,
+                                 options.operands.size(), is_meant ? "; with three it is spelt " + three_input : ""));
   }
   Operands operands;
   for (int i = 0; i < form.source_count; ++i) {

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 #include <ptxact/catalogue.hpp>
 #include <ptxact/isa.hpp>
 #include <ptxact/lookup.hpp>
 #include <ptxact/tensor/lookup.hpp>
-#include <set>
 
 #include "command.hpp"
 #include "tensor.hpp"
@@ -31,11 +31,11 @@ std::string targets(const Form& form) {
 
 void print_lines(const std::vector<Form>& forms) {
   for (const Form& form : forms) {
-    std::string notes = form.op == Op::lop3 ? "; any table, 0x00 to 0xff" : "";
+    std::string notes = detail::has_immediate(form) ? "; any table, 0x00 to 0xff" : "";
     for (const Caveat* caveat : caveats_of(form)) {
       if (caveat->against_isa) notes += fmt::format("; against the ISA: {}", caveat->name);
     }
-    fmt::print("{:<36} {:<7} {:<33} {}{}\n", form.name, name_of(form.family), signature(form), targets(form), notes);
+    fmt::print("{:<36} {:<10} {:<33} {}{}\n", form.name, name_of(form.family), signature(form), targets(form), notes);
   }
 }
 
@@ -44,7 +44,9 @@ void print_reference_page(const std::vector<Form>& forms) {
       "# Forms\n\n"
       "`ptxact list --markdown` writes this page from the catalogue. A form is one PTX instruction with its\n"
       "modifiers. Registers are shown as the lanes that they hold, sources in PTX order. `lop3.b32.0xea` stands\n"
-      "for all 256 tables, `0x00` to `0xff`. An `f` target means that one or its `a` variant.\n\n"
+      "for all 256 tables, `0x00` to `0xff`. An `f` target means that one or its `a` variant, and an `a` target\n"
+      "the `a` targets of that generation alone. [What is left out](hardware.md#what-is-not-a-form) has the rest of "
+      "PTX.\n\n"
       "## Caveats\n\n"
       "The emulator gives what the measured hardware gives; [Hardware behaviour](hardware.md) has the values.\n"
       "A caveat marks bits that another GPU or toolkit may rightly set otherwise, and `--isa-only` accepts those.\n"
@@ -53,9 +55,11 @@ void print_reference_page(const std::vector<Form>& forms) {
   const auto label = [](const Caveat* caveat) {
     return caveat->against_isa ? fmt::format("**{}**", caveat->name) : std::string(caveat->name);
   };
-  std::set<const Caveat*> used;
+  std::vector<const Caveat*> used;
   for (const Form& form : forms) {
-    for (const Caveat* caveat : caveats_of(form)) used.insert(caveat);
+    for (const Caveat* caveat : caveats_of(form)) {
+      if (std::ranges::find(used, caveat) == used.end()) used.push_back(caveat);
+    }
   }
   for (const Caveat* caveat : used) fmt::print("| {} | {} |\n", label(caveat), caveat->explanation);
 

@@ -23,7 +23,9 @@ template <class Element, class Compute>
 HWY_INLINE void for_each_element(void* result, std::size_t count, const Compute& compute) {
   for (std::size_t first = 0; first < count; first += kernel_block) {
     Element block[kernel_block];
-    for (std::size_t i = 0; i < kernel_block; ++i) block[i] = static_cast<Element>(compute(first + i));
+    for (std::size_t i = 0; i < kernel_block; ++i) {
+      block[i] = static_cast<Element>(compute(first + i));  // NOLINT(bugprone-signed-char-misuse): s8 is a number.
+    }
     std::memcpy(static_cast<std::byte*>(result) + (first * sizeof(Element)), block, sizeof(block));
   }
 }

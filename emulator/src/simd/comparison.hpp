@@ -22,7 +22,8 @@ void compare_codes(const Form& form, const Arrays& arrays) {
   const auto choose = [](bool condition, Result x, Result y) HWY_ATTR {
     return static_cast<Result>(y ^ ((x ^ y) & (0U - static_cast<unsigned>(condition))));
   };
-  const auto ordered = [=](Code x, Code y) HWY_ATTR { return choose(x < y, if_less, choose(x == y, if_equal, if_greater)); };
+  const auto ordered = [=](Code x, Code y)
+                           HWY_ATTR { return choose(x < y, if_less, choose(x == y, if_equal, if_greater)); };
   const void* const a = arrays.source[0];
   const void* const b = arrays.source[1];
 

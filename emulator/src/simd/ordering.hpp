@@ -18,7 +18,9 @@ inline void change_sign(const Form& form, const Arrays& arrays) {
 
 /// Integers in the order of the values, with -0 just below +0.
 template <class Codes>
-HWY_INLINE Codes rank(Codes x) { return Xor(magnitude(x), BroadcastSignBit(x)); }
+HWY_INLINE Codes rank(Codes x) {
+  return Xor(magnitude(x), BroadcastSignBit(x));
+}
 
 template <class Code>
 void extremum_of_codes(const Form& form, const Arrays& arrays) {
@@ -39,7 +41,8 @@ void extremum_of_codes(const Form& form, const Arrays& arrays) {
     };
     const Codes winner = flush_below(limit, IfThenElse(key(a) > key(b), a, b));  // Flushing keeps the order.
     const Codes if_nan = sizeof(Code) == 8 ? Or(b, splat(tag, ptxact::detail::quieted(format, 0))) : nan;
-    return IfThenElse(magnitude(winner) > infinity, if_nan, Or(AndNot(dropped_sign, winner), And(xored_sign, Xor(a, b))));
+    return IfThenElse(magnitude(winner) > infinity, if_nan,
+                      Or(AndNot(dropped_sign, winner), And(xored_sign, Xor(a, b))));
   };
   if constexpr (sizeof(Code) == 4) {
     const auto of_three = [=](Codes a, Codes b, Codes c) HWY_ATTR { return of_two(of_two(a, b), c); };
@@ -50,7 +53,8 @@ void extremum_of_codes(const Form& form, const Arrays& arrays) {
 
 inline void extremum(const Form& form, const Arrays& arrays) {
   if (form.result.type == Type::f64) return extremum_of_codes<std::int64_t>(form, arrays);
-  form.result.type == Type::f32 ? extremum_of_codes<std::int32_t>(form, arrays) : extremum_of_codes<std::int16_t>(form, arrays);
+  form.result.type == Type::f32 ? extremum_of_codes<std::int32_t>(form, arrays)
+                                : extremum_of_codes<std::int16_t>(form, arrays);
 }
 
 inline void compare(const Form& form, const Arrays& arrays) {
