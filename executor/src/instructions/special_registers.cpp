@@ -54,7 +54,7 @@ const Table<Bits (*)(Block&)> block_values{
     {"%globaltimer_hi", [](Block& block) { return tick(block) >> 32; }},
     {"%dynamic_smem_size", [](Block& block) -> Bits { return block.grid.launch.dynamic_shared_bytes; }},
     {"%total_smem_size", [](Block& block) { return total_shared(block); }},
-    {"%aggr_smem_size", [](Block& block) { return total_shared(block) + block.grid.code.shared_start; }},
+    {"%aggr_smem_size", [](Block& block) -> Bits { return block.grid.shared_end; }},
     // Cooperative groups find the grid's barrier through these.
     {"%envreg1", [](Block& block) { return block.grid.workspace >> 32; }},
     {"%envreg2", [](Block& block) { return block.grid.workspace; }},
@@ -102,6 +102,11 @@ Slot read_special_register(Builder& builder, std::string_view name, int bits) {
         for (int thread = first; thread < end; ++thread) column.as<std::uint32_t>()[thread] = get(thread);
       });
     });
+  }
+
+  constexpr std::string_view driver_register = "%envreg";
+  if (name.starts_with(driver_register) && name.find_first_not_of("0123456789", driver_register.size()) == std::string_view::npos) {
+    return builder.constant(0, bits);
   }
 
   const std::string_view vector = name.substr(0, name.find('.'));

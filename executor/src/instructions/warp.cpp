@@ -63,6 +63,12 @@ std::uint32_t lanes_where(std::uint32_t lanes, const Test& test) {
 
 enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 
+Shuffle shuffle_of(const Instruction& instruction) {
+  if (instruction.has("up")) return Shuffle::up;
+  if (instruction.has("down")) return Shuffle::down;
+  return instruction.has("bfly") ? Shuffle::butterfly : Shuffle::index;
+}
+
 /// The lane to read, or nothing if that is out of range.
 std::optional<int> shuffle_source(Shuffle mode, int lane, std::uint64_t b, std::uint64_t c) {
   const int offset = static_cast<int>(b & 31);
@@ -106,13 +112,14 @@ bool shuffle_whole_warps(Block& block, const Step& step, Shuffle mode) {
 
 }  // namespace
 
+int shuffled_lane(const Instruction& instruction, int lane, std::uint64_t b, std::uint64_t c) {
+  return shuffle_source(shuffle_of(instruction), lane, b, c).value_or(lane);
+}
+
 void lower_shuffle(Builder& builder) {
   builder.need_one({"b32"});
-  const std::string_view name = builder.need_one({"up", "down", "bfly", "idx"});
-  const Shuffle mode = name == "up"     ? Shuffle::up
-                       : name == "down" ? Shuffle::down
-                       : name == "bfly" ? Shuffle::butterfly
-                                        : Shuffle::index;
+  builder.need_one({"up", "down", "bfly", "idx"});
+  const Shuffle mode = shuffle_of(builder.instruction());
   std::vector<Slot> reads{member_mask(builder, 5)};
   for (std::size_t i = 1; i <= 3; ++i) reads.push_back(builder.read(builder.operand(i), 32));
   const Collective collective = collective_of(builder, [mode](Exchange& exchange, WarpLanes lanes) {
@@ -120,7 +127,7 @@ void lower_shuffle(Builder& builder) {
     for (const int lane : lanes) {
       const std::optional<int> source = shuffle_source(mode, lane, b[lane], c[lane]);
       const int from = source.value_or(lane);
-      // The ISA does not say what a lane that is absent gives.
+      // The ISA does not say what an absent lane gives. On an H100 it is 0.
       exchange.results[0][lane] = ((lanes.bits >> from) & 1) != 0 ? a[from] : 0;
       exchange.results[1][lane] = source.has_value();
     }

@@ -241,7 +241,7 @@ void Builder::emit(Step step, std::function<void(Warp&)> run) {
   add(std::move(step), std::move(run));
 }
 
-KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Engine engine) {
+KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering) {
   const std::vector<Definition*> reached = image.reached_from(kernel);
   const SharedLayout shared = lay_out_shared(reached, chip);
   KernelCode code{
@@ -251,11 +251,11 @@ KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Engin
     if (index != 0) code.routine_at[definition->address] = index;
     code.routines.push_back({.module = definition->module, .function = definition->function, .index = index});
   }
-  const KernelContext context{image, chip, engine, shared, code};
+  const KernelContext context{image, chip, lowering.engine, shared, code};
   for (Routine& routine : code.routines) {
     Builder(context, routine).lower_body();
     lay_out(routine);
-    allocate_slots(routine, engine == Engine::fast);
+    allocate_slots(routine, lowering.shares_slots);
   }
   return code;
 }

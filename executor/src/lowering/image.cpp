@@ -205,14 +205,15 @@ SharedLayout lay_out_shared(std::span<Definition* const> reached, Chip chip) {
   layout.start = chip.sm >= 90 ? static_cast<std::uint32_t>(limits_of(chip).reserved_shared) : 0;
   std::uint64_t end = layout.start;
   std::vector<const Variable*> dynamic;
-  for (const Definition* definition : reached) {
-    for (const Variable* variable : definition->shared_variables) {
-      const std::uint64_t address = round_up(end, variable->alignment);
-      if (variable->linkage == Linkage::external) {
-        dynamic.push_back(variable);
-      } else if (layout.addresses.try_emplace(variable, static_cast<std::uint32_t>(address)).second) {
-        end = address + variable->size;
-      }
+  std::vector<const Variable*> used;
+  for (const Definition* definition : reached) std::ranges::copy(definition->shared_variables, std::back_inserter(used));
+  std::ranges::stable_sort(used, {}, [](const Variable* variable) { return std::pair(variable->position.line, variable->position.column); });
+  for (const Variable* variable : used) {
+    const std::uint64_t address = round_up(end, variable->alignment);
+    if (variable->linkage == Linkage::external) {
+      dynamic.push_back(variable);
+    } else if (layout.addresses.try_emplace(variable, static_cast<std::uint32_t>(address)).second) {
+      end = address + variable->size;
     }
   }
   std::uint32_t alignment = 16;

@@ -9,8 +9,16 @@
 
 namespace ptxact::executor {
 
+struct Lowering {
+  Engine engine = Engine::fast;
+  /// If not, a slot below `Function::registers.size()` is that register.
+  bool shares_slots = true;
+
+  friend auto operator<=>(Lowering, Lowering) = default;
+};
+
 /// Lowers the kernel and all that it reaches, once they are rewritten. Throws a `Fault` for what is not emulated.
-KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Engine engine);
+KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering);
 
 /// Steps that threads enter only at the first and leave only at the last.
 struct BasicBlock {

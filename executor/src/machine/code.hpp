@@ -7,6 +7,7 @@
 #include <ptxact/executor/memory.hpp>
 #include <ptxact/executor/module.hpp>
 #include <ptxact/form.hpp>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -50,6 +51,7 @@ enum class Role : std::uint8_t {
   atomic,      ///< Likewise.
   collective,  ///< Reads a mask of lanes, then its operands.
   barrier,     ///< Reads the barrier's number and its count of threads.
+  group,  ///< Commits asynchronous work, or waits for it.
 };
 
 struct Step {
@@ -118,6 +120,8 @@ struct KernelCode {
   Range constants;
   /// Whether any step polls, so that a block may wait for another.
   bool polls = false;
+  /// The pairs of instructions that the checks have reported, in any launch. They keep it under a lock of their own.
+  mutable std::set<std::pair<const Instruction*, const Instruction*>> reported;
 };
 
 /// The windows of generic addresses. No host address on x86-64 or AArch64 lies in them.

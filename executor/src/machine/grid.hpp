@@ -7,7 +7,6 @@
 #include <mutex>
 #include <ptxact/detail/kernels.hpp>
 #include <ptxact/executor/program.hpp>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -55,10 +54,8 @@ struct Grid {
   /// Where a cooperative launch keeps its grid-wide barrier.
   std::uint64_t workspace = 0;
 
-  /// Guards the launch's sinks, `reported` and the heap's limit.
+  /// Guards the launch's sinks and the heap's limit.
   mutable std::mutex mutex;
-  /// The places of findings so far.
-  mutable std::set<std::array<const void*, 3>> reported;
 };
 
 /// Runs every block, on as many CPU threads as the launch allows. Throws `Fault`.

@@ -8,7 +8,10 @@ namespace ptxact::executor {
 
 Memory::~Memory() {
   for (const auto& [address, entry] : entries_) std::free(entry.storage);
+  for (const Entry& entry : released_) std::free(entry.storage);
 }
+
+void Memory::start_checking() { checking_ = true; }
 
 std::uint64_t Memory::allocate(std::size_t size, Origin origin) {
   // The slack keeps a small overrun from landing in the next range. `calloc` maps large blocks without touching them.
@@ -16,6 +19,9 @@ std::uint64_t Memory::allocate(std::size_t size, Origin origin) {
   void* storage = size < (std::size_t{1} << 46) ? std::calloc(size + 2 * unit, 1) : nullptr;
   if (storage == nullptr) throw std::bad_alloc();
   const std::uint64_t address = (device_address(storage) + unit) / unit * unit;
+  if (checking_ && origin != Origin::variable) {
+ std::fill_n(reinterpret_cast<std::uint32_t*>(host_pointer(address)), (size + 3) / 4, unwritten);
+}
   const std::unique_lock lock(mutex_);
   entries_[address] = {{address, size, origin}, storage};
   totals_[origin] += size;
@@ -40,8 +46,13 @@ bool Memory::release(std::uint64_t address, Origin origin) {
   const auto found = entries_.find(address);
   if (found == entries_.end() || found->second.range.origin != origin) return false;
   totals_[origin] -= found->second.range.size;
-  std::free(found->second.storage);
+  const auto cost_of = [](const Entry& entry) { return entry.range.size + 2 * alignment; };
+  if (found->second.storage != nullptr) released_bytes_ += cost_of(released_.emplace_back(found->second));
   entries_.erase(found);
+  for (; released_bytes_ > (checking_ ? std::size_t{256} << 20 : 0); released_.pop_front()) {
+    released_bytes_ -= cost_of(released_.front());
+    std::free(released_.front().storage);
+  }
   return true;
 }
 
@@ -55,6 +66,12 @@ std::optional<Range> Memory::nearest(std::uint64_t address) const {
 std::optional<Range> Memory::find(std::uint64_t address) const {
   const std::optional<Range> range = nearest(address);
   return range && range->holds(address, 1) ? range : std::nullopt;
+}
+
+std::optional<Range> Memory::find_released(std::uint64_t address) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = std::ranges::find_if(released_, [&](const Entry& entry) { return entry.range.holds(address, 1); });
+  return found == released_.end() ? std::nullopt : std::optional(found->range);
 }
 
 std::vector<Range> Memory::ranges() const {

@@ -58,9 +58,9 @@ struct Program::State {
     for (const DeviceVariable& variable : image.variables) variable_named.emplace(variable.name, &variable);
   }
 
-  const KernelCode& code_of(const Kernel& kernel, Engine engine) {
+  const KernelCode& code_of(const Kernel& kernel, Lowering lowering) {
     const std::scoped_lock lock(mutex);
-    const auto known = lowered.find({&kernel, engine});
+    const auto known = lowered.find({&kernel, lowering});
     if (known != lowered.end()) return known->second;
     const auto listed = std::ranges::find(kernels, &kernel, [](const Kernel& candidate) { return &candidate; });
     if (listed == kernels.end())
@@ -68,7 +68,7 @@ struct Program::State {
     Definition& definition = *image.kernels[listed - kernels.begin()];
     for (Definition* reached : image.reached_from(definition)) rewrite_once(*reached);
     try {
-      return lowered.emplace(std::pair(&kernel, engine), lower_kernel(image, definition, options.chip, engine))
+      return lowered.emplace(std::pair(&kernel, lowering), lower_kernel(image, definition, options.chip, lowering))
           .first->second;
     } catch (const Fault& fault) {
       throw Fault(fault.kind(), fmt::format("kernel {} is refused: {}", kernel.name, fault.what()));
@@ -91,7 +91,7 @@ struct Program::State {
   std::unordered_map<std::string_view, const DeviceVariable*> variable_named;
 
   std::mutex mutex;
-  std::map<std::pair<const Kernel*, Engine>, KernelCode> lowered;
+  std::map<std::pair<const Kernel*, Lowering>, KernelCode> lowered;
 };
 
 Program::Program(Memory& memory, std::string_view ptx, const LoadOptions& options)
@@ -124,7 +124,7 @@ int Program::target_sm() const {
 
 std::optional<std::string> Program::refusal(const Kernel& kernel) const {
   try {
-    state_->code_of(kernel, Engine::fast);
+    state_->code_of(kernel, {});
     return std::nullopt;
   } catch (const Fault& fault) {
     return fault.what();
@@ -132,8 +132,9 @@ std::optional<std::string> Program::refusal(const Kernel& kernel) const {
 }
 
 void Program::launch(const Kernel& kernel, const Launch& launch) const {
+  const Lowering lowering{launch.engine, launch.engine == Engine::fast && !launch.traced_thread};
   try {
-    run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, launch.engine), launch));
+    run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, lowering), launch));
   } catch (const std::bad_alloc&) {
     throw Fault(FaultKind::out_of_resources,
                 fmt::format("this machine has too little memory to run kernel {}", kernel.name));

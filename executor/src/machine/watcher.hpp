@@ -29,6 +29,8 @@ class Watcher {
 
   /// The cluster starts on new blocks.
   virtual void start() {}
+  /// They have ended, or the launch has.
+  virtual void stop() {}
   virtual void before(Block& /*block*/, const Step& /*step*/) {}
   /// `done` leaves out the threads that must wait and run the step again.
   virtual void after(Block& /*block*/, const Step& /*step*/, const ThreadSet& /*done*/) {}

@@ -113,6 +113,7 @@ class Worker {
   }
 
   void keep_output(Cluster& cluster) {
+    for (const auto& watcher : cluster.watchers) watcher->stop();
     if (cluster.output.empty()) return;
     const std::scoped_lock lock(grid_.mutex);
     crew_.output[cluster.index] = std::exchange(cluster.output, {});

@@ -2,8 +2,10 @@
 // ranges listed here.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <shared_mutex>
@@ -40,6 +42,13 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
   ~Memory();
 
+  /// What each aligned word of an allocation starts as while checking: a NaN that no instruction makes.
+  static constexpr std::uint32_t unwritten = 0xffe9a5d7;
+
+  /// For `Launch::findings`. From now on allocations start as `unwritten`, and the last 256 MiB that were released
+  /// are not reused, so that a late access is always a fault.
+  void start_checking();
+
   /// Zeroed bytes, so that a kernel that reads them unwritten is still repeatable. Throws `std::bad_alloc`.
   std::uint64_t allocate(std::size_t size, Origin origin = Origin::allocation);
 
@@ -54,6 +63,9 @@ class Memory {
 
   /// The range that starts at or last before `address`, to explain an access that missed.
   std::optional<Range> nearest(std::uint64_t address) const;
+
+  /// While checking: the released range that held the byte at `address`.
+  std::optional<Range> find_released(std::uint64_t address) const;
 
   /// Every range, by address.
   std::vector<Range> ranges() const;
@@ -70,6 +82,9 @@ class Memory {
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Entry> entries_;
   std::map<Origin, std::size_t> totals_;
+  std::atomic<bool> checking_ = false;
+  std::deque<Entry> released_;
+  std::size_t released_bytes_ = 0;
 };
 
 /// The host's view of a device address.
