@@ -29,7 +29,7 @@ void report(const Block& block, std::string_view problem, Site first, Site secon
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!block.grid.code.reported.insert(std::minmax(first.instruction, second.instruction, std::less())).second) return;
-  block.grid.launch.findings(fmt::format("{}, in kernel {}{}\n", problem, block.grid.kernel.name, details()));
+  block.grid.launch.findings(fmt::format("{}, in kernel {}{}", problem, block.grid.kernel.name, details()));
 }
 
 std::string decode(std::uint64_t bits, Shape shape) {
