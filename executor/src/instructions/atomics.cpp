@@ -49,18 +49,29 @@ void store_words(std::byte* to, const std::byte* from, std::size_t size) {
 /// The new value of memory, from the old one and the operands.
 using Update = std::function<std::uint64_t(std::uint64_t old, std::uint64_t b, std::uint64_t c)>;
 
-Update update_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes) {
+/// An H100 adds in shared memory with an ordinary instruction in a loop, and elsewhere with an adder of its own.
+enum class Adder : std::uint8_t { instruction, in_memory, in_memory_with_flush };
+
+Update update_of(const StepBuilder& builder, std::string_view operation, std::string_view type, Adder adder) {
   using Word = std::uint64_t;
   if (operation == "exch") return [](Word, Word b, Word) { return b; };
   if (operation == "cas") return [](Word old, Word b, Word c) { return old == b ? c : old; };
   if (operation == "inc") return [](Word old, Word b, Word) { return old >= b ? 0 : old + 1; };
   if (operation == "dec") return [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; };
+  const bool flushes = adder == Adder::in_memory_with_flush;
   const bool is_logic = operation == "and" || operation == "or" || operation == "xor";
   const std::optional<Form> form =
       find_form(is_logic ? fmt::format("{}.b{}", operation, type.substr(1))
                          : fmt::format("{}{}.{}", operation, flushes && type == "f32" ? ".ftz" : "", type));
   if (!form || form->source_count != 2) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
-  return [form = *form](Word old, Word b, Word) { return evaluate_scalar(form, old, b); };
+  if (type != "f64" || adder == Adder::instruction) {
+    return [form = *form](Word old, Word b, Word) { return evaluate_scalar(form, b, old); };
+  }
+  // The memory's adder passes a NaN on as it is, and prefers the operand's.
+  return [form = *form](Word old, Word b, Word) {
+    constexpr Format f64 = format_of(Type::f64);
+    return f64.is_nan(b) ? b : f64.is_nan(old) ? old : evaluate_scalar(form, old, b);
+  };
 }
 
 /// Gives the old value, and sets `changed` if the new one differs.
@@ -151,8 +162,8 @@ void note_strong_access(Block& block, int thread, const Place& place, Access acc
 Reduction reduction_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes) {
   const std::size_t size = type_named(type).value_or(DataType{}).bits / 8;
   if (size < 2 || size > 8) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
-  return {size,
-          [size, update = update_of(builder, operation, type, flushes)](std::byte* element, std::uint64_t operand) {
+  const Adder adder = flushes ? Adder::in_memory_with_flush : Adder::in_memory;
+  return {size, [size, update = update_of(builder, operation, type, adder)](std::byte* element, std::uint64_t operand) {
             bool changed = false;
             apply(element, size, update, operand, 0, changed);
           }};
@@ -174,9 +185,8 @@ void lower_atomic(Builder& builder) {
   }
   atomic.elements = static_cast<std::uint32_t>(atomic.is_wide ? 2 : count);
   atomic.element_size = std::min(type.bits / 8, 8);
-  // The memory system's adder flushes subnormals. In shared memory the sum is an ordinary one, in a loop.
-  atomic.in_global = update_of(builder, operation, type_name, !keeps_subnormals);
-  atomic.in_shared = update_of(builder, operation, type_name, false);
+  atomic.in_global = update_of(builder, operation, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
+  atomic.in_shared = update_of(builder, operation, type_name, Adder::instruction);
 
   const std::size_t first = atomic.returns ? 1 : 0;
   const Pointer at = builder.pointer(builder.operand(first), builder.take_space());

@@ -61,9 +61,9 @@ class Gpu:
         if status := getattr(self.library, function)(*arguments):
             raise RuntimeError(f"{function} returned {status}")
 
-    def upload(self, data: bytes) -> ctypes.c_uint64:
+    def upload(self, data: bytes, unwritten: int = 0) -> ctypes.c_uint64:
         address = ctypes.c_uint64()
-        self.call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(len(data)))
+        self.call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(len(data) + unwritten))
         self.call("cuMemcpyHtoD_v2", address, data, ctypes.c_size_t(len(data)))
         return address
 
@@ -77,7 +77,7 @@ class Gpu:
         self.call("cuModuleGetFunction", ctypes.byref(function), module, b"probe")
         output = ctypes.create_string_buffer(4 * WORDS * threads)
         given = struct.pack(f"{4 * threads}I", *inputs(4 * threads))
-        buffers = [self.upload(data) for data in (given, output.raw, bytes(65536))]
+        buffers = [self.upload(given), self.upload(output.raw), self.upload(bytes(32768), 32768)]
         pointers = (ctypes.c_void_p * 3)(*map(ctypes.addressof, buffers))
         self.call("cuLaunchKernel", function, *grid, *block, 0, None, pointers, None)
         self.call("cuMemcpyDtoH_v2", output, buffers[1], ctypes.c_size_t(len(output)))
