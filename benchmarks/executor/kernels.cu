@@ -1,4 +1,5 @@
 // Kernels that are both CUDA and OpenCL C, so that the executor and PoCL run the same source.
+// nvcc unrolls the short loops unasked. PoCL must be told, and is then two to four times as fast.
 #ifdef __OPENCL_VERSION__
 #define KERNEL __kernel void
 #define GLOBAL __global
@@ -32,6 +33,7 @@ KERNEL softmax(GLOBAL const float* in, GLOBAL float* out) {
   const int t = THREAD(0);
   const float logit = partial[t] = in[BLOCK(0) * 256 + t];
   __syncthreads();
+#pragma unroll
   for (int width = 128; width != 0; width /= 2) {
     if (t < width) partial[t] = fmaxf(partial[t], partial[t + width]);
     __syncthreads();
@@ -40,6 +42,7 @@ KERNEL softmax(GLOBAL const float* in, GLOBAL float* out) {
   __syncthreads();
   partial[t] = weight;
   __syncthreads();
+#pragma unroll
   for (int width = 128; width != 0; width /= 2) {
     if (t < width) partial[t] += partial[t + width];
     __syncthreads();
@@ -62,6 +65,7 @@ KERNEL matmul(GLOBAL const float* in, GLOBAL float* out) {
     left[y][x] = in[row * size + tile + x];
     right[y][x] = in[(size + tile + y) * size + column];
     __syncthreads();
+#pragma unroll
     for (int k = 0; k < 16; ++k) total += left[y][k] * right[k][x];
     __syncthreads();
   }

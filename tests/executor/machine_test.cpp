@@ -26,35 +26,43 @@ std::string fault_of(FaultKind kind, const std::function<void()>& run) {
 /// Both engines must give the same one.
 std::string fault_of(FaultKind kind, const Probe& probe) {
   const std::string message = fault_of(kind, [&] { probe.run({.threads = 1, .patience_seconds = 0.02}); });
-  const std::string plain = fault_of(kind, [&] { probe.run({.threads = 1, .engine = Engine::plain, .patience_seconds = 0.02}); });
+  const std::string plain =
+      fault_of(kind, [&] { probe.run({.threads = 1, .engine = Engine::plain, .patience_seconds = 0.02}); });
   EXPECT_EQ(plain.substr(plain.find('\n') + 1), message.substr(message.find('\n') + 1));
   return message;
 }
 
 TEST(Faults, NameTheKernelBlockThreadAndLines) {
-  const Probe probe{".loc 1 42 3\nmad.wide.u32 %rd1, %g, 16, %in;\nld.global.u32 %r0, [%rd1+48];", "grid 2 block 8 4", ".file 1 \"app.cu\""};
+  const Probe probe{".loc 1 42 3\nmad.wide.u32 %rd1, %g, 16, %in;\nld.global.u32 %r0, [%rd1+48];", "grid 2 block 8 4",
+                    ".file 1 \"app.cu\""};
   EXPECT_THAT(fault_of(FaultKind::illegal_address, probe),
-              AllOf(HasSubstr("a read of 4 bytes at global address"), HasSubstr("ends 4 bytes past an allocation of 1024 bytes"),
-                    HasSubstr("in kernel probe, block (1, 0, 0), thread (5, 3, 0)"), HasSubstr("`ld.global.u32 %r0, [%rd1+48]` (PTX line 3"),
-                    HasSubstr("app.cu:42")));
+              AllOf(HasSubstr("a read of 4 bytes at global address"),
+                    HasSubstr("ends 4 bytes past an allocation of 1024 bytes"),
+                    HasSubstr("in kernel probe, block (1, 0, 0), thread (5, 3, 0)"),
+                    HasSubstr("`ld.global.u32 %r0, [%rd1+48]` (PTX line 3"), HasSubstr("app.cu:42")));
 }
 
 TEST(Faults, ComeFromEachKindOfBadAccessAndJump) {
-  const std::string declarations = ".shared .align 8 .b8 words[64]; .const .u32 fixed[2];\n.func forever { call forever; ret; }\n"
-                                   ".func greedy { .local .b8 big[100000]; st.local.b8 [big], 0; call greedy; ret; }";
+  const std::string declarations =
+      ".shared .align 8 .b8 words[64]; .const .u32 fixed[2];\n.func forever { call forever; ret; }\n"
+      ".func greedy { .local .b8 big[100000]; st.local.b8 [big], 0; call greedy; ret; }";
   using enum FaultKind;
   const std::tuple<FaultKind, const char*, const char*> cases[] = {
       {illegal_address, "st.global.u32 [%zeros+-4], 1;", "starts 4 bytes before an allocation"},
       {illegal_address, "mov.u64 %rd0, 0; ld.u32 %r0, [%rd0];", "is in no allocation"},
       {illegal_address, "mul.lo.u64 %rd0, %x, 4; st.u32 [%rd0], 1;", "a write of 4 bytes"},
-      {illegal_address, "mov.u32 %r0, words; mad.lo.u32 %r0, %t, 4, %r0; st.shared.u32 [%r0], 1;", "outside the block's 64 bytes"},
-      {illegal_address, "mov.u32 %r0, words; mapa.shared::cluster.u32 %r0, %r0, 1; ld.shared::cluster.u32 %r0, [%r0];", "shared address"},
+      {illegal_address, "mov.u32 %r0, words; mad.lo.u32 %r0, %t, 4, %r0; st.shared.u32 [%r0], 1;",
+       "outside the block's 64 bytes"},
+      {illegal_address, "mov.u32 %r0, words; mapa.shared::cluster.u32 %r0, %r0, 1; ld.shared::cluster.u32 %r0, [%r0];",
+       "shared address"},
       {illegal_address, ".local .u32 own[2]; st.local.u32 [own+8], 1;", "outside the thread's 8 bytes"},
       {illegal_address, "ld.const.u32 %r0, [fixed+8];", "outside the module's 8 bytes"},
       {illegal_address, "ld.param.u32 %r0, [zeros+8];", "outside the kernel's 24 bytes"},
-      {misaligned_address, "mad.wide.u32 %rd0, %t, 4, %zeros; ld.global.v2.u32 {%r0, %r1}, [%rd0];", "not a multiple of 8"},
+      {misaligned_address, "mad.wide.u32 %rd0, %t, 4, %zeros; ld.global.v2.u32 {%r0, %r1}, [%rd0];",
+       "not a multiple of 8"},
       {misaligned_address, "atom.shared.add.u32 %r0, [words+2], 1;", "not a multiple of 4"},
-      {invalid_address_space, ".local .u32 own; cvta.local.u64 %rd0, own; atom.add.u32 %r0, [%rd0], 1;", "an atomic update"},
+      {invalid_address_space, ".local .u32 own; cvta.local.u64 %rd0, own; atom.add.u32 %r0, [%rd0], 1;",
+       "an atomic update"},
       {trap, "setp.eq.u32 %p0, %t, 9; @%p0 trap;", "thread (9, 0, 0)"},
       {trap, "mbarrier.arrive.shared.b64 _, [words];", "not initialised"},
       {illegal_instruction, "bar.sync %a;", "there is no barrier"},
@@ -65,26 +73,38 @@ TEST(Faults, ComeFromEachKindOfBadAccessAndJump) {
       {stack_overflow, "call greedy;", "limit of 524288 bytes"},
       {deadlock, "shr.u32 %r0, %t, 5; bar.sync %r0;", "thread (0, 0, 0) and 63 more at `bar.sync %r0`"},
       {deadlock, "setp.eq.u32 %p0, %t, 0; @%p0 bar.warp.sync -1; bar.sync 0;", "at `@%p0 bar.warp.sync"},
-      {deadlock, "spin: ld.volatile.global.u32 %r0, [%zeros]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;", "spun on memory"},
-      {deadlock, "mbarrier.init.shared.b64 [words], 1; spin: mbarrier.try_wait.parity.shared.b64 %p0, [words], 0; @!%p0 bra spin;", "mbarrier.try_wait"},
+      {deadlock, "spin: ld.volatile.global.u32 %r0, [%zeros]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;",
+       "spun on memory"},
+      {deadlock,
+       "mbarrier.init.shared.b64 [words], 1; spin: mbarrier.try_wait.parity.shared.b64 %p0, [words], 0; @!%p0 bra "
+       "spin;",
+       "mbarrier.try_wait"},
   };
-  for (const auto& [kind, body, message] : cases) EXPECT_THAT(fault_of(kind, {body, "block 64", declarations}), HasSubstr(message)) << body;
+  for (const auto& [kind, body, message] : cases)
+    EXPECT_THAT(fault_of(kind, {body, "block 64", declarations}), HasSubstr(message)) << body;
 }
 
 TEST(Faults, AGridBarrierEndsOnlyIfTheChipHoldsEveryBlock) {
   const auto barrier_of = [](int blocks) {
-    return Probe{fmt::format("red.global.add.u32 [%zeros], 1; spin: ld.acquire.gpu.u32 %r0, [%zeros]; setp.lt.u32 %p0, %r0, {}; @%p0 bra spin; emit %r0;", blocks),
+    return Probe{fmt::format("red.global.add.u32 [%zeros], 1; spin: ld.acquire.gpu.u32 %r0, [%zeros]; setp.lt.u32 %p0, "
+                             "%r0, {}; @%p0 bra spin; emit %r0;",
+                             blocks),
                  fmt::format("grid {} block 1", blocks)};
   };
   constexpr std::size_t shared = 200'000;  // One block for each of the 132 multiprocessors.
   EXPECT_EQ(barrier_of(132).run({.dynamic_shared_bytes = shared, .cooperative = true})[0], 132);
-  fault_of(FaultKind::cooperative_too_large, [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .cooperative = true}); });
-  EXPECT_THAT(fault_of(FaultKind::deadlock, [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .threads = 1, .patience_seconds = 0.05}); }),
-              HasSubstr("sm_90 holds no more blocks at once"));
+  fault_of(FaultKind::cooperative_too_large,
+           [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .cooperative = true}); });
+  EXPECT_THAT(
+      fault_of(FaultKind::deadlock,
+               [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .threads = 1, .patience_seconds = 0.05}); }),
+      HasSubstr("sm_90 holds no more blocks at once"));
 }
 
 TEST(Launches, AreRefusedIfTheirShapeDoesNotSuit) {
-  const auto run = [](const std::string& shape, std::size_t shared) { Probe{"", shape}.run({.dynamic_shared_bytes = shared}); };
+  const auto run = [](const std::string& shape, std::size_t shared) {
+    Probe{"", shape}.run({.dynamic_shared_bytes = shared});
+  };
   fault_of(FaultKind::invalid_launch, [&] { run("block 1025", 0); });
   fault_of(FaultKind::invalid_launch, [&] { run("block 1 1 65", 0); });
   fault_of(FaultKind::invalid_launch, [&] { run("grid 0", 0); });
@@ -95,13 +115,17 @@ TEST(Launches, AreRefusedIfTheirShapeDoesNotSuit) {
 }
 
 TEST(Launches, StopWhenProgressSaysSo) {
-  fault_of(FaultKind::interrupted, [] { Probe{"again: bra again;", "grid 4"}.run({.progress = [](std::uint64_t, std::uint64_t) { return false; }}); });
+  fault_of(FaultKind::interrupted, [] {
+    Probe{"again: bra again;", "grid 4"}.run({.progress = [](std::uint64_t, std::uint64_t) { return false; }});
+  });
 }
 
 TEST(Programs, RefuseOneKernelAndRunTheOthers) {
   Memory memory;
-  const Program program(memory, header + ".entry bad { .reg .b32 %r; tcgen05.wait::ld.sync.aligned; }\n.entry good { ret; }");
-  EXPECT_THAT(program.refusal(*program.find_kernel("bad")).value_or(""), AllOf(HasSubstr("tcgen05 is not emulated"), HasSubstr("PTX line 4")));
+  const Program program(memory,
+                        header + ".entry bad { .reg .b32 %r; tcgen05.wait::ld.sync.aligned; }\n.entry good { ret; }");
+  EXPECT_THAT(program.refusal(*program.find_kernel("bad")).value_or(""),
+              AllOf(HasSubstr("tcgen05 is not emulated"), HasSubstr("PTX line 4")));
   fault_of(FaultKind::not_emulated, [&] { program.launch(*program.find_kernel("bad"), {}); });
   EXPECT_NO_THROW(program.launch(*program.find_kernel("good"), {}));
 }
@@ -120,15 +144,19 @@ TEST(Programs, RefuseWhatTheyCannotRunByName) {
       {".local .b8 huge[600000]; st.local.b8 [huge], 0;", "524288 bytes of local memory"},
       {"cvt.rn.satfinite.e2m1x2.f32 %h0, %a, %b;", "sm_90"},
   };
-  const std::string declarations = ".global .u32 table; .extern .global .u32 elsewhere; .extern .func cudaGetParameterBufferV2;";
-  for (const auto& [body, message] : cases) EXPECT_THAT(fault_of(FaultKind::not_emulated, {body, "", declarations}), HasSubstr(message));
+  const std::string declarations =
+      ".global .u32 table; .extern .global .u32 elsewhere; .extern .func cudaGetParameterBufferV2;";
+  for (const auto& [body, message] : cases)
+    EXPECT_THAT(fault_of(FaultKind::not_emulated, {body, "", declarations}), HasSubstr(message));
 }
 
 /// Each line of isa.txt is an instruction's name and a sample of it.
 std::string page_of_instructions() {
   std::string page =
-      "# PTX instructions\n\nWhether the [executor](executor.md) runs each instruction of the ISA. A test makes this page by loading a "
-      "sample of\neach. [The forms](forms.md) list the modifiers and types of arithmetic.\n\n| Instruction | Emulated |\n|---|---|\n";
+      "# PTX instructions\n\nWhether the [executor](executor.md) runs each instruction of the ISA. A test makes this "
+      "page by loading a "
+      "sample of\neach. [The forms](forms.md) list the modifiers and types of arithmetic.\n\n| Instruction | Emulated "
+      "|\n|---|---|\n";
   std::istringstream lines(read_probe_file("isa.txt"));
   for (std::string line; std::getline(lines, line);) {
     const std::size_t bar = line.find(" | ");
@@ -136,14 +164,16 @@ std::string page_of_instructions() {
     const Program program(memory, Probe{line.substr(bar + 3) + ";"}.ptx());
     const std::string refusal = program.refusal(program.kernels()[0]).value_or("");
     const std::size_t reason = refusal.find(": ") + 2;
-    page += fmt::format("| `{}` | {} |\n", line.substr(0, bar), refusal.empty() ? "Yes" : "No: " + refusal.substr(reason, refusal.find('\n') - reason));
+    page += fmt::format("| `{}` | {} |\n", line.substr(0, bar),
+                        refusal.empty() ? "Yes" : "No: " + refusal.substr(reason, refusal.find('\n') - reason));
   }
   return page;
 }
 
 TEST(Programs, ThePageOfInstructionsIsCurrent) {
   const std::string page = "../../../docs/instructions.md";
-  if (std::getenv("PTXACT_UPDATE_DOCS") != nullptr) std::ofstream(PTXACT_EXECUTOR_TESTS "/probes/" + page) << page_of_instructions();
+  if (std::getenv("PTXACT_UPDATE_DOCS") != nullptr)
+    std::ofstream(PTXACT_EXECUTOR_TESTS "/probes/" + page) << page_of_instructions();
   EXPECT_EQ(read_probe_file(page), page_of_instructions()) << "Run this test with PTXACT_UPDATE_DOCS=1.";
 }
 
@@ -157,10 +187,13 @@ TEST(Programs, NeedAChipThatRunsTheirTarget) {
 TEST(Programs, LinkModulesAndFreeTheirVariables) {
   Memory memory;
   {
-    const std::string user = header + ".extern .global .u32 count; .extern .func bump; .weak .func twice { trap; }\n"
-                                      ".visible .entry run { call bump; call twice; }";
-    const std::string library = header + ".visible .global .u32 count = 40; .visible .func bump { red.global.add.u32 [count], 1; }\n"
-                                         ".visible .func twice { call bump; call bump; }";
+    const std::string user = header +
+                             ".extern .global .u32 count; .extern .func bump; .weak .func twice { trap; }\n"
+                             ".visible .entry run { call bump; call twice; }";
+    const std::string library =
+        header +
+        ".visible .global .u32 count = 40; .visible .func bump { red.global.add.u32 [count], 1; }\n"
+        ".visible .func twice { call bump; call bump; }";
     const Program program(memory, std::array<std::string_view, 2>{user, library});
     program.launch(program.kernels()[0], {});
     EXPECT_EQ(*reinterpret_cast<const std::uint32_t*>(host_pointer(program.find_variable("count")->address)), 43);
@@ -176,50 +209,70 @@ std::string string_variable(const std::string& name, const std::string& text) {
 }
 
 TEST(SystemCalls, PrintfWritesInTheOrderOfTheBlocks) {
-  const Probe probe{R"(.local .align 8 .b8 list[48]; cvta.local.u64 %rd0, list; mov.u64 %rd1, word; mov.u64 %rd2, format;
+  const Probe probe{
+      R"(.local .align 8 .b8 list[48]; cvta.local.u64 %rd0, list; mov.u64 %rd1, word; mov.u64 %rd2, format;
       st.u32 [%rd0], %g; st.f64 [%rd0+8], 2.5; st.u32 [%rd0+16], 4; st.u64 [%rd0+24], %rd1; st.u64 [%rd0+32], -3; st.u32 [%rd0+40], 65;
       call (%r0), vprintf, (%rd2, %rd0); emit %r0;)",
-                    "grid 2 block 2",
-                    ".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a);\n" + string_variable("word", "text") +
-                        string_variable("format", "%02u %.2f|%*.2s|%lld %c%% %n\n")};
+      "grid 2 block 2",
+      ".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a);\n" + string_variable("word", "text") +
+          string_variable("format", "%02u %.2f|%*.2s|%lld %c%% %n\n")};
   std::string output;
   EXPECT_EQ(probe.run({.print = [&](std::string_view text) { output += text; }})[0], 6);
   EXPECT_EQ(output, "00 2.50|  te|-3 A% %n\n01 2.50|  te|-3 A% %n\n02 2.50|  te|-3 A% %n\n03 2.50|  te|-3 A% %n\n");
 }
 
 TEST(SystemCalls, AssertIsWordedAsInCuda) {
-  const Probe probe{"mov.u64 %rd0, test; mov.u64 %rd1, file; setp.eq.u32 %p0, %g, 3; @%p0 call __assertfail, (%rd0, %rd1, 7, %rd1, 1);", "",
-                    ".extern .func __assertfail(.param .b64 m, .param .b64 f, .param .b32 l, .param .b64 n, .param .b64 s);\n" +
-                        string_variable("test", "i < 3") + string_variable("file", "a.cu")};
-  EXPECT_THAT(fault_of(FaultKind::assertion, probe), HasSubstr("a.cu:7: a.cu: block: [0,0,0], thread: [3,0,0] Assertion `i < 3` failed."));
+  const Probe probe{
+      "mov.u64 %rd0, test; mov.u64 %rd1, file; setp.eq.u32 %p0, %g, 3; @%p0 call __assertfail, (%rd0, %rd1, 7, %rd1, "
+      "1);",
+      "",
+      ".extern .func __assertfail(.param .b64 m, .param .b64 f, .param .b32 l, .param .b64 n, .param .b64 s);\n" +
+          string_variable("test", "i < 3") + string_variable("file", "a.cu")};
+  EXPECT_THAT(fault_of(FaultKind::assertion, probe),
+              HasSubstr("a.cu:7: a.cu: block: [0,0,0], thread: [3,0,0] Assertion `i < 3` failed."));
 }
 
 TEST(SystemCalls, MallocGivesCheckedBlocksUpToTheHeapsSize) {
   const std::string heap = ".extern .func (.param .b64 r) malloc(.param .b64 s); .extern .func free(.param .b64 p);";
   const std::vector<std::uint32_t> output =
-      Probe{"call (%rd0), malloc, (400); setp.eq.u64 %p0, %rd0, 0; @%p0 ret; st.u32 [%rd0+396], 8; ld.u32 %r0, [%rd0+396]; emit %r0;", "block 3", heap}
+      Probe{
+          "call (%rd0), malloc, (400); setp.eq.u64 %p0, %rd0, 0; @%p0 ret; st.u32 [%rd0+396], 8; ld.u32 %r0, "
+          "[%rd0+396]; emit %r0;",
+          "block 3", heap}
           .run({.heap_bytes = 1000});
   EXPECT_THAT((std::array{output[0], output[Probe::words], output[2 * Probe::words]}), testing::ElementsAre(8, 8, 0));
   const std::string freed = "call (%rd0), malloc, (8); st.u32 [%rd0], 1; call free, (%rd0); ";
   fault_of(FaultKind::illegal_address, {freed + "ld.u32 %r0, [%rd0];", "block 1", heap});
-  EXPECT_THAT(fault_of(FaultKind::illegal_address, {freed + "call free, (%rd0);", "block 1", heap}), HasSubstr("already free"));
+  EXPECT_THAT(fault_of(FaultKind::illegal_address, {freed + "call free, (%rd0);", "block 1", heap}),
+              HasSubstr("already free"));
 }
 
 TEST(Numbers, TheFirstNanOrInfinityStopsALaunchAndIsDecoded) {
-  const auto stop = [](const std::string& body) { return fault_of(FaultKind::trap, [&] { Probe{body, "block 8"}.run({.stop_at_nan = true}); }); };
-  EXPECT_THAT(stop("cvt.rn.f32.u32 %r0, %t; sub.rn.f32 %r0, 2.0, %r0; sqrt.rn.f32 %r0, %r0;"),
-              AllOf(HasSubstr("sqrt.rn.f32 made a NaN from finite operands\n  a = 0xbf800000 (-1)\n  result = 0x7fffffff (nan)"), HasSubstr("thread (3, 0, 0)")));
+  const auto stop = [](const std::string& body) {
+    return fault_of(FaultKind::trap, [&] { Probe{body, "block 8"}.run({.stop_at_nan = true}); });
+  };
+  EXPECT_THAT(
+      stop("cvt.rn.f32.u32 %r0, %t; sub.rn.f32 %r0, 2.0, %r0; sqrt.rn.f32 %r0, %r0;"),
+      AllOf(
+          HasSubstr("sqrt.rn.f32 made a NaN from finite operands\n  a = 0xbf800000 (-1)\n  result = 0x7fffffff (nan)"),
+          HasSubstr("thread (3, 0, 0)")));
   EXPECT_THAT(stop("add.u32 %r0, %t, 0x7b007c00; add.rn.f16x2 %r1, %r0, %r0;"), HasSubstr("made an infinity"));
   EXPECT_NO_THROW((Probe{"or.b32 %r0, %t, 0xff800000; sub.rn.f32 %r0, %r0, %r0;"}.run({.stop_at_nan = true})));
 }
 
 TEST(Numbers, ATraceHasALineForEachOfOneThreadsInstructions) {
   std::string trace;
-  const Probe probe{"cvt.rn.f32.u32 %r0, %g;\nsetp.lt.u32 %p0, %t, 2;\n@%p0 neg.f32 %r0, %r0;\nbar.red.popc.u32 %r1, 0, %p0;\nret;", "grid 2 block 40"};
-  probe.run({.traced_thread = ThreadPlace{{1, 0, 0}, {3, 0, 0}}, .trace = [&](std::string_view line) { trace += line; }});
-  EXPECT_THAT(trace, testing::ContainsRegex("cvt.rn.f32.u32 %r0, %g  // %r0 = 0x422c0000 .43.\n +[0-9]+  setp.lt.u32 %p0, %t, 2  // %p0 = false\n"
-                                            " +[0-9]+  @%p0 neg.f32 %r0, %r0  // skipped\n +[0-9]+  bar.red.popc.u32 %r1, 0, %p0  // %r1 = 0x00000002 .2.\n"
-                                            " +[0-9]+  ret\n$"));
+  const Probe probe{
+      "cvt.rn.f32.u32 %r0, %g;\nsetp.lt.u32 %p0, %t, 2;\n@%p0 neg.f32 %r0, %r0;\nbar.red.popc.u32 %r1, 0, %p0;\nret;",
+      "grid 2 block 40"};
+  probe.run(
+      {.traced_thread = ThreadPlace{{1, 0, 0}, {3, 0, 0}}, .trace = [&](std::string_view line) { trace += line; }});
+  EXPECT_THAT(trace,
+              testing::ContainsRegex(
+                  "cvt.rn.f32.u32 %r0, %g  // %r0 = 0x422c0000 .43.\n +[0-9]+  setp.lt.u32 %p0, %t, 2  // %p0 = false\n"
+                  " +[0-9]+  @%p0 neg.f32 %r0, %r0  // skipped\n +[0-9]+  bar.red.popc.u32 %r1, 0, %p0  // %r1 = "
+                  "0x00000002 .2.\n"
+                  " +[0-9]+  ret\n$"));
 }
 
 TEST(Checks, FindEachPlantedBugOnce) {
@@ -228,20 +281,24 @@ TEST(Checks, FindEachPlantedBugOnce) {
   for (const Probe& bug : bugs) {
     std::vector<std::string> findings;
     try {
-      bug.run({.patience_seconds = 0.05, .findings = [&](std::string_view finding) { findings.emplace_back(finding); }});
+      bug.run(
+          {.patience_seconds = 0.05, .findings = [&](std::string_view finding) { findings.emplace_back(finding); }});
     } catch (const Fault& fault) {
       findings.emplace_back(fault.what());
     }
     // A bug's first line is `// finds: TEXT`.
     const std::size_t start = std::string_view("// finds: ").size();
-    EXPECT_THAT(findings, testing::ElementsAre(HasSubstr(bug.body.substr(start, bug.body.find('\n') - start)))) << bug.name;
+    EXPECT_THAT(findings, testing::ElementsAre(HasSubstr(bug.body.substr(start, bug.body.find('\n') - start))))
+        << bug.name;
   }
 }
 
 TEST(Checks, NameBothAccessesOfARace) {
   std::string finding;
-  Probe{"mov.u32 %r9, words; mad.lo.u32 %r8, %t, 4, %r9;\n.loc 1 5 1\nst.shared.u32 [%r8], %a;\n.loc 1 6 1\nld.shared.u32 %r0, [%r9+252];", "block 64",
-        ".shared .u32 words[64];\n.file 1 \"a.cu\""}
+  Probe{
+      "mov.u32 %r9, words; mad.lo.u32 %r8, %t, 4, %r9;\n.loc 1 5 1\nst.shared.u32 [%r8], %a;\n.loc 1 6 "
+      "1\nld.shared.u32 %r0, [%r9+252];",
+      "block 64", ".shared .u32 words[64];\n.file 1 \"a.cu\""}
       .run({.findings = [&](std::string_view text) { finding += text; }});
   EXPECT_THAT(finding, testing::MatchesRegex("a race at shared address 0x4fc, in kernel probe\n"
                                              "  written by block .0, 0, 0., thread .63, 0, 0. at `st.shared.*a.cu:5.\n"

@@ -35,8 +35,8 @@ struct Probe {
     for (std::size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + 1)) {
       const std::size_t body = text.find('\n', at);
       const std::string heading = text.substr(at + mark.size(), body - at - mark.size());
-      probes.push_back({text.substr(body + 1, text.find(mark, body) - body - 1), heading, text.substr(0, text.find(mark)),
-                        heading.substr(0, heading.find(' '))});
+      probes.push_back({text.substr(body + 1, text.find(mark, body) - body - 1), heading,
+                        text.substr(0, text.find(mark)), heading.substr(0, heading.find(' '))});
     }
     return probes;
   }

@@ -185,7 +185,8 @@ void lower_atomic(Builder& builder) {
   }
   atomic.elements = static_cast<std::uint32_t>(atomic.is_wide ? 2 : count);
   atomic.element_size = std::min(type.bits / 8, 8);
-  atomic.in_global = update_of(builder, operation, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
+  atomic.in_global =
+      update_of(builder, operation, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
   atomic.in_shared = update_of(builder, operation, type_name, Adder::instruction);
 
   const std::size_t first = atomic.returns ? 1 : 0;

@@ -117,7 +117,8 @@ void lower_instruction(Builder& builder) {
   if (name.starts_with('v') && (name.ends_with('2') || name.ends_with('4'))) return lower_simd_video(builder);
   if (!lower_tensor_instruction(builder)) return lower_arithmetic(builder);
   builder.take_rest();
-  if (marks_asynchronous_work(builder.instruction())) builder.add({.role = Role::group, .run = [](Block&, const Step&) {}});
+  if (marks_asynchronous_work(builder.instruction()))
+    builder.add({.role = Role::group, .run = [](Block&, const Step&) {}});
 }
 
 }  // namespace ptxact::executor

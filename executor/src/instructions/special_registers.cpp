@@ -105,7 +105,8 @@ Slot read_special_register(Builder& builder, std::string_view name, int bits) {
   }
 
   constexpr std::string_view driver_register = "%envreg";
-  if (name.starts_with(driver_register) && name.find_first_not_of("0123456789", driver_register.size()) == std::string_view::npos) {
+  if (name.starts_with(driver_register) &&
+      name.find_first_not_of("0123456789", driver_register.size()) == std::string_view::npos) {
     return builder.constant(0, bits);
   }
 

@@ -206,8 +206,10 @@ SharedLayout lay_out_shared(std::span<Definition* const> reached, Chip chip) {
   std::uint64_t end = layout.start;
   std::vector<const Variable*> dynamic;
   std::vector<const Variable*> used;
-  for (const Definition* definition : reached) std::ranges::copy(definition->shared_variables, std::back_inserter(used));
-  std::ranges::stable_sort(used, {}, [](const Variable* variable) { return std::pair(variable->position.line, variable->position.column); });
+  for (const Definition* definition : reached)
+    std::ranges::copy(definition->shared_variables, std::back_inserter(used));
+  std::ranges::stable_sort(
+      used, {}, [](const Variable* variable) { return std::pair(variable->position.line, variable->position.column); });
   for (const Variable* variable : used) {
     const std::uint64_t address = round_up(end, variable->alignment);
     if (variable->linkage == Linkage::external) {

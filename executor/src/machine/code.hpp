@@ -51,7 +51,7 @@ enum class Role : std::uint8_t {
   atomic,      ///< Likewise.
   collective,  ///< Reads a mask of lanes, then its operands.
   barrier,     ///< Reads the barrier's number and its count of threads.
-  group,  ///< Commits asynchronous work, or waits for it.
+  group,       ///< Commits asynchronous work, or waits for it.
 };
 
 struct Step {

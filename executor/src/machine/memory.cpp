@@ -20,8 +20,8 @@ std::uint64_t Memory::allocate(std::size_t size, Origin origin) {
   if (storage == nullptr) throw std::bad_alloc();
   const std::uint64_t address = (device_address(storage) + unit) / unit * unit;
   if (checking_ && origin != Origin::variable) {
- std::fill_n(reinterpret_cast<std::uint32_t*>(host_pointer(address)), (size + 3) / 4, unwritten);
-}
+    std::fill_n(reinterpret_cast<std::uint32_t*>(host_pointer(address)), (size + 3) / 4, unwritten);
+  }
   const std::unique_lock lock(mutex_);
   entries_[address] = {{address, size, origin}, storage};
   totals_[origin] += size;

@@ -26,7 +26,8 @@ std::string_view name_of(Origin origin) {
 
 std::string explain_global(const Memory& memory, std::uint64_t address, std::uint64_t size) {
   if (const std::optional<Range> freed = memory.find_released(address)) {
-    return fmt::format("is {} bytes into {} of {} bytes that has been freed", address - freed->address, name_of(freed->origin), freed->size);
+    return fmt::format("is {} bytes into {} of {} bytes that has been freed", address - freed->address,
+                       name_of(freed->origin), freed->size);
   }
   constexpr std::uint64_t near = 1 << 20;
   const std::optional<Range> before = memory.nearest(address);

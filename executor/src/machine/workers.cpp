@@ -182,10 +182,17 @@ void run(const Grid& grid) {
   if (workers == 1) {
     Worker(crew).work();
   } else {
-    tbb::this_task_arena::isolate([&] {
-      tbb::parallel_for(
-          std::uint64_t{0}, workers, [&](std::uint64_t) { Worker(crew).work(); }, tbb::simple_partitioner());
-    });
+    // TBB orders the workers after this thread and before it again, but where ThreadSanitizer cannot see.
+    static std::atomic<unsigned> handovers = 0;
+    const auto work = [&crew](std::uint64_t) {
+      ++handovers;
+      Worker(crew).work();
+      ++handovers;
+    };
+    ++handovers;
+    tbb::this_task_arena::isolate(
+        [&] { tbb::parallel_for(std::uint64_t{0}, workers, work, tbb::simple_partitioner()); });
+    ++handovers;
   }
 
   for (const auto& [cluster, text] : crew.output) {

@@ -19,7 +19,8 @@ class ConvergenceChecker final : public Watcher {
     if (step.role != Role::barrier) return;
     block.active().for_each([&](int thread) {
       const std::uint64_t count = block.registers[step.reads[1]].at(thread);
-      arrivals_[block.rank][thread] = {Site::of(block), thread, count != 0 ? count : round_up_to_warp(block.grid.threads)};
+      arrivals_[block.rank][thread] = {Site::of(block), thread,
+                                       count != 0 ? count : round_up_to_warp(block.grid.threads)};
     });
   }
 
@@ -40,7 +41,8 @@ class ConvergenceChecker final : public Watcher {
     });
     const Arrival& first = first_arrivals_.try_emplace(at, leader).first->second;
     if (first.count != leader.count) {
-      mismatch(fmt::format("barrier {} is given counts of {} and {} threads", at.number, first.count, leader.count), first, leader);
+      mismatch(fmt::format("barrier {} is given counts of {} and {} threads", at.number, first.count, leader.count),
+               first, leader);
     }
   }
 
@@ -61,17 +63,21 @@ class ConvergenceChecker final : public Watcher {
     if (masks.uniform() && masks.formula.base == whole_warp) return;
     const Active& active = block.active();
     const Site site = Site::of(block);
-    const auto describe = [&](int thread) { return describe_event(fmt::format("{:#010x} is given", masks.at(thread)), block, thread, site); };
+    const auto describe = [&](int thread) {
+      return describe_event(fmt::format("{:#010x} is given", masks.at(thread)), block, thread, site);
+    };
     active.for_each([&](int thread) {
       const auto mask = static_cast<std::uint32_t>(masks.at(thread));
       if (((mask >> (thread % warp_size)) & 1) == 0) {
-        return report(block, "a warp mask leaves out the thread that gives it", site, site, [&] { return describe(thread); });
+        return report(block, "a warp mask leaves out the thread that gives it", site, site,
+                      [&] { return describe(thread); });
       }
       // A lane with a smaller mask may be on its way to meet this one later.
       for (const int lane : WarpLanes{mask & active.set.warps[thread / warp_size]}) {
         const int other = round_down_to_warp(thread) + lane;
         if (masks.at(other) == mask || (masks.at(other) & ~mask) == 0) continue;
-        report(block, "threads that meet give different warp masks", site, site, [&] { return describe(thread) + describe(other); });
+        report(block, "threads that meet give different warp masks", site, site,
+               [&] { return describe(thread) + describe(other); });
       }
     });
   }
@@ -86,7 +92,8 @@ class AccumulatorChecker final : public Watcher {
   void start() override { warps_.clear(); }
 
   void before(Block& block, const Step& step) override {
-    const bool is_product = step.instruction != nullptr && !step.writes.empty() && step.instruction->opcode.starts_with("wgmma");
+    const bool is_product =
+        step.instruction != nullptr && !step.writes.empty() && step.instruction->opcode.starts_with("wgmma");
     if (block.active().empty() || (warps_.empty() && !is_product)) return;
     for (int number = block.active().first_warp(); number < block.active().end_warp(); ++number) {
       const WarpLanes lanes{block.active().set.warps[number]};
@@ -124,7 +131,8 @@ class AccumulatorChecker final : public Watcher {
       moved = found->second;
       if (step.instruction == nullptr || step.instruction->name() == "mov") continue;
       report(block, "a missing wait for wgmma", found->second.site, Site::of(block), [&] {
-        return describe_event("begun", block, thread, found->second.site) + describe_event("its result is read", block, thread, Site::of(block));
+        return describe_event("begun", block, thread, found->second.site) +
+               describe_event("its result is read", block, thread, Site::of(block));
       });
       moved.reset();
     }
@@ -137,7 +145,9 @@ class AccumulatorChecker final : public Watcher {
 
 }  // namespace
 
-std::unique_ptr<Watcher> watch_convergence(Cluster& cluster) { return std::make_unique<ConvergenceChecker>(cluster.grid); }
+std::unique_ptr<Watcher> watch_convergence(Cluster& cluster) {
+  return std::make_unique<ConvergenceChecker>(cluster.grid);
+}
 std::unique_ptr<Watcher> watch_accumulators() { return std::make_unique<AccumulatorChecker>(); }
 
 }  // namespace ptxact::executor

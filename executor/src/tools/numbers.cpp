@@ -27,7 +27,8 @@ class NanFinder final : public Watcher {
     const Value& result = block.registers[step.writes[0]];
     done.for_each([&](int thread) {
       for (int lane = 0; lane < form.result.lanes; ++lane) {
-        if (!is_finite(result.at(thread), form.result, lane) && has_finite_sources(block, step, thread, lane)) stop(block, step, thread, lane);
+        if (!is_finite(result.at(thread), form.result, lane) && has_finite_sources(block, step, thread, lane))
+          stop(block, step, thread, lane);
       }
     });
   }
@@ -37,7 +38,8 @@ class NanFinder final : public Watcher {
 
   std::uint64_t source(const Block& block, const Step& step, std::size_t i, int thread) {
     const Value& value = block.registers[step.reads[i]];
-    return step.reads[i] == step.writes[0] ? Column{replaced_.data(), value.column.width}.get(thread) : value.at(thread);
+    return step.reads[i] == step.writes[0] ? Column{replaced_.data(), value.column.width}.get(thread)
+                                           : value.at(thread);
   }
 
   bool has_finite_sources(const Block& block, const Step& step, int thread, int lane) {
@@ -83,7 +85,8 @@ class Tracer final : public Watcher {
   explicit Tracer(const Grid& grid) : grid_(grid), place_(grid.launch.traced_thread.value_or(ThreadPlace{})) {
     const Dim3 block = grid.launch.block;
     const Dim3 thread = place_.thread;
-    if (thread.x < block.x && thread.y < block.y && thread.z < block.z) thread_ = static_cast<int>((thread.z * block.y + thread.y) * block.x + thread.x);
+    if (thread.x < block.x && thread.y < block.y && thread.z < block.z)
+      thread_ = static_cast<int>((thread.z * block.y + thread.y) * block.x + thread.x);
   }
 
   void stop() override { flush(); }
@@ -95,7 +98,8 @@ class Tracer final : public Watcher {
     if (goes_on) return;
     flush();
     line_ = fmt::format("{:6}  {}", step.instruction->position.line,
-                        to_text(*step.instruction, *block.scheduler.frame().routine->function, *block.scheduler.frame().routine->module));
+                        to_text(*step.instruction, *block.scheduler.frame().routine->function,
+                                *block.scheduler.frame().routine->module));
     if (!block.active().set.has(thread_)) results_ = " skipped";
     const std::string source = block.scheduler.frame().routine->module->describe(step.instruction->source);
     if (!source.empty() && std::exchange(source_, source) != source) line_ = fmt::format("{}\n{}", source, line_);

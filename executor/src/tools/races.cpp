@@ -35,14 +35,15 @@ struct Event {
   /// The thread, or the mbarrier that its copy reported to.
   std::uint16_t agent = 0;
   bool is_strong = false;
+  bool is_write = false;
 };
 
 /// The last accesses of some bytes.
 struct Cell {
   Event write;
-  /// The last read, and an earlier one that it does not stand for.
+  /// The last read, and an earlier access that neither it nor `write` stands for.
   Event read;
-  Event other_read;
+  Event other;
   Event asynchronous_read;
 };
 
@@ -68,6 +69,7 @@ class RaceFinder final : public Watcher {
     }
     ordering_.start();
     queues_.clear();
+    has_fenced_ = false;
   }
 
   void accessed(Block& block, int thread, const Place& place, std::size_t size, Access access) override {
@@ -76,14 +78,20 @@ class RaceFinder final : public Watcher {
     const std::uint16_t site = sites_.current(block);
     const Queue queue = access == Access::update ? Queue::none : sites_[site].queue;
     const auto self = static_cast<std::uint16_t>(agent_of(block, thread));
-    const Event event{queue == Queue::none ? ordering_.now() : unfinished, self, site, self,
-                      sites_[site].is_strong || access == Access::update};
+    const Event event{queue == Queue::none ? ordering_.now() : unfinished,
+                      self,
+                      site,
+                      self,
+                      sites_[site].is_strong || access == Access::update,
+                      access != Access::read};
     if (queue != Queue::none) queues_[{self, queue}].open.push_back(bytes);
     for (Cell& cell : cells_of(bytes)) access == Access::read ? read(cell, event) : write(cell, event, queue);
   }
 
   void after(Block& block, const Step& step, const ThreadSet& done) override {
     settle_double_writes();
+    has_fenced_ |= step.polls && step.instruction != nullptr &&
+                   (step.instruction->name() == "fence" || step.instruction->name() == "membar");
     if (step.role != Role::group) return;
     const Queue queue = queue_of(*step.instruction);
     done.for_each([&](int thread) {
@@ -113,11 +121,14 @@ class RaceFinder final : public Watcher {
   }
 
   void arrived(Block& block, const ThreadSet& threads, Rendezvous at) override {
-    ordering_.arrive(at, [&](const auto& visit) { threads.for_each([&](int thread) { visit(agent_of(block, thread)); }); });
+    if (block.step().role == Role::atomic && !may_release(*block.step().instruction)) return;
+    ordering_.arrive(at,
+                     [&](const auto& visit) { threads.for_each([&](int thread) { visit(agent_of(block, thread)); }); });
   }
   void completed(Rendezvous at) override { ordering_.complete(at); }
   void passed(Block& block, const ThreadSet& threads, Rendezvous at) override {
-    ordering_.pass(at, [&](const auto& visit) { threads.for_each([&](int thread) { visit(agent_of(block, thread)); }); });
+    ordering_.pass(at,
+                   [&](const auto& visit) { threads.for_each([&](int thread) { visit(agent_of(block, thread)); }); });
   }
 
  private:
@@ -128,8 +139,15 @@ class RaceFinder final : public Watcher {
     std::uint32_t old_bytes;
   };
 
-  static std::size_t agent_of(const Block& block, int thread) { return std::size_t{block.rank} * block.grid.threads + thread; }
+  static std::size_t agent_of(const Block& block, int thread) {
+    return std::size_t{block.rank} * block.grid.threads + thread;
+  }
   std::size_t address_of(const Cell& cell) const { return (&cell - cells_.data()) << cell_shift_; }
+
+  /// A counter orders nothing by itself. A lock without a fence is taken to, since it works on the hardware.
+  bool may_release(const Instruction& atomic) const {
+    return has_fenced_ || atomic.has("release") || atomic.has("acq_rel") || atomic.has("exch") || atomic.has("cas");
+  }
 
   /// Cells are as large as the smallest access so far allows.
   std::span<Cell> cells_of(Bytes bytes) {
@@ -151,25 +169,27 @@ class RaceFinder final : public Watcher {
   }
 
   void read(Cell& cell, const Event& event) {
-    if (conflict(cell.write, event)) found(address_of(cell), cell.write, "written", event, "read");
+    if (conflict(cell.write, event)) found(address_of(cell), cell.write, event);
     if (event.time == unfinished) {
       cell.asynchronous_read = event;
       return;
     }
     const bool is_from_afar = cell.read.thread / warp_size != event.thread / warp_size;
-    if (is_unordered(cell.read, event) && (is_from_afar || !is_unordered(cell.other_read, event))) cell.other_read = cell.read;
+    if (is_unordered(cell.read, event) && (is_from_afar || !is_unordered(cell.other, event))) cell.other = cell.read;
     cell.read = event;
   }
 
   void write(Cell& cell, const Event& event, Queue queue) {
     const std::size_t address = address_of(cell);
-    for (const Event& earlier : {cell.read, cell.other_read, cell.asynchronous_read}) {
-      if (conflict(earlier, event)) found(address, earlier, "read", event, "written");
+    for (const Event& earlier : {cell.read, cell.other, cell.asynchronous_read}) {
+      if (conflict(earlier, event)) found(address, earlier, event);
     }
     if (conflict(cell.write, event)) {
       DoubleWrite& both = double_writes_.emplace_back(DoubleWrite{address, cell.write, event, 0});
       std::memcpy(&both.old_bytes, cluster_.shared.data() + address, 1U << cell_shift_);
     }
+    // Other threads' atomics would race with the plain write, but not with this one.
+    if (event.is_strong && !cell.write.is_strong && !is_unordered(cell.other, event)) cell.other = cell.write;
     cell.write = event;
     cell.write.is_strong &= queue == Queue::none;
   }
@@ -178,7 +198,7 @@ class RaceFinder final : public Watcher {
   void settle_double_writes() {
     for (const DoubleWrite& both : std::exchange(double_writes_, {})) {
       if (std::memcmp(&both.old_bytes, cluster_.shared.data() + both.address, 1U << cell_shift_) != 0) {
-        found(both.address, both.earlier, "written", both.later, "written");
+        found(both.address, both.earlier, both.later);
       } else if (both.later.time != unfinished) {
         // Either write serves a later read.
         cells_[both.address >> cell_shift_].write = {};
@@ -195,22 +215,25 @@ class RaceFinder final : public Watcher {
     }
   }
 
-  void found(std::size_t address, const Event& earlier, const char* earlier_verb, const Event& later, const char* later_verb) {
+  void found(std::size_t address, const Event& earlier, const Event& later) {
     if (!seen_.insert({earlier.site, later.site}).second) return;
-    const auto describe = [&](const Event& event, const char* verb) {
+    const auto describe = [&](const Event& event) {
       const int threads = cluster_.grid.threads;
-      return describe_event(verb, *cluster_.blocks[event.thread / threads], event.thread % threads, sites_[event.site].site);
+      return describe_event(event.is_write ? "written" : "read", *cluster_.blocks[event.thread / threads],
+                            event.thread % threads, sites_[event.site].site);
     };
     const bool lacks_wait = earlier.time == unfinished || earlier.agent != earlier.thread;
-    const std::string problem = fmt::format("{} at shared address {:#x}", lacks_wait ? "a missing wait for asynchronous work" : "a race",
-                                            address % cluster_.grid.shared_stride);
+    const std::string problem =
+        fmt::format("{} at shared address {:#x}", lacks_wait ? "a missing wait for asynchronous work" : "a race",
+                    address % cluster_.grid.shared_stride);
     report(*cluster_.blocks[0], problem, sites_[earlier.site].site, sites_[later.site].site,
-           [&] { return describe(earlier, earlier_verb) + describe(later, later_verb); });
+           [&] { return describe(earlier) + describe(later); });
   }
 
   Cluster& cluster_;
   std::size_t threads_;
   Ordering ordering_;
+  bool has_fenced_ = false;
   int cell_shift_ = 2;
   std::vector<Cell> cells_;
   Sites<Facts> sites_;

@@ -28,7 +28,8 @@ struct Site {
   static Site of(const Block& block) { return {block.scheduler.frame().routine, block.step().instruction}; }
 };
 
-/// Numbers the sites that a watcher has met, from 1, so that its shadow of memory is small. `Facts` is made from a site.
+/// Numbers the sites that a watcher has met, from 1, so that its shadow of memory is small. `Facts` is made from a
+/// site.
 template <class Facts>
 class Sites {
  public:
@@ -55,7 +56,8 @@ class Sites {
 std::string describe_event(std::string_view verb, const Block& block, int thread, Site site);
 
 /// Gives the launch's sink a finding, unless one has named the same two instructions before. `details` is its lines.
-void report(const Block& block, std::string_view problem, Site first, Site second, const std::function<std::string()>& details);
+void report(const Block& block, std::string_view problem, Site first, Site second,
+            const std::function<std::string()>& details);
 
 /// `0x3c004000 (2, 1)`.
 std::string decode(std::uint64_t bits, Shape shape);

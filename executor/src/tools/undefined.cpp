@@ -62,16 +62,19 @@ class UndefinedFinder final : public Watcher {
         const Taint taint = loaded(place.host + i * each, shadow ? shadow + i * each : nullptr, each, place.space);
         set_result(i, thread, taint == unwritten ? birth(block, thread, "unwritten memory is read") : taint);
       }
-    } else if (step.role == Role::atomic && place.space == Space::global && loaded(place.host, nullptr, size, place.space) != 0) {
+    } else if (step.role == Role::atomic && place.space == Space::global &&
+               loaded(place.host, nullptr, size, place.space) != 0) {
       found(block, thread, birth(block, thread, "unwritten memory is read"), "is written to global memory");
     }
     if (step.role == Role::store) return store(block, thread, place, shadow, size);
     // An atomic leaves undefined bytes undefined, unless it replaces them.
-    const bool replaces = access == Access::write || (access == Access::update && (step.role != Role::atomic || step.instruction->has("exch")));
+    const bool replaces = access == Access::write ||
+                          (access == Access::update && (step.role != Role::atomic || step.instruction->has("exch")));
     if (shadow != nullptr && replaces) std::fill_n(shadow, size, 0);
   }
 
-  void copied_local(Block& block, const ThreadSet& threads, std::uint32_t from, std::uint32_t to, std::size_t size) override {
+  void copied_local(Block& block, const ThreadSet& threads, std::uint32_t from, std::uint32_t to,
+                    std::size_t size) override {
     threads.for_each([&](int thread) {
       std::vector<Taint>& shadow = local_[block.rank][thread];
       shadow.resize(std::max(shadow.size(), std::max(from, to) + size), unwritten);
@@ -93,7 +96,9 @@ class UndefinedFinder final : public Watcher {
   }
 
  private:
-  Taint source(std::size_t index, int thread) const { return index < sources_.size() && sources_[index] ? sources_[index][thread] : 0; }
+  Taint source(std::size_t index, int thread) const {
+    return index < sources_.size() && sources_[index] ? sources_[index][thread] : 0;
+  }
 
   void set_result(std::size_t index, int thread, Taint taint) {
     if (taint == 0) return;
@@ -103,7 +108,8 @@ class UndefinedFinder final : public Watcher {
   }
 
   Taint birth(const Block& block, int thread, std::string_view verb) {
-    const auto [entry, is_new] = taint_of_.try_emplace(block.step().instruction, std::min<std::size_t>(births_.size() + 1, unwritten - 1));
+    const auto [entry, is_new] =
+        taint_of_.try_emplace(block.step().instruction, std::min<std::size_t>(births_.size() + 1, unwritten - 1));
     if (is_new) births_.push_back({Site::of(block), describe_event(verb, block, thread, Site::of(block))});
     return entry->second;
   }
@@ -115,10 +121,12 @@ class UndefinedFinder final : public Watcher {
     if (name.starts_with("selp.") && source(2, thread) == 0) return source(value(2) != 0 ? 0 : 1, thread);
     if (name.starts_with("and.") || name == "or.pred") {
       const std::uint64_t settling = name == "or.pred" ? 1 : 0;
-      if ((source(0, thread) == 0 && value(0) == settling) || (source(1, thread) == 0 && value(1) == settling)) return 0;
+      if ((source(0, thread) == 0 && value(0) == settling) || (source(1, thread) == 0 && value(1) == settling))
+        return 0;
     }
     // Bytes that are packed together, or picked out again, are not followed one by one.
-    const bool packs = (step.form == nullptr && step.reads.size() == 2) || name.starts_with("prmt.") || name.starts_with("bfi.");
+    const bool packs =
+        (step.form == nullptr && step.reads.size() == 2) || name.starts_with("prmt.") || name.starts_with("bfi.");
     if (packs) return source(1, thread) == 0 ? 0 : source(0, thread);
     Taint taint = 0;
     for (std::size_t i = 0; i < step.reads.size() && taint == 0; ++i) taint = source(i, thread);

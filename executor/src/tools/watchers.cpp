@@ -25,7 +25,8 @@ std::string describe_event(std::string_view verb, const Block& block, int thread
   return fmt::format("\n  {} by {} at {}", verb, block.describe(thread), place);
 }
 
-void report(const Block& block, std::string_view problem, Site first, Site second, const std::function<std::string()>& details) {
+void report(const Block& block, std::string_view problem, Site first, Site second,
+            const std::function<std::string()>& details) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!block.grid.code.reported.insert(std::minmax(first.instruction, second.instruction, std::less())).second) return;
@@ -42,7 +43,8 @@ std::string decode(std::uint64_t bits, Shape shape) {
     if (is_float(shape.type)) {
       lanes += shape.type == Type::f64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
     } else {
-      lanes += is_signed_integer(shape.type) ? fmt::format("{}", integer_value(shape.type, lane)) : fmt::format("{}", lane);
+      lanes +=
+          is_signed_integer(shape.type) ? fmt::format("{}", integer_value(shape.type, lane)) : fmt::format("{}", lane);
     }
   }
   return fmt::format("0x{:0{}x} ({})", bits, shape.bits() / 4, lanes);
