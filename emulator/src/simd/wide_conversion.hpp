@@ -69,7 +69,7 @@ inline void widen(const Form& form, const Arrays& part, double* wide) {
 template <class To>
 void narrow_to_integers(const Arrays& part, const double* wide) {
   constexpr double lowest = hwy::LimitsMin<To>();
-  constexpr double beyond = 2 * static_cast<double>((hwy::LimitsMax<To>() / 2) + 1);
+  constexpr double beyond = 2 * static_cast<double>((hwy::LimitsMax<To>() >> 1) + 1);
   for_each_element<To>(part.result, part.count, [=](std::size_t i) HWY_ATTR {
     const double x = wide[i] > lowest ? wide[i] : lowest;
     const auto fitting = static_cast<To>(x < beyond ? x : 0);
