@@ -142,7 +142,7 @@ class _Event:
 
 
 class _Driver:
-    """What Triton asks of a GPU's driver. A device's number is its chip's, so each chip has its own compiled kernels."""
+    """What Triton asks of a GPU's driver. A device's number is its chip's, so that each chip has its own kernels."""
 
     launcher_cls = _Launcher
     map_python_to_cpp_type = staticmethod(nvidia.ty_to_cpp)
