@@ -129,6 +129,7 @@ nb::bytes tensor_map(const std::string& chip, int type, std::uint64_t address, c
 
 void define(nb::module_& module) {
   nb::module_::import_("ptxact._native");  // It turns an InputError into Python's.
+  nb::set_leak_warnings(false);  // Triton keeps its kernels until the process ends.
   const auto may_be_none = nb::arg().none();
   nb::class_<LoadedProgram>(module, "Program")
       .def(nb::init<const nb::bytes&, const std::optional<std::string>&, const std::optional<std::string>&,

@@ -11,6 +11,11 @@ void say(std::string_view message) {
   std::fprintf(stderr, "ptxact: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
+void report_finding(const Settings& settings, std::string_view message) {
+  say(message);
+  if (!settings.findings_file.empty()) std::ofstream(settings.findings_file, std::ios::app) << message << '\n';
+}
+
 std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::span<const executor::PtxImage> images,
                                                 const Settings& settings) {
   const auto options_of = [&](const executor::PtxImage& image) {
@@ -43,10 +48,7 @@ void apply(const Settings& settings, executor::Launch& launch) {
   launch.threads = settings.threads;
   launch.stop_at_nan = settings.stop_at_nan;
   if (!settings.findings_file.empty()) {
-    launch.findings = [file = settings.findings_file](std::string_view message) {
-      say(message);
-      std::ofstream(file, std::ios::app) << message << '\n';
-    };
+    launch.findings = [settings](std::string_view message) { report_finding(settings, message); };
   }
   if (!settings.traced_thread.empty()) {
     launch.traced_thread = parse_thread_place(settings.traced_thread);

@@ -20,6 +20,9 @@ inline void require_success(Result result) { require(result == Result::success, 
 /// Keeps an error for `cudaGetLastError`.
 Result remember(Result result);
 
+/// Starts the driver, the first time.
+Context* primary_context();
+
 /// Gives the thread the primary context, unless it has one.
 void use_context();
 

@@ -73,13 +73,18 @@ Result remember(Result result) {
   return result;
 }
 
-void use_context() {
+Context* primary_context() {
   static Context* const primary = [] {
     Context* context = nullptr;
     PTXACT_DRIVER(cuInit, 0);
     PTXACT_DRIVER(cuDevicePrimaryCtxRetain, &context, 0);
     return context;
   }();
+  return primary;
+}
+
+void use_context() {
+  Context* const primary = primary_context();
   Context* current = nullptr;
   PTXACT_DRIVER(cuCtxGetCurrent, &current);
   if (current == nullptr) PTXACT_DRIVER(cuCtxSetCurrent, primary);

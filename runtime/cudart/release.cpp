@@ -142,8 +142,7 @@ PTXACT_API Result cudaGetDeviceProperties(cudaDeviceProp* properties, Ordinal or
 PTXACT_API Result cudaSetDevice(Ordinal ordinal) {
   return runtime_call([&] {
     require(ordinal == 0, Result::invalid_device);
-    PTXACT_DRIVER(cuCtxSetCurrent, nullptr);
-    use_context();
+    PTXACT_DRIVER(cuCtxSetCurrent, primary_context());
   });
 }
 

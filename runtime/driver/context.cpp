@@ -1,8 +1,8 @@
 // Starting the driver, its messages, and contexts.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "state.hpp"
 
@@ -69,6 +69,30 @@ void clear(Context& context) {
     for (const executor::Range& range : gpu.memory.ranges()) gpu.memory.release(range.address, executor::Origin::heap);
   }
   context = {.id = ++gpu.last_id};
+}
+
+/// Under `--check`: what is still allocated as the program ends. Resetting or destroying a context counts as freeing.
+void report_leaks(const Device& gpu) {
+  std::map<std::pair<std::string_view, std::size_t>, int> counts;
+  for (const auto& [address, allocation] : gpu.allocations) {
+    constexpr std::string_view kinds[] = {"device", "managed", "pinned", "registered"};
+    ++counts[{kinds[static_cast<int>(allocation->kind)], allocation->size}];
+  }
+  for (const executor::Range& range : gpu.memory.ranges()) {
+    if (range.origin == executor::Origin::heap) ++counts[{"kernels' malloc", range.size}];
+  }
+  for (const auto& [leak, count] : counts) {
+    report_finding(gpu.settings, fmt::format("leak: {} allocation(s) of {} bytes of {} memory, never freed", count,
+                                             leak.second, leak.first));
+  }
+}
+
+/// Unlike `atexit`, this comes after the program's own destructors.
+[[gnu::destructor]] void end_of_program() {
+  const std::unique_lock lock(driver_lock(), std::try_to_lock);
+  if (!lock || the_device == nullptr || the_device->process != getpid()) return;
+  show_kernel_output();
+  if (!the_device->settings.findings_file.empty()) report_leaks(*the_device);
 }
 
 std::size_t& limit_of(Context& context, int limit) {
@@ -148,13 +172,10 @@ PTXACT_API Result cuInit(unsigned flags) {
   return guarded([&] {
     require(flags == 0);
     if (the_device != nullptr) return;
-    the_device = new Device{Settings::from_environment()};
+    the_device = new Device{Settings::from_environment(), getpid()};
     Device& gpu = *the_device;
     gpu.primary = gpu.contexts.add(Context{.id = ++gpu.last_id});
     gpu.current_pool = gpu.default_pool = gpu.pools.add(Pool{});
-    std::atexit([] {
-      if (const std::unique_lock lock(driver_lock(), std::try_to_lock); lock) show_kernel_output();
-    });
   });
 }
 

@@ -107,7 +107,7 @@ void perform(const KernelWork& work) {
   } catch (const executor::Fault& fault) {
     const auto result = static_cast<Result>(fault.kind());
     if (!fault.while_running()) fail(result, fault.what());
-    say(fault.what());
+    report_finding(gpu.settings, fault.what());
     context.fault = result;
   }
 }

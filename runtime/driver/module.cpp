@@ -142,12 +142,13 @@ Function* function_of(Module& module, std::string_view name) {
 template <class Source>
 void add_to_link(Linker* linker, int kind, const JitOptions& options, Source source) {
   constexpr int fat_binary = 2;
-  std::string& output = device().linkers.get(linker).output;
+  Linker& link = device().linkers.get(linker);
   if (kind < 0 || kind > fat_binary) refuse("linking host objects, archives or NVVM IR");
   options.report_errors_of([&] {
     for (const PtxImage& image : source()) {
       require(!image.text.empty());
-      output += image.assembler_flags + options.assembler_flags() + '\0' + image.text + '\0';
+      link.output +=
+          image.assembler_flags + link.assembler_flags + options.assembler_flags() + '\0' + image.text + '\0';
     }
   });
 }
@@ -231,8 +232,9 @@ PTXACT_API Result cuFuncGetModule(Module** module, Function* function) {
 
 PTXACT_API Result cuLinkCreate_v2(unsigned count, JitOption* names, void** values, Linker** linker) {
   return guarded([&] {
-    JitOptions(count, names, values).report_errors_of(current_context);
-    at(linker) = device().linkers.add(Linker{std::string(linked_magic) + '\0'});
+    const JitOptions options(count, names, values);
+    options.report_errors_of(current_context);
+    at(linker) = device().linkers.add(Linker{options.assembler_flags(), std::string(linked_magic) + '\0'});
   });
 }
 

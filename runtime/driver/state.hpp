@@ -122,6 +122,7 @@ struct Function {
 };
 
 struct Linker {
+  std::string assembler_flags;
   std::string output;
 };
 
@@ -161,6 +162,8 @@ struct Event {
 
 struct Device {
   Settings settings;
+  /// A forked child has a copy of all this, and leaves the last words to its parent.
+  int process = 0;
   executor::Memory memory;
   std::uint64_t last_id = 0;
 

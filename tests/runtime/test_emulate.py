@@ -110,6 +110,11 @@ print(call())"""
         code = "launch(); print(cuda.cuModuleUnload(module), cuda.cuModuleUnload(module), cuda.cuFuncLoad(kernel))"
         self.assertEqual(self.client(code), FUSED + "0 400 400\n")
 
+    def test_checking_finds_a_leak(self):
+        check = [sys.executable, "-c"]
+        self.emulate(*check, CLIENT, options=["--check"], status=1, says="1 allocation(s) of 4 bytes of device memory")
+        self.emulate(*check, CLIENT + "cuda.cuMemFree_v2(address)", options=["--check"])
+
     def test_links(self):
         code = """
 linker, linked, size = c.c_void_p(), c.c_void_p(), c.c_size_t()
