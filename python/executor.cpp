@@ -36,6 +36,7 @@ class LoadedProgram {
       : settings_(settings_for(chip)) {
     settings_.assembler = ptxas.value_or(settings_.assembler);
     settings_.validate();
+    if (!settings_.findings_file.empty()) memory_.start_checking();
     std::vector<executor::PtxImage> images = executor::ptx_for(settings_.chip, {code.c_str(), code.size()});
     for (executor::PtxImage& image : images) image.assembler_flags += ' ' + flags;
     try {
@@ -129,7 +130,7 @@ nb::bytes tensor_map(const std::string& chip, int type, std::uint64_t address, c
 
 void define(nb::module_& module) {
   nb::module_::import_("ptxact._native");  // It turns an InputError into Python's.
-  nb::set_leak_warnings(false);  // Triton keeps its kernels until the process ends.
+  nb::set_leak_warnings(false);            // Triton keeps its kernels until the process ends.
   const auto may_be_none = nb::arg().none();
   nb::class_<LoadedProgram>(module, "Program")
       .def(nb::init<const nb::bytes&, const std::optional<std::string>&, const std::optional<std::string>&,

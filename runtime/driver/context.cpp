@@ -174,6 +174,7 @@ PTXACT_API Result cuInit(unsigned flags) {
     if (the_device != nullptr) return;
     the_device = new Device{Settings::from_environment(), getpid()};
     Device& gpu = *the_device;
+    if (!gpu.settings.findings_file.empty()) gpu.memory.start_checking();
     gpu.primary = gpu.contexts.add(Context{.id = ++gpu.last_id});
     gpu.current_pool = gpu.default_pool = gpu.pools.add(Pool{});
   });
