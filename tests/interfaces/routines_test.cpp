@@ -96,7 +96,7 @@ TEST(Support, IsChosenForChipsThatAreNotHere) {
   const std::map<std::string, std::vector<Support>> expected{
       {"fma.rn.f16x2", {native, native, native, native, native, native}},
       {"dp2a.lo.s32.s32", {native, native, native, native, native, native}},
-      {"fma.rn.f32x2", {composed, composed, native, native, native, native}},
+      {"fma.rn.f32x2", {composed, composed, native, native, composed, composed}},
       {"fma.rn.f32.f16", {composed, composed, native, native, native, native}},
       {"add.bf16x2", {none, native, native, native, native, native}},
       {"cvt.rn.satfinite.tf32.f32", {none, composed, native, native, native, native}},
