@@ -43,6 +43,7 @@ module dpi_testbench;
     if ($value$plusargs("count=%d", count) && count < 1) $fatal(1, "FAIL: +count must be at least 1");
     handle = ptxact_require(name);
     if (ptxact_describe(handle, info) != 0) $fatal(1, "FAIL: cannot describe %0s", name);
+    if (info.source_count > 3) $fatal(1, "FAIL: %0s has over three sources; use the file testbench", name);
     // The unit sees the canonical spelling, as it does from a file.
     for (int i = 0; info.name[i] != 0; i++) form = {form[8*39-1:0], info.name[i]};
 

@@ -229,6 +229,24 @@ TEST(Generator2, LeavesEachBitOfADividersRemainderAlone) {
   for (int bit = 0; bit < 51; ++bit) EXPECT_TRUE(lone_bits.contains(bit)) << bit;
 }
 
+TEST(Generator2, LetsEachRandomBitDecideAStochasticRounding) {
+  for (const char* name : {"cvt.rs.f16x2.f32", "cvt.rs.bf16x2.f32", "cvt.rs.satfinite.e4m3x4.f32"}) {
+    const Form form = parse_form(name);
+    const int count = ptxact::detail::random_bit_count(form);
+    const std::vector<Operands> rows = directed_rows(form);
+    for (int lane = 0; lane < form.result.lanes; ++lane) {
+      std::set<int> carries_from;
+      for (const Operands& row : rows) {
+        const Operands in = lane_inputs(form, row, lane);
+        if (in.b != 0 && evaluate_lane(form, in) != evaluate_lane(form, {in.a, in.b - 1})) {
+          carries_from.insert(std::countr_zero(in.b));
+        }
+      }
+      EXPECT_EQ(std::ssize(carries_from), count) << name << " lane " << lane;
+    }
+  }
+}
+
 TEST(Generator2, CatchesEachSlipOfAnAdderOnEverySeed) {
   for (const char* name : {"add.rn.bf16", "add.rn.f16", "add.rn.f32", "add.rn.f64"}) {
     const Form form = parse_form(name);

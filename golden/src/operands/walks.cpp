@@ -4,6 +4,7 @@
 
 #include "../structure/dissection.hpp"
 #include "dice.hpp"
+#include "directed.hpp"
 
 namespace ptxact::golden {
 namespace {
@@ -26,6 +27,7 @@ class Walker {
       if (source != 0 && form_.source[source] == form_.source[0] && form_.feed == Feed::lane_by_lane)
         walk_apart(source);
     }
+    if (form_.feed == Feed::packed_with_random) walk_random_carry();
     return std::move(cases_);
   }
 
@@ -128,6 +130,24 @@ class Walker {
         const std::uint64_t mask = std::uint64_t{1} << bit;
         set(operands, 0, [&](int lane) { return (shape.lane(operands.a, lane) & ~mask) | (first_is_set ? mask : 0); });
         set(operands, source, [&](int lane) { return shape.lane(operands.a, lane) ^ mask; });
+      }
+    }
+  }
+
+  /// Stochastic rounding adds its random bits to those that it drops. A carry starts at each bit, or just fails to.
+  void walk_random_carry() {
+    const Format from = source_format(form_);
+    const Format to = result_format(form_);
+    const int count = ptxact::detail::random_bit_count(form_);
+    for (int shift = 0; shift < to.precision(); ++shift) {
+      const int under = from.precision() - to.precision() + shift - count;
+      const int exponent = shift == 0 ? 0 : lowest_exponent(to) - shift;
+      for (int turn = 0; turn < 2 * count * form_.result.lanes; ++turn) {
+        const std::uint64_t rest = ((dice_.word() | 1) << (turn / 2 % count)) & ones(count);
+        const std::uint64_t kept = (dice_.word() & ones(from.fraction_bits) & ~ones(under + count)) | from.min_normal();
+        const std::uint64_t value = code_of(from, kept | (rest << under), exponent - from.fraction_bits);
+        Operands& operands = add();
+        operands = with_lane_inputs(form_, operands, turn / 2 / count, {value, ones(count) + 1 - rest - (turn % 2)});
       }
     }
   }
