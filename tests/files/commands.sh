@@ -46,6 +46,7 @@ expect 1 'ptxact check wrong.hex' 'wrong.hex:3: mismatch in fma.rn.f16x2' 'lane 
   'no known fault explains the mismatch' 'FAIL: 2 mismatches in 3 rows'
 expect 1 'ptxact check --isa-only --show 1 wrong.hex' '(1 mismatch not shown' 'FAIL: 2 mismatches'
 expect 1 'ptxact gen -q fma.rn.f16 | sed s/fma.rn.f16/fma.rn.ftz.f16/ | ptxact check -' 'mismatches are explained by: '
+expect 1 "ptxact gen -q neg.f64 | sed 's/^\(000.* \)8/\10/' | ptxact check -" 'is wrong in its sign alone'
 echo '7c01 3c00 7e01' >nan.hex
 expect 1 'ptxact check --form add.f16 nan.hex' 'NaNs with different bits' 'the ISA allows this' '--isa-only accepts'
 expect 0 'ptxact check --form add.f16 --isa-only nan.hex' 'PASS' '1 accepted'
@@ -76,6 +77,7 @@ cmp wrong.hex kept.hex
 # Coverage.
 expect 0 'ptxact gen fma.rn.f16 --count 70000 2>&1 >/dev/null' 'classes in the first 65536 of 70000 rows'
 expect 0 'ptxact gen -q fma.rn.f16x2 | ptxact check --coverage - | { ! grep missing; } && echo whole' whole
+expect 0 'ptxact gen cvt.rn.bf16.f32 --generator 1 2>&1 >/dev/null' 'of 15: each sticky position alone; first lone'
 expect 0 'echo 3c003c00 00013c00 3c004000 | ptxact check --form add.f16x2 --hits -' \
   'missing  lane 0: b is subnormal' '1  lane 1: b is subnormal'
 

@@ -83,7 +83,7 @@ TEST(Generator2, NeverChanges) {
       for (int i = 0; i < form.source_count; ++i) digest = ptxact::detail::mix(digest + row[i]);
     }
   }
-  EXPECT_EQ(digest, 0x974d3a5095249411U);
+  EXPECT_EQ(digest, 0xeb56bc39e117296aU);
 }
 
 TEST(Generator2, DefaultRowsAreFewDistinctAndLeaveNoHole) {

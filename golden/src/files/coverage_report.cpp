@@ -2,10 +2,32 @@
 
 #include <algorithm>
 #include <ptxact/golden/coverage_report.hpp>
+#include <span>
 
 #include "text.hpp"
 
 namespace ptxact::golden {
+namespace {
+
+/// More holes than these in a named group share one line.
+constexpr std::size_t holes_shown_apart = 3;
+
+std::string group_text(std::span<const CoverageClass> group, bool names_lane, bool every_class) {
+  const std::string lane = names_lane ? fmt::format("lane {}: ", group[0].lane) : "";
+  const std::size_t holes = std::ranges::count(group, 0U, &CoverageClass::hits);
+  if (!every_class && !group[0].group.empty() && holes > holes_shown_apart) {
+    return fmt::format("  missing  {}{} of {}: {}; first {}\n", lane, holes, group.size(), group[0].group,
+                       std::ranges::find(group, 0U, &CoverageClass::hits)->name);
+  }
+  std::string text;
+  for (const CoverageClass& entry : group) {
+    if (entry.hits != 0 && !every_class) continue;
+    text += fmt::format("  {:>7}  {}{}\n", entry.hits == 0 ? "missing" : std::to_string(entry.hits), lane, entry.name);
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string coverage_text(const CoverageReport& report, bool every_class) {
   const std::vector<CoverageClass>& classes = report.classes;
@@ -16,10 +38,12 @@ std::string coverage_text(const CoverageReport& report, bool every_class) {
   std::string text = fmt::format("{}: coverage {} of {} corner-case classes in {}\n",
                                  report.wide_form.empty() ? report.form.name : report.wide_form, classes.size() - holes,
                                  classes.size(), rows);
-  for (const CoverageClass& entry : classes) {
-    if (entry.hits != 0 && !every_class) continue;
-    const std::string lane = report.form.result.lanes <= 1 ? "" : fmt::format("lane {}: ", entry.lane);
-    text += fmt::format("  {:>7}  {}{}\n", entry.hits == 0 ? "missing" : std::to_string(entry.hits), lane, entry.name);
+  for (auto first = classes.begin(); first != classes.end();) {
+    const auto last = std::find_if(first, classes.end(), [&](const CoverageClass& entry) {
+      return entry.group != first->group || entry.lane != first->lane;
+    });
+    text += group_text({first, last}, report.form.result.lanes > 1, every_class);
+    first = last;
   }
   return text;
 }

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <climits>
 #include <cstdio>
 #include <memory>
 #include <ptxact/error.hpp>
@@ -17,20 +15,21 @@ namespace {
 
 OperandSource seeded_operands(const Form& form, const GenOptions& options) {
   const std::uint64_t seed = options.seed.value_or(default_vector_seed);
-  const int version = static_cast<int>(std::min<std::uint64_t>(options.generator.value_or(latest_generator), INT_MAX));
+  const int version = static_cast<int>(options.generator.value_or(latest_generator));
   const OperandGenerator generator(form, seed, version);
   return {options.count.value_or(generator.default_count()),
           {{"generator", std::to_string(version)}, {"seed", std::to_string(seed)}},
           [generator](std::uint64_t first, Batch& batch) { generator.fill(first, batch); }};
 }
 
-OperandSource every_input(const Form& form) {
+int input_bits(const Form& form) {
   int bits = 0;
   for (const Shape shape : form.source) bits += shape.bits();
-  if (bits > max_exhaustive_bits) {
-    throw InputError(fmt::format("{} has 2^{} inputs, and exhaustive files stop at 2^{}; give a count instead",
-                                 form.name, bits, max_exhaustive_bits));
-  }
+  return bits;
+}
+
+OperandSource every_input(const Form& form) {
+  const int bits = input_bits(form);
   return {std::uint64_t{1} << bits, {{"operands", "every input"}}, [form, bits](std::uint64_t first, Batch& batch) {
             int shift = bits;
             for (int source = 0; source < form.source_count; ++source) {
@@ -78,7 +77,7 @@ OperandSource operands_from_file(const Form& form, const GenOptions& options) {
 
 }  // namespace
 
-OperandSource open_operands(const Form& form, const GenOptions& options) {
+void require_suitable(const Form& form, const GenOptions& options) {
   const bool from_file = !options.operands.empty();
   if (const auto refusal = options.chip ? refusal_on(form, *options.chip) : std::nullopt) throw InputError(*refusal);
   if (options.count == 0U) throw InputError("the count must be at least 1");
@@ -89,6 +88,19 @@ OperandSource open_operands(const Form& form, const GenOptions& options) {
     throw InputError("a seed and a generator apply neither to an exhaustive file nor to your own operands");
   }
   if (options.operands_format && !from_file) throw InputError("the operands have a format, but no file");
+  if (options.generator == 0U || options.generator > std::uint64_t{latest_generator}) {
+    throw InputError(
+        fmt::format("there is no generator version {}; the latest is {}", options.generator.value_or(0), latest_generator));
+  }
+  if (options.exhaustive && input_bits(form) > max_exhaustive_bits) {
+    throw InputError(fmt::format("{} has 2^{} inputs, and exhaustive files stop at 2^{}; give a count instead",
+                                 form.name, input_bits(form), max_exhaustive_bits));
+  }
+}
+
+OperandSource open_operands(const Form& form, const GenOptions& options) {
+  require_suitable(form, options);
+  const bool from_file = !options.operands.empty();
   OperandSource source = from_file            ? operands_from_file(form, options)
                          : options.exhaustive ? every_input(form)
                                               : seeded_operands(form, options);

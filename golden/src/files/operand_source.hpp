@@ -18,7 +18,9 @@ struct OperandSource {
   std::vector<std::string> notes;
 };
 
-/// Throws `InputError` for options that do not go together.
+/// Throws `InputError` for options that do not go together, or with the form.
+void require_suitable(const Form& form, const GenOptions& options);
+
 OperandSource open_operands(const Form& form, const GenOptions& options);
 
 }  // namespace ptxact::golden::detail

@@ -113,7 +113,7 @@ class Checker {
                         "the file of their operands; or, if the words are whole rows, --word-a-line",
                         file_));
       }
-      if (tally.diagnosis.mismatches() != 0) tally.counts.diagnosis = tally.diagnosis.summary();
+      if (tally.diagnosis.mismatches() != 0) tally.counts.diagnosis = tally.diagnosis.report();
       add(std::move(tally.counts));
     }
     for (auto& [name, tally] : wide_tallies_) {
@@ -141,7 +141,7 @@ class Checker {
     Total& total = totals_.try_emplace(rows.form.id(), Total{rows.form}).first->second;
     total.rows += rows.operands.size();
     if (options_.coverage) {
-      Coverage& coverage = total.coverage ? *total.coverage : total.coverage.emplace(rows.form);
+      Coverage& coverage = total.coverage ? *total.coverage : total.coverage.emplace(rows.form, Coverage::Depth::structure);
       for (std::size_t i = 0; i < rows.operands.size(); ++i) coverage.add(rows.operands[i]);
     }
     Tally& tally = tallies_.try_emplace(rows.form.id(), file_, rows.form).first->second;

@@ -48,7 +48,7 @@ GeneratedFile write_vectors(const Form& form, const detail::OperandSource& sourc
   Batch operands(form);
   Column results(form.result);
   std::string rows;
-  Coverage coverage(form);
+  Coverage coverage(form, grades ? Coverage::Depth::structure : Coverage::Depth::corner_cases);
   const std::uint64_t graded = grades ? std::min(source.count, max_graded_rows) : 0;
   for (std::uint64_t first = 0; first < source.count; first += operands.size()) {
     operands.resize(std::min(batch_rows, source.count - first));
@@ -73,18 +73,16 @@ std::vector<GeneratedFile> write_folder(std::span<const Form> forms, std::span<c
                                         const GenOptions& options, const fs::path& folder) {
   if (!options.operands.empty()) throw InputError("a file of operands goes with one form and one output file");
   // A form that the options do not suit stops the run before anything is written.
-  std::vector<detail::OperandSource> sources;
-  sources.reserve(forms.size());
-  for (const Form& form : forms) sources.push_back(detail::open_operands(form, options));
+  for (const Form& form : forms) detail::require_suitable(form, options);
   const VectorFormat format = options.format.value_or(VectorFormat::hex);
   for (const TensorForm& form : tensor_forms) tensor::require_suitable(form, options, format);
 
   detail::prepare_folder(folder);
   std::vector<GeneratedFile> files;
-  for (std::size_t i = 0; i < forms.size(); ++i) {
+  for (const Form& form : forms) {
     Sha256 hash;
-    const fs::path path = folder / std::string(forms[i].name).append(names_of(format).extension);
-    files.push_back(write_vectors(forms[i], sources[i], format, path, options.coverage, &hash));
+    const fs::path path = folder / std::string(form.name).append(names_of(format).extension);
+    files.push_back(write_vectors(form, detail::open_operands(form, options), format, path, options.coverage, &hash));
     files.back().sha256 = hash.finish();
   }
   for (const TensorForm& form : tensor_forms) {

@@ -17,7 +17,7 @@ struct CoverageReport {
   std::string wide_form;
 };
 
-/// A line with the score, then a line for each class with a hole, or with `every_class` for each class.
+/// A line with the score, then a line for each hole or group of holes, or with `every_class` for each class.
 std::string coverage_text(const CoverageReport& report, bool every_class);
 
 }  // namespace ptxact::golden
