@@ -6,8 +6,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+# The input `mutant7` selects mutant 7. A binary number would take more gates to decode than the unit has.
 SELECT = "mutant"
-SELECT_BITS = 16
 
 
 def yosys(folder: Path, commands: list[str]) -> None:
@@ -63,13 +63,15 @@ class Netlist:
             return x if y in (1, x) else nodes.setdefault((x, y), 2 * (len(self.inputs) + 1 + len(nodes)))
 
         def copy(selected: int) -> list[int]:
-            at = [0] + [selected >> bit & 1 if port == SELECT else 2 * i for i, (port, bit) in enumerate(self.inputs, 1)]
+            at = [0]
+            for node, (port, _) in enumerate(self.inputs, 1):
+                at.append(int(port == f"{SELECT}{selected}") if port.startswith(SELECT) else 2 * node)
             for x, y in self.gates:
                 at.append(both(at[x >> 1] ^ x & 1, at[y >> 1] ^ y & 1))
             return [at[output >> 1] ^ output & 1 for output in self.outputs]
 
         same = 1
-        for x, y in zip(copy(0), copy(mutant)):
+        for x, y in zip(copy(0), copy(mutant), strict=True):
             same = both(same, both(both(x, y ^ 1) ^ 1, both(x ^ 1, y) ^ 1))
         return Netlist(self.inputs, list(nodes), [same ^ 1])
 
@@ -80,7 +82,7 @@ class Simulation:
     def __init__(self, netlist: Netlist, ports: dict[str, list[int]], rows: int) -> None:
         self.netlist = netlist
         self.signs = (0, (1 << rows) - 1)
-        self.values = [0] + [0 if port == SELECT else ports[port][bit] for port, bit in netlist.inputs]
+        self.values = [0] + [0 if port.startswith(SELECT) else ports[port][bit] for port, bit in netlist.inputs]
         for x, y in netlist.gates:
             self.values.append(self.literal(self.values, x) & self.literal(self.values, y))
 
@@ -94,10 +96,9 @@ class Simulation:
         """Only gates with a changed input are computed again."""
         values = self.values.copy()
         changed = [False] * (2 * len(values))
-        for node, (port, bit) in enumerate(self.netlist.inputs, 1):
-            if port == SELECT and mutant >> bit & 1:
-                values[node] = self.signs[1]
-                changed[2 * node] = changed[2 * node + 1] = True
+        node = 1 + self.netlist.inputs.index((f"{SELECT}{mutant}", 0))
+        values[node] = self.signs[1]
+        changed[2 * node] = changed[2 * node + 1] = True
         for node, (x, y) in enumerate(self.netlist.gates, len(self.netlist.inputs) + 1):
             if changed[x] or changed[y]:
                 value = self.literal(values, x) & self.literal(values, y)
@@ -108,15 +109,16 @@ class Simulation:
 
 
 def mutate(folder: Path, source: Path, ties: dict[str, int], count: int, seed: int) -> tuple[Netlist, list[str]]:
-    """The module of the source's name, with an input that selects mutant 1 to `count`, and a line on each mutant."""
+    """The module of the source's name, with an input for each mutant, and a line on each."""
     (folder / source.name).write_text(source.read_text())
     design = [f"read_verilog -sv {source.name}", f"hierarchy -top {source.stem}", "proc"]
     for port, value in ties.items():
         design += [f"delete -port w:{port}", f"connect -nounset -set {port} 1'b{value}"]
     design.append("prep")
-    yosys(folder, [*design, f"mutate -list {count} -seed {seed} -ctrl {SELECT} {SELECT_BITS} 1 -o mutants.ys"])
+    yosys(folder, [*design, f"mutate -list {count} -seed {seed} -o mutants.ys"])
     mutations = (folder / "mutants.ys").read_text().splitlines()
-    yosys(folder, [*design, *mutations, "techmap", "aigmap", "opt_clean", "write_aiger -map unit.map unit.aig"])
+    selectable = [f"{mutation} -ctrl {SELECT}{number} 1 1" for number, mutation in enumerate(mutations, 1)]
+    yosys(folder, [*design, *selectable, "techmap", "aigmap", "opt_clean", "write_aiger -map unit.map unit.aig"])
     return Netlist.read(folder / "unit.aig", folder / "unit.map"), mutations
 
 

@@ -85,10 +85,13 @@ def study(name: str, options: argparse.Namespace, folder: Path) -> str:
     sets = vector_sets(name, options)
     everyone = set(range(1, len(mutations) + 1))
     missed = survivors(netlist, unit, sets["Default"], everyone)
-    verdicts = {mutant: is_equivalent(folder, netlist, mutant, options.proof_seconds) for mutant in sorted(missed)}
-    counted = everyone - {mutant for mutant, verdict in verdicts.items() if verdict}
-    for mutant in sorted(missed & counted):
-        print("unproved:" if verdicts[mutant] is None else "missed:", mutations[mutant - 1], file=sys.stderr)
+    counted = set(everyone)
+    for mutant in sorted(missed):
+        verdict = is_equivalent(folder, netlist, mutant, options.proof_seconds)
+        if verdict:
+            counted.remove(mutant)
+        else:
+            print("unproved:" if verdict is None else "missed:", mutations[mutant - 1], file=sys.stderr)
 
     cells = [f"`{unit.form}`", str(len(everyone)), str(len(counted))]
     for title, rows in sets.items():
@@ -103,20 +106,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("units", nargs="*", default=list(UNITS), help="of these")
     parser.add_argument("--ptxact", default=str(ROOT / "build/bin/ptxact"), help="the program")
-    parser.add_argument("--mutants", type=int, default=600, help="for each unit, up to 65,535")
+    parser.add_argument("--mutants", type=int, default=600, help="for each unit")
     parser.add_argument("--seed", type=int, default=1, help="chooses the mutants")
     parser.add_argument("--vector-seed", type=int, default=1, help="chooses the random rows")
     parser.add_argument("--proof-seconds", type=int, default=20, help="of CPU time; a mutant still unproved is missed")
     parser.add_argument(
-        "--compare", type=Path, action="append", default=[], help="a folder with operands for some units, as f16_fma.txt"
+        "--compare",
+        type=Path,
+        action="append",
+        default=[],
+        help="a folder with operands for some units, as f16_fma.txt",
     )
     options = parser.parse_args()
     if unknown := set(options.units) - set(UNITS):
         parser.error(f"{', '.join(sorted(unknown))}: the units are {', '.join(UNITS)}")
-    if not 1 <= options.mutants <= 0xFFFF:
-        parser.error("--mutants takes 1 to 65,535")
+    if options.mutants < 1:
+        parser.error("--mutants must be at least 1")
 
-    titles = ["Mutants", "Not equivalent", "Default", "Generator 1", "Uniform", *(path.name for path in options.compare)]
+    titles = [
+        "Mutants",
+        "Not equivalent",
+        "Default",
+        "Generator 1",
+        "Uniform",
+        *(path.name for path in options.compare),
+    ]
     print("| Unit | " + " | ".join(titles) + " |\n|---|" + "--:|" * len(titles))
     for name in options.units:
         with tempfile.TemporaryDirectory() as folder:

@@ -54,8 +54,7 @@ def test_check_reads_what_numpy_saves(tmp_path):
         np.save(path, array)
         assert ptxact.check(path, count=50)
     np.save(path, np.asfortranarray(table))
-    with pytest.raises(ptxact.InputError, match="ascontiguousarray"):
-        ptxact.check(path)
+    assert ptxact.check(path, count=50)
 
 
 def test_a_report_is_false_and_holds_the_mismatches(tmp_path):

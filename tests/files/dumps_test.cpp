@@ -111,6 +111,11 @@ TEST_F(Check, ReadsDumpsAsSimulatorsWriteThem) {
            "a,b,d\n0x3c00,0x3c00,0x4000\na,b,d\na,b,d\n0x4000,0x3c00,0x4201\nb,dut,a\n2,3,1\n",
            "a b d\n3c00 3c00 4000\na b d\n4000 3c00 4201\n0001 0002 0003\n",
            "opA opB sum\n3c00 3c00 4000\nopA opB sum\n4000 3c00 4201\n0001 0002 0003\n",
+           "a,b,d,note\n3c00,3c00,4000,\"/*\"\n4000,3c00,4201,\"*/\"\n0001,0002,0003\n",
+           R"({"instruction":"add.f16","reference":"rev 2"}
+              {"a":"3c00","b":"3c00","out":"4000"}
+              {"a":"4000","b":"3c00","out":"4201"}
+              {"a":1,"b":2,"out":3})",
            "b,a,y\n3c00,3c00,4000\n3c00,4000,4201\n0002,0001,0003\n",
        }) {
     EXPECT_THAT(outcome(text), finds_the_slip) << text;

@@ -80,9 +80,9 @@ std::string_view DumpLines::without_block_comments(std::string_view line) {
   while (!line.empty()) {
     const bool is_open = comment_line_ != 0;
     const std::size_t at = line.find(is_open ? "*/" : "/*");
-    // A path such as `out/*.hex`, in a title or behind `//`, opens nothing.
+    // A path such as `out/*.hex`, in a title, in quotes or behind `//`, opens nothing.
     const bool is_inert = !is_open && at != std::string_view::npos &&
-                          (std::min(line.find("//"), line.find('#')) < at || line.substr(at, 3) == "/*.");
+                          (std::min(line.find("//"), line.find_first_of("#\"")) < at || line.substr(at, 3) == "/*.");
     if (!is_open) scratch_.append(is_inert ? line : line.substr(0, at)).push_back(' ');
     if (at == std::string_view::npos || is_inert) break;
     comment_line_ = is_open ? 0 : builder_.input().line();

@@ -82,8 +82,12 @@ class JsonLinesReader {
       keys.emplace_back(item.key());
       cells.push_back(&*item);
     }
+    // In a header, `reference` and the like are metadata.
+    const bool may_be_header =
+        object.contains("instruction") || object.contains("count") || object.contains("format-version");
     const auto is_column = [&](std::string_view key) {
-      return names_source(key, 3) || names_result(key) || key == builder_.options().result_column;
+      if (names_source(key, 3) || lower_case(key) == "d" || lower_case(key) == "result") return true;
+      return !may_be_header && (names_result(key) || key == builder_.options().result_column);
     };
     if (std::ranges::none_of(keys, is_column)) return false;
     const auto spelling = object.find("instruction");

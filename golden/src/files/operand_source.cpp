@@ -89,8 +89,8 @@ void require_suitable(const Form& form, const GenOptions& options) {
   }
   if (options.operands_format && !from_file) throw InputError("the operands have a format, but no file");
   if (options.generator == 0U || options.generator > std::uint64_t{latest_generator}) {
-    throw InputError(
-        fmt::format("there is no generator version {}; the latest is {}", options.generator.value_or(0), latest_generator));
+    throw InputError(fmt::format("there is no generator version {}; the latest is {}", options.generator.value_or(0),
+                                 latest_generator));
   }
   if (options.exhaustive && input_bits(form) > max_exhaustive_bits) {
     throw InputError(fmt::format("{} has 2^{} inputs, and exhaustive files stop at 2^{}; give a count instead",

@@ -141,7 +141,8 @@ class Checker {
     Total& total = totals_.try_emplace(rows.form.id(), Total{rows.form}).first->second;
     total.rows += rows.operands.size();
     if (options_.coverage) {
-      Coverage& coverage = total.coverage ? *total.coverage : total.coverage.emplace(rows.form, Coverage::Depth::structure);
+      Coverage& coverage =
+          total.coverage ? *total.coverage : total.coverage.emplace(rows.form, Coverage::Depth::structure);
       for (std::size_t i = 0; i < rows.operands.size(); ++i) coverage.add(rows.operands[i]);
     }
     Tally& tally = tallies_.try_emplace(rows.form.id(), file_, rows.form).first->second;
