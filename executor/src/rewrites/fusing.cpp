@@ -13,22 +13,6 @@ std::string_view rounding_of(const FloatModifiers& modifiers) {
   return modifiers.rounding.empty() ? "rn" : modifiers.rounding;
 }
 
-/// The live instructions that read a product, through changes of its sign. Nothing if it also enters a merge.
-std::optional<std::vector<Index>> readers_of(const Values& values, Index product, const FloatType& type, bool flushes) {
-  std::vector<Index> readers;
-  for (std::vector<Index> pending{product}; !pending.empty();) {
-    const Value& value = values.all[pending.back()];
-    pending.pop_back();
-    if (!value.merges.empty()) return std::nullopt;
-    for (const Index reader : value.readers) {
-      const Step& step = values.steps[reader];
-      const bool changes_sign = step.plain && values.through_signs(step.results[0], type, flushes).of == product;
-      (changes_sign ? pending : readers).push_back(changes_sign ? step.results[0] : reader);
-    }
-  }
-  return readers;
-}
-
 class Fusing {
  public:
   explicit Fusing(Rewriter& rewriter) : rewriter_(rewriter), values_(rewriter.values), editor_(rewriter.editor) {}
@@ -86,16 +70,16 @@ class Fusing {
     // ptxas 12.9 and 13.0 fuse f32x2 whatever `--fmad` says. On sm_120 they do so only when rounding to nearest.
     const bool allowed =
         modifiers.type == &f32x2 ? rewriter_.target < 120 || rounding_of(modifiers) == "rn" : rewriter_.options.fuse;
-    const auto readers = readers_of(values_, values_.steps[product].results[0], *modifiers.type, modifiers.flushes);
-    if (!allowed || !readers) return;
-    for (const Index reader : *readers) {
+    const Readers readers(values_, values_.steps[product].results[0], *modifiers.type, modifiers.flushes);
+    if (!allowed || readers.enters_merge) return;
+    for (const Index reader : readers.instructions) {
       if (!can_take_product(values_, reader, modifiers)) return;
       if (values_.steps[reader].region != values_.steps[product].region && !travels(product)) return;
       const Terms terms = terms_of(reader);
       if (terms[0].product == terms[1].product) return;
     }
-    products_[product].uses = readers->size();
-    for (const Index reader : *readers) terms_[reader] = terms_of(reader);
+    products_[product].uses = readers.instructions.size();
+    for (const Index reader : readers.instructions) terms_[reader] = terms_of(reader);
   }
 
   /// 0 for what cannot be fused.
@@ -130,6 +114,7 @@ class Fusing {
     if (const auto product = products_.find(other.product); product != products_.end())
       product->second.available = false;
     terms_.erase(add);
+    rewriter_.fused.insert(add);
   }
 
   /// ptxas makes `a * b + a * b` one product added to itself.
@@ -160,7 +145,34 @@ class Fusing {
                                   {operand, integer_operand(type.sign)});
   }
 
+  /// ptxas makes `2 * x - x` just x, even for an infinity or -0.
+  bool cancel(Index add, std::size_t k) {
+    const Terms& terms = terms_[add];
+    const Index product = terms[k].product;
+    const FloatModifiers modifiers(rewriter_.at(add));
+    const FloatType& type = *modifiers.type;
+    const Index x = values_.source(product, 0).constant ? 1 : 0;
+    const auto& factor = values_.source(product, 1 - x).constant;
+    // In every format 2 is the top bit of the exponent alone.
+    if (type.paired || !factor || (*factor & ~type.sign) != type.sign / 2) return false;
+    const bool negated = terms[k].negated != ((*factor & type.sign) != 0);
+    const SignedCopy doubled = values_.through_signs(values_.read(product, x), type, modifiers.flushes);
+    const SignedCopy other = values_.through_signs(values_.read(add, 1 - k), type, modifiers.flushes);
+    if (doubled.of != other.of || (doubled.negated != negated) == terms[1 - k].negated) return false;
+    std::vector operands{rewriter_.at(add).operands[0], rewriter_.keep({product, x + 1})};
+    std::string opcode = fmt::format("mov.b{}", type.bits);
+    if (negated || !modifiers.bare() || modifiers.flushes) {
+      operands.push_back(editor_.compute_before(add, type.bits, opcode, {integer_operand(type.one ^ (negated ? type.sign : 0))}));
+      opcode = "mul" + rewriter_.at(add).opcode.substr(3);
+    }
+    editor_.replace(add, opcode, operands);
+    rewriter_.report(add, "2 * x - x becomes x");
+    products_[product].changed = true;
+    return true;
+  }
+
   void fuse_into(Index add, std::size_t k) {
+    if (cancel(add, k)) return;
     const Term term = terms_[add][k];
     const Instruction& instruction = rewriter_.at(add);
     const FloatModifiers modifiers(instruction);
@@ -184,38 +196,19 @@ class Fusing {
     }
   }
 
-  /// The exponent, from -3 to 3, by which a multiply scales `product`; 0 if it is anything else.
-  int scale_of(Index reader, Index product) const {
-    const Instruction& instruction = rewriter_.at(reader);
-    const FloatModifiers modifiers(instruction);
-    const auto fused = products_.find(reader);
-    if (instruction.name() != "mul" || !values_.steps[reader].plain || instruction.operands.size() != 3 ||
-        modifiers.type != &f32 || rounding_of(modifiers) != "rn" ||
-        (fused != products_.end() && fused->second.changed)) {
-      return 0;
-    }
-    const std::size_t k = values_.source(reader, 0).constant ? 0 : 1;
-    const auto& constant = values_.source(reader, k).constant;
-    const SignedCopy other = values_.through_signs(values_.read(reader, 1 - k), f32, modifiers.flushes);
-    if (!constant || other.of != product) return 0;
-    const auto steps = static_cast<std::int64_t>((*constant ^ (other.negated ? f32.sign : 0)) - f32.one);
-    constexpr std::int64_t binade = 1 << 23;
-    return steps % binade == 0 && std::abs(steps) <= 3 * binade ? static_cast<int>(steps / binade) : 0;
-  }
-
   /// The hardware's multiply can scale by 2, 4 or 8, or divide by them, within its one rounding.
   void merge_scale(Index product) {
     if (FloatModifiers(rewriter_.at(product)).type != &f32 || products_[product].changed) return;
     const Index result = values_.steps[product].results[0];
-    const auto readers = readers_of(values_, result, f32, true);
-    if (!readers || readers->empty()) return;
-    const Index first = readers->front();
-    const int scale = scale_of(first, result);
+    const Readers readers(values_, result, f32, true);
+    if (readers.enters_merge || readers.instructions.empty()) return;
+    const Index first = readers.instructions.front();
+    const int scale = scale_of(values_, first, result);
     const auto is_twin = [&](Index reader) {
-      return scale_of(reader, result) == scale && rewriter_.at(reader).opcode == rewriter_.at(first).opcode;
+      return scale_of(values_, reader, result) == scale && !products_[reader].changed && rewriter_.at(reader).opcode == rewriter_.at(first).opcode;
     };
-    if (scale == 0 || !std::ranges::all_of(*readers, is_twin)) return;
-    for (const Index reader : *readers) scale_exactly(product, reader, scale);
+    if (scale == 0 || !std::ranges::all_of(readers.instructions, is_twin)) return;
+    for (const Index reader : readers.instructions) scale_exactly(product, reader, scale);
   }
 
   void scale_exactly(Index product, Index reader, int scale) {
@@ -234,6 +227,7 @@ class Fusing {
     editor_.replace(reader, fmt::format("mul.rn{}.f32", modifiers.saturates ? ".sat" : ""),
                     {instruction.operands[0], rounded, f32_operand(f32.one)});
     products_[reader].changed = true;
+    rewriter_.fused.insert(reader);
     rewriter_.report(reader, fmt::format("{} scales the unrounded product of line {}", instruction.opcode,
                                          rewriter_.at(product).position.line));
   }
@@ -246,6 +240,32 @@ class Fusing {
 };
 
 }  // namespace
+
+Readers::Readers(const Values& values, Index product, const FloatType& type, bool flushes) {
+  for (std::vector<Index> pending{product}; !pending.empty();) {
+    const Value& value = values.all[pending.back()];
+    pending.pop_back();
+    enters_merge = enters_merge || !value.merges.empty();
+    for (const Index reader : value.readers) {
+      const Step& step = values.steps[reader];
+      const bool changes_sign = step.plain && values.through_signs(step.results[0], type, flushes).of == product;
+      (changes_sign ? pending : instructions).push_back(changes_sign ? step.results[0] : reader);
+    }
+  }
+}
+
+int scale_of(const Values& values, Index reader, Index product) {
+  const Instruction& instruction = values.function.body[reader];
+  if (instruction.name() != "mul" || !values.steps[reader].plain || instruction.operands.size() != 3) return 0;
+  const FloatModifiers modifiers(instruction);
+  const std::size_t k = values.source(reader, 0).constant ? 0 : 1;
+  const auto& constant = values.source(reader, k).constant;
+  const SignedCopy other = values.through_signs(values.read(reader, 1 - k), f32, modifiers.flushes);
+  if (modifiers.type != &f32 || rounding_of(modifiers) != "rn" || !constant || other.of != product) return 0;
+  const auto steps = static_cast<std::int64_t>((*constant ^ (other.negated ? f32.sign : 0)) - f32.one);
+  constexpr std::int64_t binade = 1 << 23;
+  return steps % binade == 0 && std::abs(steps) <= 3 * binade ? static_cast<int>(steps / binade) : 0;
+}
 
 bool is_loose_product(const Values& values, Index instruction) {
   const Step& step = values.steps[instruction];

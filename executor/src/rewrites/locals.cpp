@@ -23,7 +23,7 @@ class Promotion {
  public:
   explicit Promotion(Function& function) : function_(function), editor_(function), writes_(function.registers.size()) {}
 
-  void run() {
+  std::set<Index> run() {
     for (const Instruction& instruction : function_.body) {
       if (!has_result(instruction)) continue;
       for_each_leaf(instruction.operands[0], [&](const Operand& leaf) {
@@ -34,9 +34,9 @@ class Promotion {
     makes_pointer.reserve(function_.body.size());
     for (const Instruction& instruction : function_.body) makes_pointer.push_back(follow_pointer(instruction));
     for (Index i = 0; i < function_.body.size(); ++i) {
-      if (!makes_pointer[i] && !record_transfers(i) && mentions_local(function_.body[i].operands)) return;
+      if (!makes_pointer[i] && !record_transfers(i) && mentions_local(function_.body[i].operands)) return {};
     }
-    if (!transfers_.empty() && slots_are_apart()) use_registers();
+    return !transfers_.empty() && slots_are_apart() ? use_registers() : std::set<Index>{};
   }
 
  private:
@@ -106,7 +106,7 @@ class Promotion {
     return std::ranges::adjacent_find(slot_bits_, overlap) == slot_bits_.end();
   }
 
-  void use_registers() {
+  std::set<Index> use_registers() {
     std::map<Place, Operand> slots;
     for (const auto& [place, bits] : slot_bits_) slots[place] = editor_.new_register(bits);
     for (const Transfer& transfer : transfers_) {
@@ -116,6 +116,9 @@ class Promotion {
                       {loads ? transfer.data : slot, loads ? slot : transfer.data});
     }
     editor_.apply();
+    std::set<Index> registers;
+    for (const auto& [place, slot] : slots) registers.insert(slot.index);
+    return registers;
   }
 
   Function& function_;
@@ -128,9 +131,9 @@ class Promotion {
 
 }  // namespace
 
-void promote_local_memory(Function& function) {
+std::set<Index> promote_local_memory(Function& function) {
   const auto is_local = [](const Variable& variable) { return variable.space == StateSpace::local; };
-  if (std::ranges::any_of(function.variables, is_local)) Promotion(function).run();
+  return std::ranges::any_of(function.variables, is_local) ? Promotion(function).run() : std::set<Index>{};
 }
 
 }  // namespace ptxact::executor::rewrites

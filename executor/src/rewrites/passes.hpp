@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@
 
 namespace ptxact::executor::rewrites {
 
-/// Keeps local memory in registers, if the function only ever addresses it by constants.
-void promote_local_memory(Function& function);
+/// Keeps local memory in registers, if the function only ever addresses it by constants. Returns those registers.
+std::set<Index> promote_local_memory(Function& function);
 
 /// The instructions from `first` to `last` stand for `original`.
 struct Expansion {
@@ -42,6 +43,8 @@ class Rewriter {
   const Values values;
   Editor editor;
   std::vector<Rewrite> reports;
+  /// The adds and multiplies whose choice of a product is made.
+  std::set<Index> fused;
 
  private:
   std::map<std::pair<Index, Index>, Operand> kept_;
@@ -54,16 +57,31 @@ void settle_constants(Rewriter& rewriter, const std::vector<Expansion>& expansio
 void fuse(Rewriter& rewriter);
 
 /// Makes `neg.f32` and `abs.f32` mere changes of one bit where ptxas folds them into what reads them.
-void absorb_signs(Rewriter& rewriter);
+void absorb_signs(Rewriter& rewriter, const std::vector<Expansion>& expansions);
 
 /// Reports the products whose fusing depends on whether ptxas unrolls a loop.
 void report_unrolling(Rewriter& rewriter);
+
+/// Reports the products whose fusing depends on whether ptxas moves code between basic blocks, or on when it takes
+/// local memory into registers.
+void report_motion(Rewriter& rewriter, const std::set<Index>& local_slots);
 
 /// Puts back each expansion that no pass has changed, since one instruction runs faster.
 void collapse(Editor& editor, const std::vector<Expansion>& expansions);
 
 /// Whether the instruction is a live multiply that ptxas may merge with what reads it.
 bool is_loose_product(const Values& values, Index instruction);
+
+/// The live instructions that read a product, through changes of its sign.
+struct Readers {
+  Readers(const Values& values, Index product, const FloatType& type, bool flushes);
+
+  std::vector<Index> instructions;
+  bool enters_merge = false;
+};
+
+/// The exponent, from -3 to 3, by which a multiply scales the value `product`; 0 if it is anything else.
+int scale_of(const Values& values, Index reader, Index product);
 
 /// Whether the instruction is an add or a subtraction with the product's type, rounding and `.ftz`.
 bool can_take_product(const Values& values, Index instruction, const FloatModifiers& product);

@@ -89,15 +89,16 @@ std::vector<Rewrite> rewrite(Module& module, std::size_t index, const RewriteOpt
   Function& function = module.functions.at(index);
   if (options.assembler == "none" || !options.optimise || module.debug || !rewrites::has_floats(function)) return {};
   rewrites::end_with_return(function);
-  rewrites::promote_local_memory(function);
+  const std::set<rewrites::Index> local_slots = rewrites::promote_local_memory(function);
   const std::vector<rewrites::Expansion> expansions = rewrites::expand_divisions(function);
   rewrites::Rewriter rewriter(function, options, module.target);
   rewrites::settle_constants(rewriter, expansions);
   rewrites::apply_identities(rewriter);
   rewrites::fuse(rewriter);
-  rewrites::absorb_signs(rewriter);
+  rewrites::absorb_signs(rewriter, expansions);
   const bool may_unroll = std::ranges::find(module.pragmas, "nounroll") == module.pragmas.end();
   if (options.fuse && may_unroll) rewrites::report_unrolling(rewriter);
+  if (options.fuse) rewrites::report_motion(rewriter, local_slots);
   rewrites::collapse(rewriter.editor, expansions);
   rewriter.editor.apply();
   std::ranges::stable_sort(rewriter.reports, {}, [](const Rewrite& made) { return made.position.line; });

@@ -89,11 +89,13 @@ void absorb_in_guard(Rewriter& rewriter, Index at) {
 
 }  // namespace
 
-void absorb_signs(Rewriter& rewriter) {
+void absorb_signs(Rewriter& rewriter, const std::vector<Expansion>& expansions) {
+  // The guard on an expansion selects plain bits.
+  const auto ends_expansion = [&](Index i) { return std::ranges::binary_search(expansions, i, {}, &Expansion::last); };
   for (const Index i : rewriter.values.order) {
     const Step& step = rewriter.values.steps[i];
     if (step.plain && step.live) absorb_in_sources(rewriter, i);
-    if (step.plain && step.guard != none) absorb_in_guard(rewriter, i);
+    if (step.plain && step.guard != none && !ends_expansion(i)) absorb_in_guard(rewriter, i);
   }
 }
 

@@ -96,7 +96,7 @@ class Unrolling {
   }
 
   void doubt(Index product, Index add) {
-    if (rewriter_.editor.removes(add)) return;
+    if (!rewriter_.fused.insert(add).second) return;
     rewriter_.report(
         add,
         fmt::format("{} takes the rounded product of line {}, but ptxas fuses the two if it unrolls the loop",
