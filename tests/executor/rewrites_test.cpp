@@ -1,8 +1,9 @@
-// Every expectation here was read from the sm_90 machine code that ptxas 13.0 makes of the same text.
+// What is expected to fuse or fold was read from the sm_90 machine code that ptxas 13.0 makes of the same text.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <ptxact/error.hpp>
 #include <ptxact/executor/parser.hpp>
 #include <ptxact/executor/rewrites.hpp>
@@ -161,9 +162,13 @@ TEST(Rewrites, FoldApproximationsAndDropIdentities) {
       {"div.approx.ftz.f32 t, a, b; add.ftz.f32 w, t, c;", "fma.rn.ftz.f32 w, "},
       {"rcp.approx.f32 t, a; add.f32 w, t, c;", "fma.rn.f32 w, "},
       {"rcp.approx.ftz.f32 t, a; rcp.approx.ftz.f32 w, t;", "mov.b32 w, a"},
+      {"ex2.approx.ftz.f32 t, a; rcp.approx.ftz.f32 w, t;", "ex2.approx.ftz.f32 w, "},
       {"mul.f32 w, a, 1.0;", "mov.b32 w, a"},
       {"mul.rn.f32 w, a, 1.0;", "mul.rn.f32 w, a"},
       {"mul.f32 t, a, -1.0; neg.f32 w, t;", "mov.b32 w, a"},
+      {"mul.f32 t, a, 2.0; sub.f32 w, t, a;", "mov.b32 w, a"},
+      {"mul.f32 t, a, 2.0; sub.f32 w, a, t;", "mul.f32 w, a, "},
+      {"mul.f32 t, a, 2.0; add.f32 w, t, a;", "fma.rn.f32 w, a, "},
       {"min.f32 w, a, a;", "mov.b32 w, a"}};
   for (const auto& [text, result] : cases) EXPECT_THAT(rewritten(text), HasSubstr(result));
 }
@@ -184,24 +189,30 @@ TEST(Rewrites, CanBeSwitchedOff) {
   EXPECT_THROW(rewritten(pair, {.assembler = "11.0"}), InputError);
 }
 
-TEST(Rewrites, ReportWhatWasFusedAndWhatCannotBeKnown) {
+TEST(Rewrites, ReportWhatWasFused) {
   Module fused = module_with("mul.f32 t, a, b;\nadd.f32 w, t, c;");
   const std::vector<Rewrite> made = rewrite(fused);
   ASSERT_EQ(made.size(), 1U);
   EXPECT_EQ(made[0].position.line, 11U);
   EXPECT_EQ(made[0].description, "add.f32 takes the unrounded product of line 10");
   EXPECT_FALSE(made[0].uncertain);
+}
 
-  const auto doubts = [](const char* pragma, const char* bound) {
-    Module module = module_with(fmt::format(
-        "mul.f32 t, a, b; mov.u32 i, 0; L: {} add.f32 w, t, w; add.u32 i, i, 1; setp.lt.u32 p, i, {}; @p bra L;",
-        pragma, bound));
-    const std::vector<Rewrite> reports = rewrite(module);
-    return !reports.empty() && reports[0].uncertain;
+TEST(Rewrites, DoubtOnlyWhereCodeMayMove) {
+  const auto doubts = [](const std::string& body) {
+    Module module = module_with(body);
+    return std::ranges::any_of(rewrite(module), &Rewrite::uncertain);
   };
-  EXPECT_TRUE(doubts("", "3"));
-  EXPECT_FALSE(doubts("", "e"));
-  EXPECT_FALSE(doubts(".pragma \"nounroll\";", "3"));
+  const auto loop = [](const char* pragma) {
+    return fmt::format("mov.u32 i, 0; L: {} add.f32 w, t, w; mul.f32 t, w, a; add.u32 i, i, 1; setp.lt.u32 p, i, e; @p bra L;", pragma);
+  };
+  EXPECT_TRUE(doubts("mov.b32 t, b;" + loop("")));
+  EXPECT_FALSE(doubts("mov.b32 t, b;" + loop(".pragma \"nounroll\";")));
+  EXPECT_TRUE(doubts("mul.f32 t, a, b; L: add.f32 w, t, c; @p bra L;"));
+  EXPECT_TRUE(doubts("mul.f32 t, a, a; add.f32 w, t, a; @q st.global.b32 [m], t; @p ret;"));
+  EXPECT_TRUE(doubts(".local .b32 s; mul.f32 t, a, b; st.local.b32 [s], t; add.f32 w, t, c;"));
+  EXPECT_FALSE(doubts("mul.f32 t, a, b; @p ret; add.f32 w, t, c;"));
+  EXPECT_FALSE(doubts("mul.f32 t, a, b; st.global.b32 [m], t; add.f32 w, t, c;"));
 }
 
 }  // namespace

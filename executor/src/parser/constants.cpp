@@ -37,7 +37,7 @@ std::uint64_t digits(const Token& token, std::string_view text, int base) {
 Value decimal_float(const Token& token) {
   double value = 0;
   const char* const last = token.text.data() + token.text.size();
-  const auto [end, error] = std::from_chars(token.text.data(), last, value);
+  const auto [end, error] = std::from_chars(last - token.text.size(), last, value);
   if (error == std::errc::result_out_of_range)
     fail(token.position, quoted(token.text) + " is outside the range of f64");
   if (error != std::errc{} || end != last) fail(token.position, quoted(token.text) + " is not a number");

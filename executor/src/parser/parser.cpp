@@ -18,7 +18,7 @@ int read_version(Lexer& lexer) {
   const std::size_t dot = text.find('.');
   int major = 0;
   const bool well_formed = dot <= 2 && dot + 2 == text.size() && text.back() >= '0' && text.back() <= '9' &&
-                           std::from_chars(text.data(), text.data() + dot, major).ptr == text.data() + dot;
+                           std::from_chars(&text.front(), &text[dot], major).ptr == &text[dot];
   if (!well_formed) lexer.fail_expecting("a version such as 8.7");
   lexer.take();
   return major * 10 + (text.back() - '0');
@@ -31,7 +31,7 @@ void read_target(Lexer& lexer, Module& module) {
     if (word.text == "debug" || word.text.starts_with("texmode_")) continue;
     const bool named = word.text.starts_with("sm_") || word.text.starts_with("compute_");
     const char* const last = word.text.data() + word.text.size();
-    const auto [end, error] = std::from_chars(word.text.data() + word.text.find('_') + 1, last, module.target);
+    const auto [end, error] = std::from_chars(word.text.data() + (word.text.find('_') + 1), last, module.target);
     const std::string_view suffix(end, last);
     if (!named || error != std::errc{} || (!suffix.empty() && suffix != "a" && suffix != "f")) {
       fail(word.position, quoted(word.text) + " is not a target such as sm_90a");

@@ -17,6 +17,7 @@ bool has_effect(const Values& values, Index index) {
   const Instruction& instruction = values.function.body[index];
   const BasicBlock& block = values.flow.blocks[values.flow.block_of[index]];
   if (instruction.name() == "bra") return block.branches && block.end == index + 1;
+  if (instruction.name() == "shfl") return false;
   if (instruction.name() != "ld") return !is_arithmetic(instruction) || branches_inside(values, index);
   return instruction.has("volatile") || instruction.has("acquire") || instruction.has("relaxed");
 }

@@ -62,10 +62,12 @@ class Motion {
     const Index result = values_.steps[product].results[0];
     const Readers readers(values_, result, *modifiers.type, modifiers.flushes);
     const auto can_leave = [&](Index reader) { return is_apart(product, reader) || can_sink_[reader]; };
-    // A product with one use was never seen to follow it, unless a loop is hoisted from or removed.
-    const bool may_move = readers.instructions.size() == 1 && !readers.enters_merge
-                              ? is_apart(product, readers.instructions[0]) && touches_loop(product, readers.instructions[0])
-                              : readers.enters_merge || std::ranges::any_of(readers.instructions, can_leave);
+    const auto can_join = [&](Index reader) {
+      return is_apart(product, reader) && (can_sink_[reader] || touches_loop(product, reader));
+    };
+    const bool may_move = readers.enters_merge || (readers.instructions.size() == 1
+                                                       ? can_join(readers.instructions[0])
+                                                       : std::ranges::any_of(readers.instructions, can_leave));
     for (const Index reader : readers.instructions) {
       const bool could_take = can_take_product(values_, reader, modifiers) || (modifiers.type == &f32 && scale_of(values_, reader, result) != 0);
       if (!could_take) continue;

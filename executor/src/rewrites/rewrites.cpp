@@ -30,6 +30,23 @@ void apply_identities(Rewriter& rewriter) {
   }
 }
 
+/// `1 / 2^x` becomes `2^-x`, if nothing else reads the power.
+void invert_powers(Rewriter& rewriter) {
+  const Values& values = rewriter.values;
+  const auto is_unary = [&](Index i, std::string_view opcode) {
+    return values.steps[i].live && values.steps[i].plain && values.steps[i].reads.size() == 1 && rewriter.at(i).opcode == opcode;
+  };
+  for (const Index i : values.order) {
+    if (!is_unary(i, "ex2.approx.ftz.f32")) continue;
+    const Value& power = values.all[values.steps[i].results[0]];
+    if (power.readers.size() != 1 || !power.merges.empty() || !is_unary(power.readers[0], "rcp.approx.ftz.f32")) continue;
+    const Index reciprocal = power.readers[0];
+    const Operand exponent = rewriter.editor.compute_before(reciprocal, 32, "neg.f32", {rewriter.keep({i, 1})});
+    rewriter.editor.replace(reciprocal, rewriter.at(i).opcode, {rewriter.at(reciprocal).operands[0], exponent});
+    rewriter.report(reciprocal, "the reciprocal of ex2 becomes ex2 of the negated exponent");
+  }
+}
+
 bool has_floats(const Function& function) {
   return std::ranges::any_of(function.body, [](const Instruction& instruction) {
     return is_arithmetic(instruction) && FloatModifiers(instruction).type != nullptr;
@@ -94,6 +111,7 @@ std::vector<Rewrite> rewrite(Module& module, std::size_t index, const RewriteOpt
   rewrites::Rewriter rewriter(function, options, module.target);
   rewrites::settle_constants(rewriter, expansions);
   rewrites::apply_identities(rewriter);
+  rewrites::invert_powers(rewriter);
   rewrites::fuse(rewriter);
   rewrites::absorb_signs(rewriter, expansions);
   const bool may_unroll = std::ranges::find(module.pragmas, "nounroll") == module.pragmas.end();

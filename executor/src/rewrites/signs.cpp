@@ -58,14 +58,22 @@ void absorb_in_sources(Rewriter& rewriter, Index at) {
   for (std::size_t k = 0; k < sources; ++k) {
     const auto change = sign_change_of(values, values.source(at, k).instruction);
     if (change) operands[k + 1] = changed_bits(rewriter, at, *change);
+    if (change && instruction.name() == "cvt") {
+      // The converter leaves a NaN its sign too.
+      const Operand original = rewriter.keep(change->source);
+      const Operand is_nan = rewriter.editor.compute_before(at, 1, "testp.notanumber.f32", {original});
+      operands[k + 1] = rewriter.editor.compute_before(at, 32, "selp.b32", {original, operands[k + 1], is_nan});
+    }
     absorbs = absorbs || change;
   }
   if (!absorbs) return;
   rewriter.editor.replace(at, instruction.opcode, std::move(operands));
-  rewriter.report(at, instruction.opcode + " takes the neg or abs before it as a change of one bit, even of a NaN");
+  rewriter.report(at, instruction.opcode + " takes in the neg or abs before it, so a NaN keeps its payload");
 }
 
 bool gives_f32(const Instruction& instruction) {
+  // What ptxas spells as several instructions is selected as plain bits.
+  if ((instruction.has("approx") && !instruction.has("ftz")) || expands_to_branches(instruction)) return false;
   const std::vector<std::string_view> words = instruction.modifiers();
   const auto type =
       std::ranges::find_if(words, [](std::string_view word) { return word.find_first_of("123468") != word.npos; });
