@@ -66,7 +66,8 @@ const std::map<std::string, std::string>& recordings() {
   static const auto results = [] {
     std::map<std::string, std::string> read;
     std::ifstream file(PTXACT_EXECUTOR_TESTS "/recorded/results.txt");
-    for (std::string line; std::getline(file, line);) read[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
+    for (std::string line; std::getline(file, line);)
+      read[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
     return read;
   }();
   return results;
@@ -109,15 +110,17 @@ TEST(Recorded, WhatIsNotEmulatedIsRefusedByName) {
 }
 
 TEST(TensorMaps, AreRefusedWithTheRuleThatTheyBreak) {
-  const std::pair<MapArguments, const char*> refused[] = {{{1, {64, 4}, {100}, {8, 4}}, "multiple of 16 bytes, and under"},
-                                                          {{1, {64, 0}, {128}, {8, 4}}, "each dimension"},
-                                                          {{1, {64, 4}, {128}, {4, 4}}, "first dimension must be a multiple"},
-                                                          {{1, {64, 4}, {128}, {64, 4}, 2}, "swizzle's span"},
-                                                          {{1, {64, 4}, {128}, {8, 257}}, "1 to 256"},
-                                                          {{1, {64, 4}, {128}, {8, 4}, 0, 1}, "floating-point type"},
-                                                          {{13, {64, 4}, {128}, {32, 4}}, "one of the chip's"}};
+  const std::pair<MapArguments, const char*> refused[] = {
+      {{1, {64, 4}, {100}, {8, 4}}, "multiple of 16 bytes, and under"},
+      {{1, {64, 0}, {128}, {8, 4}}, "each dimension"},
+      {{1, {64, 4}, {128}, {4, 4}}, "first dimension must be a multiple"},
+      {{1, {64, 4}, {128}, {64, 4}, 2}, "swizzle's span"},
+      {{1, {64, 4}, {128}, {8, 257}}, "1 to 256"},
+      {{1, {64, 4}, {128}, {8, 4}, 0, 1}, "floating-point type"},
+      {{13, {64, 4}, {128}, {32, 4}}, "one of the chip's"}};
   for (const auto& entry : refused) {
-    EXPECT_THAT([&] { encode(entry.first, 256); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(entry.second)));
+    EXPECT_THAT([&] { encode(entry.first, 256); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(entry.second)));
   }
 }
 
@@ -125,14 +128,16 @@ TEST(TensorMaps, AreRefusedWithTheRuleThatTheyBreak) {
 TEST(BlockScales, ComeFromTheChosenThreadAndBytes) {
   // A thread's byte j holds 2^(tid % 4 + j) in ue8m0.
   const Case kernel{.name = "scaled",
-                    .body = "and.b32 i, tid, 3; mad.lo.u32 j, i, 0x01010101, 0x8281807F; mov.b32 t4, 0x22222222;"
-                            "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
-                            " {t0, t1, t2, t3}, {t4, t4, t4, t4}, {t4, t4}, {0, 0, 0, 0}, j, {2, 1}, j, {0, 3};" +
-                            store('t', 4, 0)};
+                    .body =
+                        "and.b32 i, tid, 3; mad.lo.u32 j, i, 0x01010101, 0x8281807F; mov.b32 t4, 0x22222222;"
+                        "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
+                        " {t0, t1, t2, t3}, {t4, t4, t4, t4}, {t4, t4}, {0, 0, 0, 0}, j, {2, 1}, j, {0, 3};" +
+                        store('t', 4, 0)};
   // Rows 0 to 7 take 2^4 and 2^5 from thread 2, rows 8 to 15 twice that from thread 3, and columns 2^3 and 2^4.
   const float upper = 32 * (0x1p7F + 0x1p9F);
   std::vector<std::uint64_t> expected = kernel.initial_output();
-  for (std::size_t i = 0; i < 64; ++i) expected[i] = std::bit_cast<std::uint32_t>(i < 32 ? upper : 2 * upper) * 0x100000001U;
+  for (std::size_t i = 0; i < 64; ++i)
+    expected[i] = std::bit_cast<std::uint32_t>(i < 32 ? upper : 2 * upper) * 0x100000001U;
   LoadOptions options;
   options.chip = Chip{120};
   EXPECT_EQ(run(kernel, options), std::pair(digest_of(expected), std::string()));

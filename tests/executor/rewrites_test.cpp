@@ -204,7 +204,9 @@ TEST(Rewrites, DoubtOnlyWhereCodeMayMove) {
     return std::ranges::any_of(rewrite(module), &Rewrite::uncertain);
   };
   const auto loop = [](const char* pragma) {
-    return fmt::format("mov.u32 i, 0; L: {} add.f32 w, t, w; mul.f32 t, w, a; add.u32 i, i, 1; setp.lt.u32 p, i, e; @p bra L;", pragma);
+    return fmt::format(
+        "mov.u32 i, 0; L: {} add.f32 w, t, w; mul.f32 t, w, a; add.u32 i, i, 1; setp.lt.u32 p, i, e; @p bra L;",
+        pragma);
   };
   EXPECT_TRUE(doubts("mov.b32 t, b;" + loop("")));
   EXPECT_FALSE(doubts("mov.b32 t, b;" + loop(".pragma \"nounroll\";")));

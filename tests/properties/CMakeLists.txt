@@ -6,3 +6,7 @@ target_compile_definitions(properties_tests PRIVATE
   PTXACT_APPROXIMATION_TABLES="${PROJECT_SOURCE_DIR}/emulator/include/ptxact/detail/approximation_tables.hpp")
 
 ptxact_add_suite(gpu SOURCES gpu_test.cpp LIBRARIES ptxact_properties)
+
+ptxact_add_suite(kernels SOURCES kernels_test.cpp LIBRARIES ptxact_programs ptxact_properties)
+add_executable(record_programs EXCLUDE_FROM_ALL record_programs.cpp)
+target_link_libraries(record_programs PRIVATE ptxact_programs ptxact_properties)

@@ -162,7 +162,8 @@ class Fusing {
     std::vector operands{rewriter_.at(add).operands[0], rewriter_.keep({product, x + 1})};
     std::string opcode = fmt::format("mov.b{}", type.bits);
     if (negated || !modifiers.bare() || modifiers.flushes) {
-      operands.push_back(editor_.compute_before(add, type.bits, opcode, {integer_operand(type.one ^ (negated ? type.sign : 0))}));
+      operands.push_back(
+          editor_.compute_before(add, type.bits, opcode, {integer_operand(type.one ^ (negated ? type.sign : 0))}));
       opcode = "mul" + rewriter_.at(add).opcode.substr(3);
     }
     editor_.replace(add, opcode, operands);
@@ -205,7 +206,8 @@ class Fusing {
     const Index first = readers.instructions.front();
     const int scale = scale_of(values_, first, result);
     const auto is_twin = [&](Index reader) {
-      return scale_of(values_, reader, result) == scale && !products_[reader].changed && rewriter_.at(reader).opcode == rewriter_.at(first).opcode;
+      return scale_of(values_, reader, result) == scale && !products_[reader].changed &&
+             rewriter_.at(reader).opcode == rewriter_.at(first).opcode;
     };
     if (scale == 0 || !std::ranges::all_of(readers.instructions, is_twin)) return;
     for (const Index reader : readers.instructions) scale_exactly(product, reader, scale);

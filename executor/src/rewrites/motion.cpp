@@ -16,7 +16,8 @@ class Motion {
         loop_blocks_before_(values_.flow.order.size() + 1) {
     for (auto i = values_.order.rbegin(); i != values_.order.rend(); ++i) can_sink_[*i] = is_needed_only_later(*i);
     for (std::size_t rank = 0; rank < values_.flow.order.size(); ++rank) {
-      loop_blocks_before_[rank + 1] = loop_blocks_before_[rank] + (values_.flow.blocks[values_.flow.order[rank]].in_loop ? 1 : 0);
+      loop_blocks_before_[rank + 1] =
+          loop_blocks_before_[rank] + (values_.flow.blocks[values_.flow.order[rank]].in_loop ? 1 : 0);
     }
   }
 
@@ -54,7 +55,8 @@ class Motion {
 
   bool touches_loop(Index a, Index b) const {
     const auto rank_of = [&](Index i) { return values_.flow.blocks[values_.flow.block_of[i]].rank; };
-    return loop_blocks_before_[std::max(rank_of(a), rank_of(b)) + 1] != loop_blocks_before_[std::min(rank_of(a), rank_of(b))];
+    return loop_blocks_before_[std::max(rank_of(a), rank_of(b)) + 1] !=
+           loop_blocks_before_[std::min(rank_of(a), rank_of(b))];
   }
 
   void examine(Index product, bool is_stored) {
@@ -65,11 +67,12 @@ class Motion {
     const auto can_join = [&](Index reader) {
       return is_apart(product, reader) && (can_sink_[reader] || touches_loop(product, reader));
     };
-    const bool may_move = readers.enters_merge || (readers.instructions.size() == 1
-                                                       ? can_join(readers.instructions[0])
-                                                       : std::ranges::any_of(readers.instructions, can_leave));
+    const bool may_move = readers.enters_merge ||
+                          (readers.instructions.size() == 1 ? can_join(readers.instructions[0])
+                                                            : std::ranges::any_of(readers.instructions, can_leave));
     for (const Index reader : readers.instructions) {
-      const bool could_take = can_take_product(values_, reader, modifiers) || (modifiers.type == &f32 && scale_of(values_, reader, result) != 0);
+      const bool could_take = can_take_product(values_, reader, modifiers) ||
+                              (modifiers.type == &f32 && scale_of(values_, reader, result) != 0);
       if (!could_take) continue;
       if (is_stored) {
         doubt(reader, product, "passes through local memory");
@@ -82,8 +85,8 @@ class Motion {
   void doubt(Index reader, Index product, std::string_view reason) {
     rewriter_.fused.insert(reader);
     rewriter_.report(reader,
-                     fmt::format("{} may or may not be fused with the product of line {}, which {}", rewriter_.at(reader).opcode,
-                                 rewriter_.at(product).position.line, reason),
+                     fmt::format("{} may or may not be fused with the product of line {}, which {}",
+                                 rewriter_.at(reader).opcode, rewriter_.at(product).position.line, reason),
                      true);
   }
 

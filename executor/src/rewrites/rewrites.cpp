@@ -34,12 +34,14 @@ void apply_identities(Rewriter& rewriter) {
 void invert_powers(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   const auto is_unary = [&](Index i, std::string_view opcode) {
-    return values.steps[i].live && values.steps[i].plain && values.steps[i].reads.size() == 1 && rewriter.at(i).opcode == opcode;
+    return values.steps[i].live && values.steps[i].plain && values.steps[i].reads.size() == 1 &&
+           rewriter.at(i).opcode == opcode;
   };
   for (const Index i : values.order) {
     if (!is_unary(i, "ex2.approx.ftz.f32")) continue;
     const Value& power = values.all[values.steps[i].results[0]];
-    if (power.readers.size() != 1 || !power.merges.empty() || !is_unary(power.readers[0], "rcp.approx.ftz.f32")) continue;
+    if (power.readers.size() != 1 || !power.merges.empty() || !is_unary(power.readers[0], "rcp.approx.ftz.f32"))
+      continue;
     const Index reciprocal = power.readers[0];
     const Operand exponent = rewriter.editor.compute_before(reciprocal, 32, "neg.f32", {rewriter.keep({i, 1})});
     rewriter.editor.replace(reciprocal, rewriter.at(i).opcode, {rewriter.at(reciprocal).operands[0], exponent});

@@ -8,6 +8,8 @@
 #include <ptxact/lookup.hpp>
 #include <set>
 
+#include "kernels/subject.hpp"
+
 namespace ptxact::properties {
 namespace {
 
@@ -17,6 +19,7 @@ std::vector<Subject> other_subjects(std::optional<Chip> chip) {
   const auto add = [&](const std::vector<Subject>& more) { subjects.insert(subjects.end(), more.begin(), more.end()); };
   add(tensor_subjects(chip));
   add(interface_subjects());
+  add(kernel_subjects());
   return subjects;
 }
 

@@ -1,0 +1,154 @@
+#include "comparison.hpp"
+
+#include <fmt/core.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <ptxact/executor/program.hpp>
+#include <sstream>
+
+namespace ptxact::properties::kernels {
+namespace {
+
+constexpr int most_statements = 40;
+
+Output blank_output(const KernelText& kernel) {
+  return Output(std::size_t{std::max(kernel.output_columns, 1U)} * block_threads);
+}
+
+rc::Shrinkable<Script> script_tree(std::uint64_t seed, Theme theme, std::uint64_t number) {
+  static const rc::Gen<Script> scripts = rc::gen::container<Script>(
+      rc::gen::container<Statement>(rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint16_t>(0, 0xFFFF))));
+  return scripts(rc::Random(rc::Random::Key{seed, number, static_cast<std::uint64_t>(theme), 0}), most_statements);
+}
+
+std::vector<std::string> describe(const Trial& trial, const KernelText& kernel, const Output& first,
+                                  const Output& second) {
+  std::vector<std::string> lines = lines_of(kernel);
+  const auto word = static_cast<std::size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
+  const std::size_t thread = word % block_threads;
+  lines.push_back(fmt::format("thread {} at [out+{}]: {} {:016x}, {} {:016x}", thread,
+                              word / block_threads * column_bytes, trial.first.name, first[word], trial.second.name,
+                              second[word]));
+  for (std::size_t column = 0; column < input_columns; ++column) {
+    const std::string place = fmt::format("[in+{}]", column * column_bytes);
+    if (kernel.body.find(place) == std::string::npos) continue;
+    lines.push_back(fmt::format("its {} is {:016x}", place, program_input()[column * block_threads + thread]));
+  }
+  return lines;
+}
+
+Side executor_side(Chip chip, executor::Engine engine) {
+  const auto run = [=](std::span<const KernelText> kernels) {
+    executor::Memory memory;
+    executor::LoadOptions options;
+    options.chip = chip;
+    const executor::Program program(memory, module_text(header_for(chip), kernels), options);
+    const Output& input = program_input();
+    memory.borrow(input.data(), input.size() * sizeof input[0], false);
+    std::vector<Output> outputs;
+    for (const KernelText& kernel : kernels) {
+      const executor::Kernel& entry = *program.find_kernel(fmt::format("k{}", outputs.size()));
+      Output& output = outputs.emplace_back(blank_output(kernel));
+      memory.borrow(output.data(), output.size() * sizeof output[0]);
+      const std::array pointers{executor::device_address(input.data()), executor::device_address(output.data())};
+      executor::Launch launch;
+      launch.block = {block_threads};
+      launch.parameters = std::as_bytes(std::span(pointers));
+      launch.threads = 1;
+      launch.engine = engine;
+      try {
+        program.launch(entry, launch);
+      } catch (const executor::Fault& fault) {
+        // No generated program faults, so this shows as a difference, with the fault's code in every word.
+        std::ranges::fill(output, 0xFA17'0000'0000'0000 + static_cast<std::uint64_t>(fault.kind()));
+      }
+    }
+    return outputs;
+  };
+  return {engine == executor::Engine::fast ? "executor" : "plain engine", run};
+}
+
+}  // namespace
+
+std::string header_for(Chip chip) { return fmt::format(".version 8.8\n.target {}\n.address_size 64\n", name_of(chip)); }
+
+Side fast_side(Chip chip) { return executor_side(chip, executor::Engine::fast); }
+Side plain_side(Chip chip) { return executor_side(chip, executor::Engine::plain); }
+
+Side gpu_side(gpu::Gpu& gpu) {
+  const auto run = [&gpu](std::span<const KernelText> kernels) {
+    const std::string ptx = module_text(gpu.ptx_header(), kernels);
+    Output input = program_input();
+    std::vector<Output> outputs;
+    for (const KernelText& kernel : kernels) {
+      const std::string name = fmt::format("k{}", outputs.size());
+      Output& output = outputs.emplace_back(blank_output(kernel));
+      const gpu::Buffer buffers[] = {{input.data(), input.size() * sizeof input[0]},
+                                     {output.data(), output.size() * sizeof output[0], true}};
+      gpu.run_ptx(ptx, name, {.threads = block_threads}, buffers);
+    }
+    return outputs;
+  };
+  return {"GPU", run};
+}
+
+Script draw_script(std::uint64_t seed, Theme theme, std::uint64_t number) {
+  return script_tree(seed, theme, number).value();
+}
+
+bool is_predictable(const KernelText& kernel, Chip chip) {
+  executor::Module module = executor::parse(module_text(header_for(chip), {&kernel, 1}));
+  return std::ranges::none_of(executor::rewrite(module, module.functions.size() - 1, {}),
+                              &executor::Rewrite::uncertain);
+}
+
+std::optional<std::vector<std::string>> Trial::try_programs(std::uint64_t count) {
+  std::vector<KernelText> kernels;
+  std::vector<std::uint64_t> numbers;
+  for (; kernels.size() < count; ++next) {
+    KernelText kernel = write_program(draw_script(seed, theme, next), theme, chip);
+    if (!is_predictable(kernel, chip)) continue;
+    kernels.push_back(std::move(kernel));
+    numbers.push_back(next);
+  }
+  const std::vector<Output> firsts = first.run(kernels);
+  const std::vector<Output> seconds = second.run(kernels);
+  const auto index = static_cast<std::size_t>(std::ranges::mismatch(firsts, seconds).in1 - firsts.begin());
+  if (index == count) return std::nullopt;
+
+  std::vector<std::string> report = describe(*this, kernels[index], firsts[index], seconds[index]);
+  std::size_t shortest = kernels[index].body.size();
+  const auto fails = [&](const Script& script) {
+    const KernelText kernel = write_program(script, theme, chip);
+    // Most smaller numbers give no shorter text, and each try costs a compilation.
+    if (kernel.body.size() >= shortest || !is_predictable(kernel, chip)) return false;
+    const Output one = first.run({&kernel, 1})[0];
+    const Output other = second.run({&kernel, 1})[0];
+    if (one == other) return false;
+    shortest = kernel.body.size();
+    report = describe(*this, kernel, one, other);
+    return true;
+  };
+  rc::shrinkable::findLocalMin(script_tree(seed, theme, numbers[index]), fails);
+  report.insert(report.begin(), fmt::format("program {}, shrunk:", numbers[index]));
+  return report;
+}
+
+std::vector<std::string> lines_of(const KernelText& kernel) {
+  std::vector<std::string> lines;
+  std::istringstream body(kernel.body);
+  for (std::string line; std::getline(body, line);) lines.push_back(line);
+  return lines;
+}
+
+std::uint64_t digest_of(const Output& output) {
+  std::uint64_t digest = 0xCBF29CE484222325;
+  for (const std::uint64_t word : output) {
+    digest = (digest ^ word) * 0x100000001B3;
+    digest ^= digest >> 32;
+  }
+  return digest;
+}
+
+}  // namespace ptxact::properties::kernels
