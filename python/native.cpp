@@ -14,6 +14,8 @@
 #include <ptxact/golden/vector_gen.hpp>
 #include <ptxact/lookup.hpp>
 
+#include "tensor.hpp"
+
 namespace ptxact::python {
 namespace {
 
@@ -85,16 +87,17 @@ std::vector<fs::path> gen_files(const std::vector<std::string>& patterns, const 
 
 nb::tuple fields_of(const golden::Mismatch& mismatch) {
   nb::list operands;
-  for (int i = 0; i < mismatch.form.source_count; ++i) operands.append(mismatch.operands[i]);
+  for (const std::string& bits : mismatch.sources) operands.append(nb::steal(PyLong_FromString(bits.c_str(), nullptr, 16)));
   const nb::object observed = mismatch.unknown_digits.empty() ? nb::cast(mismatch.observed) : nb::none();
-  return nb::make_tuple(text_of(mismatch.file), mismatch.line, std::string(mismatch.form.name), nb::tuple(operands),
+  return nb::make_tuple(text_of(mismatch.file), mismatch.line, mismatch.instruction, nb::tuple(operands),
                         mismatch.expected, observed);
 }
 
 nb::tuple check(const std::vector<fs::path>& paths, const std::string& form, const std::string& format, Number count,
                 bool isa_only, std::uint64_t show, bool coverage) {
+  const bool is_wide = golden::tensor_forms().claims(form);
   const golden::CheckOptions options{
-      {form.empty() ? std::nullopt : std::optional(parse_form(form)), golden::parse_vector_format(format), count},
+      {.form = form.empty() || is_wide ? std::nullopt : std::optional(parse_form(form)), .format = golden::parse_vector_format(format), .count = count, .wide_form = is_wide ? form : ""},
       isa_only ? Strictness::isa_only : Strictness::every_bit,
       show,
       coverage};
@@ -118,6 +121,7 @@ void define(nb::module_& module) {
   module.attr("InputError") = nb::handle(error);
   nb::register_exception_translator(raise_input_error, error);
   module.attr("version") = ptxact_version();
+  define_tensor_calls(module);
   module.def("describe", describe);
   module.def("select", select);
   module.def("find", ptxact_find);

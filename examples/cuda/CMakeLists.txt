@@ -1,5 +1,5 @@
 # The examples, for the CPU. To run one on a GPU, give nvcc the same file.
-foreach(example int4_matvec gemm)
+foreach(example int4_matvec gemm tensor_gemm)
   add_executable(${example} ${example}.cu)
   set_source_files_properties(${example}.cu PROPERTIES LANGUAGE CXX)
   target_link_libraries(${example} PRIVATE ptxact::cuda)

@@ -3,6 +3,7 @@
 from ._catalogue import Form, Register, form, forms
 from ._eval import eval
 from ._launch import Kernel, KernelError, Module, load
+from ._matmul import matmul, tensor_forms
 from ._native import InputError
 from ._native import version as __version__
 from ._vectors import CheckReport, Mismatch, Vectors, check, gen, gen_files
@@ -25,4 +26,6 @@ __all__ = [
     "gen",
     "gen_files",
     "load",
+    "matmul",
+    "tensor_forms",
 ]

@@ -37,3 +37,17 @@ def gen_files(
 def check(
     paths: Sequence[_Path], form: str, format: str, count: int | None, isa_only: bool, show: int, coverage: bool, /
 ) -> tuple[int, int, int, list[_Mismatch], str]: ...
+def describe_tensor(form: str, /) -> tuple[str, str, str, str, str, int]: ...
+def select_tensor(patterns: Sequence[str], /) -> list[str]: ...
+def matmul(
+    form: str,
+    chip: str | None,
+    threads: int,
+    a: NDArray[np.generic],
+    b: NDArray[np.generic],
+    c: NDArray[np.generic] | None,
+    scale_a: NDArray[np.generic] | None,
+    scale_b: NDArray[np.generic] | None,
+    d: NDArray[np.generic],
+    /,
+) -> None: ...

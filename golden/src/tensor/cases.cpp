@@ -58,8 +58,8 @@ class Plan {
   }
 
   /// A row of A, with its metadata and scales.
-  DotOperands row() {
-    DotOperands operands{.metadata = dice_.coin() ? metadata_ : any_metadata(dice_, form_), .scale_a = scales(0)};
+  DotOperands row(bool is_first) {
+    DotOperands operands{.metadata = is_first || dice_.coin() ? metadata_ : any_metadata(dice_, form_), .scale_a = scales(0)};
     for (int i = 0; i < form_.products(); ++i) {
       const bool mirrors = cancels(i / group_) && dice_.below(32 * group_) != 0;
       operands.a.set(
@@ -121,7 +121,11 @@ class Plan {
     return aim_ == Aim::edge && leaders_cancel_ && place == leader_ + twin_distance_;
   }
 
-  int jitter() { return aim_ == Aim::carry ? 0 : dice_.below(aim_ == Aim::ties ? 6 : 3); }
+  /// A sum that carries needs a few small terms too, or it would fit the result.
+  int jitter() {
+    if (aim_ == Aim::carry) return leaders_cancel_ && dice_.below(6) == 0 ? dice_.below(4) : 0;
+    return dice_.below(aim_ == Aim::ties ? 6 : 3);
+  }
 
   std::uint64_t element(int side, int product) {
     const Type type = side == 0 ? form_.a : form_.b;
@@ -176,7 +180,7 @@ class Plan {
     if (aim_ == Aim::overflow && dice_.coin())
       return number_at(dice_, type, dice_.coin(), most_exponent(type), Digits::ones);
     if (aim_ == Aim::ties) return at(of_sum + format.precision() - dice_.below(4));
-    if ((aim_ == Aim::tiny || aim_ == Aim::few || aim_ == Aim::subnormal) && dice_.below(3) == 0) {
+    if ((aim_ == Aim::tiny || aim_ == Aim::few || aim_ == Aim::subnormal || format.is_zero(sum)) && dice_.below(3) == 0) {
       return at(least_exponent(type) - dice_.below(format.precision()));
     }
     switch (dice_.below(8)) {
@@ -204,7 +208,7 @@ class Plan {
   Dice& dice_;
   /// The products that are aimed as one: a block with a scale of its own, or else each by itself.
   int group_;
-  /// B is aimed for rows that have this metadata, as half of them do.
+  /// B is aimed for rows that have this metadata, as the first and half of the others do.
   std::uint64_t metadata_;
   int twin_distance_ = 1;
   int leader_ = 0;
@@ -230,7 +234,7 @@ TensorTile aimed_tile(const TensorForm& form, std::uint64_t seed, std::uint64_t 
   Dice dice(key_of(form, seed, index), 0);
   Plan plan(form, aims_in_turn[index % std::size(aims_in_turn)], dice);
   TensorTile tile(form, m, n);
-  for (std::size_t row = 0; row < m; ++row) tile.set_row(form, row, plan.row());
+  for (std::size_t row = 0; row < m; ++row) tile.set_row(form, row, plan.row(row == 0));
   for (std::size_t column = 0; column < n; ++column) tile.set_column(form, column, plan.column());
   multiply_tile(form, tensor_unit(form), tile.matrices(&tile.c));
   for (std::size_t row = 0; row < m; ++row) {

@@ -52,8 +52,7 @@ class TensorChecker final : public WideChecker {
     for (const Suspect& suspect : suspects_) {
       if (suspect.is_chip && suspect.evaluate(operands) == observed) text += "; that is the result on " + suspect.name;
     }
-    return text + fmt::format("\n`ptxact eval --explain --chip {}` with this form and these sources shows the working",
-                              name_of(chip_));
+    return text;
   }
 
   void observe(std::span<const WideWord> sources, std::uint64_t expected, std::uint64_t observed) override {
@@ -84,9 +83,11 @@ class TensorChecker final : public WideChecker {
     }
     std::string text = "no other chip and no known fault gives these results";
     const auto nearest = std::ranges::max_element(suspects_, {}, &Suspect::mismatches_given);
-    if (nearest == suspects_.end() || nearest->mismatches_given == 0) return text;
-    return text + fmt::format("; the nearest gives {} of the first {} mismatches: {}", nearest->mismatches_given,
-                              std::min(mismatches_, ranked_mismatches), nearest->name);
+    if (nearest != suspects_.end() && nearest->mismatches_given != 0) {
+      text += fmt::format("; the nearest gives {} of the first {} mismatches: {}", nearest->mismatches_given,
+                          std::min(mismatches_, ranked_mismatches), nearest->name);
+    }
+    return text + fmt::format("\n`ptxact eval --explain --chip {}` with a row's form and sources shows its working", name_of(chip_));
   }
 
   [[nodiscard]] std::vector<CoverageClass> coverage() const override {

@@ -127,7 +127,7 @@ class Working {
 };
 
 std::string method_text(const TensorUnit& unit) {
-  const std::string steps = fmt::format("L = {}, F = {}", unit.step, unit.fraction_bits);
+  std::string steps = fmt::format("L = {}, F = {}", unit.step, unit.fraction_bits);
   switch (unit.summation) {
     case Summation::fused: return steps;
     case Summation::widened: return "as f16, with " + steps + " and c last";

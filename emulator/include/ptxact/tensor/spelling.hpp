@@ -82,6 +82,14 @@ constexpr void write_name(TensorForm& form) {
   *end = '\0';
 }
 
+/// False if the array is full.
+template <class Value, int Size>
+constexpr bool append_to(Value (&values)[Size], int& count, Value value) {
+  if (count == Size) return false;
+  values[count++] = value;
+  return true;
+}
+
 /// Takes the words after the operation. As in ptxas, only the order of the types and of the layouts matters.
 class TensorWordReader {
  public:
@@ -89,8 +97,8 @@ class TensorWordReader {
 
   /// False for a word that is unknown or says again what another said.
   constexpr bool read(std::string_view word) {
-    if (Type type{}; read_word(tensor_type_words, word, type)) return append(types_, type_count_, type);
-    if (word == "row" || word == "col") return append(row_major_, layout_count_, word == "row");
+    if (Type type{}; read_word(tensor_type_words, word, type)) return append_to(types_, type_count_, type);
+    if (word == "row" || word == "col") return append_to(row_major_, layout_count_, word == "row");
     if (word == "sp" || word == "sp::ordered_metadata") {
       form_.ordered_metadata = word != "sp";
       return once(form_.sparse);
@@ -139,13 +147,6 @@ class TensorWordReader {
 
  private:
   static constexpr bool once(bool& seen) { return !std::exchange(seen, true); }
-
-  template <class Value, int Size>
-  static constexpr bool append(Value (&values)[Size], int& count, Value value) {
-    if (count == Size) return false;
-    values[count++] = value;
-    return true;
-  }
 
   static constexpr bool read_extent(std::string_view& word, char letter, int& number) {
     if (!word.starts_with(letter)) return false;

@@ -135,7 +135,7 @@ constexpr std::optional<TensorUnit> find_tensor_unit(const TensorForm& form, Chi
                       .source = chip.sm == 90 ? TensorSource::measured : TensorSource::published_alone};
   }
   for (const detail::UnitRow& row : detail::tensor_rules::units) {
-    if (row.chip != chip || row.op != form.op || !row.inputs.has(form.a) || row.volta != (form.m == 8)) continue;
+    if (row.chip.sm != chip.sm || row.op != form.op || !row.inputs.has(form.a) || row.volta != (form.m == 8)) continue;
     if (form.sparse && form.op == TensorOp::mma && row.source != TensorSource::measured) return std::nullopt;
     return detail::unit_from(row, form);
   }
