@@ -87,7 +87,8 @@ std::vector<fs::path> gen_files(const std::vector<std::string>& patterns, const 
 
 nb::tuple fields_of(const golden::Mismatch& mismatch) {
   nb::list operands;
-  for (const std::string& bits : mismatch.sources) operands.append(nb::steal(PyLong_FromString(bits.c_str(), nullptr, 16)));
+  for (const std::string& bits : mismatch.sources)
+    operands.append(nb::steal(PyLong_FromString(bits.c_str(), nullptr, 16)));
   const nb::object observed = mismatch.unknown_digits.empty() ? nb::cast(mismatch.observed) : nb::none();
   return nb::make_tuple(text_of(mismatch.file), mismatch.line, mismatch.instruction, nb::tuple(operands),
                         mismatch.expected, observed);
@@ -96,11 +97,13 @@ nb::tuple fields_of(const golden::Mismatch& mismatch) {
 nb::tuple check(const std::vector<fs::path>& paths, const std::string& form, const std::string& format, Number count,
                 bool isa_only, std::uint64_t show, bool coverage) {
   const bool is_wide = golden::tensor_forms().claims(form);
-  const golden::CheckOptions options{
-      {.form = form.empty() || is_wide ? std::nullopt : std::optional(parse_form(form)), .format = golden::parse_vector_format(format), .count = count, .wide_form = is_wide ? form : ""},
-      isa_only ? Strictness::isa_only : Strictness::every_bit,
-      show,
-      coverage};
+  const golden::CheckOptions options{{.form = form.empty() || is_wide ? std::nullopt : std::optional(parse_form(form)),
+                                      .format = golden::parse_vector_format(format),
+                                      .count = count,
+                                      .wide_form = is_wide ? form : ""},
+                                     isa_only ? Strictness::isa_only : Strictness::every_bit,
+                                     show,
+                                     coverage};
   const golden::CheckReport report = without_gil([&] { return golden::check_files(paths, options); });
   nb::list mismatches;
   for (const golden::Mismatch& mismatch : report.first_mismatches) mismatches.append(fields_of(mismatch));

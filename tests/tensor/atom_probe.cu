@@ -10,9 +10,7 @@ __global__ void model_on_device(ptxact::TensorForm form, ptxact::TensorUnit unit
   operands->c = ptxact::evaluate(form, unit, *operands);
 }
 
-int main() try {
-  std::fputs(atom_probe::report().c_str(), stdout);
-} catch (const std::exception& error) {
+int main() try { std::fputs(atom_probe::report().c_str(), stdout); } catch (const std::exception& error) {
   std::fprintf(stderr, "atom_probe: %s\n", error.what());
   return 1;
 }

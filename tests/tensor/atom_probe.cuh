@@ -15,7 +15,8 @@ constexpr int words_a_thread = 24;
 
 template <class Register, int Count>
 __device__ void take(Register (&registers)[Count], const std::uint64_t*& words) {
-  for (Register& one : registers) one = __builtin_bit_cast(Register, static_cast<ptxact::register_t<8 * sizeof(Register)>>(*words++));
+  for (Register& one : registers)
+    one = __builtin_bit_cast(Register, static_cast<ptxact::register_t<8 * sizeof(Register)>>(*words++));
 }
 
 template <class Atom>
@@ -39,7 +40,9 @@ __global__ void kernel(std::uint64_t* all_words) {
 template <class Atom>
 std::string line() {
   // Every float in these words is finite and under 2.
-  const auto tame = [](std::uint32_t bits) { return ((bits * 0x9e3779b97f4a7c15) & 0x83ffbfffbfffbfbf) | 0x3c00000030000000; };
+  const auto tame = [](std::uint32_t bits) {
+    return ((bits * 0x9e3779b97f4a7c15) & 0x83ffbfffbfffbfbf) | 0x3c00000030000000;
+  };
   const DeviceArray<std::uint64_t> words{random_values(std::size_t{threads} * words_a_thread, 1, tame)};
   ptxact::launch(kernel<Atom>, 1, threads, words.data());
   return std::string(Atom::form.name) + " " + std::to_string(digest(words.to_host())) + "\n";
@@ -49,10 +52,9 @@ inline std::string report() {
   using namespace ptxact;
   const tensor_gemm::Problem<tensor_gemm::DenseMainloop> gemm{.m = 19, .n = 37, .steps = 3};
   gemm.run();
-  return line<SM70_8x8x4_F32F16F16F32_TN>() + line<SM80_16x8x16_F16F16F16F16_TN>() + line<SM80_16x8x8_F32TF32TF32F32_TN>() +
-         line<SM80_16x8x32_S32S8S8S32_TN>() + line<F64Atom>() +
-         line<SparseAtom>() +
-         "tensor_gemm " + std::to_string(digest(gemm.d.to_host())) + "\n";
+  return line<SM70_8x8x4_F32F16F16F32_TN>() + line<SM80_16x8x16_F16F16F16F16_TN>() +
+         line<SM80_16x8x8_F32TF32TF32F32_TN>() + line<SM80_16x8x32_S32S8S8S32_TN>() + line<F64Atom>() +
+         line<SparseAtom>() + "tensor_gemm " + std::to_string(digest(gemm.d.to_host())) + "\n";
 }
 
 }  // namespace atom_probe

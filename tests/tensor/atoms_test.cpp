@@ -58,7 +58,8 @@ template <class Atom>
 __global__ void by_single_registers(float* result, int absent_lane) {
   if (static_cast<int>(threadIdx.x) == absent_lane) return;
   float others[3];
-  Atom::fma(*result, others[0], others[1], others[2], 0xbc003c00, 0, 0x0c00, 0, 0x3c003c00, 0x0400, 0.0F, 0.0F, 0.0F, 0.0F);
+  Atom::fma(*result, others[0], others[1], others[2], 0xbc003c00, 0, 0x0c00, 0, 0x3c003c00, 0x0400, 0.0F, 0.0F, 0.0F,
+            0.0F);
 }
 
 TEST(MmaAtoms, TakeAnArgumentForEachRegisterAndAChip) {
@@ -66,7 +67,8 @@ TEST(MmaAtoms, TakeAnArgumentForEachRegisterAndAChip) {
   ptxact::launch(by_single_registers<ptxact::SM80_16x8x16_F32F16F16F32_TN>, 1, 32, &result, -1);
   EXPECT_EQ(result, 0.0F);
   // sm_80's second step has only the small products.
-  ptxact::launch(by_single_registers<ptxact::Mma<"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", 80>>, 1, 32, &result, -1);
+  ptxact::launch(by_single_registers<ptxact::Mma<"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", 80>>, 1, 32,
+                 &result, -1);
   EXPECT_EQ(result, 0x1p-24F);
 }
 

@@ -28,8 +28,12 @@ class DeadGpu final : public gpu::Gpu {
   void run_kernel(gpu::Kernel /*kernel*/, const Form& /*layout*/, const gpu::Arrays& /*arrays*/) override {}
   void run_ptx(const std::string& /*ptx*/, const std::string& /*kernel*/, gpu::LaunchShape /*shape*/,
                std::span<const gpu::Buffer> /*buffers*/) override {}
-  std::uint64_t sweep_digest(const Form& /*form*/, std::uint64_t /*first*/, std::uint64_t /*count*/) override { return 0; }
-  gpu::SliceOutcome compare_fma_slice(Type /*type*/, std::uint32_t /*slice*/, std::uint32_t /*spoil*/) override { return {}; }
+  std::uint64_t sweep_digest(const Form& /*form*/, std::uint64_t /*first*/, std::uint64_t /*count*/) override {
+    return 0;
+  }
+  gpu::SliceOutcome compare_fma_slice(Type /*type*/, std::uint32_t /*slice*/, std::uint32_t /*spoil*/) override {
+    return {};
+  }
 
  private:
   gpu::GpuInfo info_;
@@ -50,7 +54,8 @@ TEST(TensorVerify, EveryFormPassesAndEachOfSm90HasARecording) {
   for (const Result& result : report.results) {
     EXPECT_EQ(verdict_of(result), Verdict::passed) << result.name;
     EXPECT_EQ(check_on(result, Basis::oracle).cases, 39U) << result.name;
-    EXPECT_EQ(check_on(result, Basis::recorded).cases != 0, parse_tensor_form(result.name).chips.has({90})) << result.name;
+    EXPECT_EQ(check_on(result, Basis::recorded).cases != 0, parse_tensor_form(result.name).chips.has({90}))
+        << result.name;
   }
 }
 
@@ -62,7 +67,8 @@ TEST(TensorVerify, ChipsThatDidNotRunAreLabelledPublished) {
 
 TEST(TensorVerify, AFailureShrinksToTheFewestProducts) {
   // A product that c cancels shows its own last bit, or c's, so one is enough.
-  const Result result = verify({.patterns = {f16_form}, .planted = "keeps one alignment bit fewer", .chip = Chip{80}}, {}).results.at(0);
+  const Result result =
+      verify({.patterns = {f16_form}, .planted = "keeps one alignment bit fewer", .chip = Chip{80}}, {}).results.at(0);
   ASSERT_EQ(check_on(result, Basis::oracle).verdict, Verdict::failed);
   EXPECT_THAT(result.failures.at(0).lines, Contains(testing::MatchesRegex("products +[12] of 16")));
   EXPECT_THAT(result.failures.at(0).vector, HasSubstr("// chip: sm_80\n"));

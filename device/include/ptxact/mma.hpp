@@ -25,7 +25,8 @@ namespace ptxact {
 namespace detail {
 
 template <FormName Name>
-inline constexpr TensorForm named_tensor_form = read_tensor_form({Name.text, sizeof(Name.text) - 1}).value_or(TensorForm{});
+inline constexpr TensorForm named_tensor_form =
+    read_tensor_form({Name.text, sizeof(Name.text) - 1}).value_or(TensorForm{});
 
 /// Converts as a call with a parameter of the register's type would.
 template <class Register>
@@ -126,6 +127,7 @@ struct SM80_16x8x8_F32TF32TF32F32_TN : Mma<"mma.sync.aligned.m16n8k8.row.col.f32
 struct SM80_8x8x4_F64F64F64F64_TN : Mma<"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64"> {};
 struct SM80_16x8x32_S32S8S8S32_TN : Mma<"mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"> {};
 struct SM89_16x8x32_F32E4M3E4M3F32_TN : Mma<"mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32"> {};
-struct SM120_16x8x64_NVFP4_TN : Mma<"mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3"> {};
+struct SM120_16x8x64_NVFP4_TN
+    : Mma<"mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3"> {};
 
 }  // namespace ptxact

@@ -59,7 +59,8 @@ class Plan {
 
   /// A row of A, with its metadata and scales.
   DotOperands row(bool is_first) {
-    DotOperands operands{.metadata = is_first || dice_.coin() ? metadata_ : any_metadata(dice_, form_), .scale_a = scales(0)};
+    DotOperands operands{.metadata = is_first || dice_.coin() ? metadata_ : any_metadata(dice_, form_),
+                         .scale_a = scales(0)};
     for (int i = 0; i < form_.products(); ++i) {
       const bool mirrors = cancels(i / group_) && dice_.below(32 * group_) != 0;
       operands.a.set(
@@ -180,7 +181,8 @@ class Plan {
     if (aim_ == Aim::overflow && dice_.coin())
       return number_at(dice_, type, dice_.coin(), most_exponent(type), Digits::ones);
     if (aim_ == Aim::ties) return at(of_sum + format.precision() - dice_.below(4));
-    if ((aim_ == Aim::tiny || aim_ == Aim::few || aim_ == Aim::subnormal || format.is_zero(sum)) && dice_.below(3) == 0) {
+    if ((aim_ == Aim::tiny || aim_ == Aim::few || aim_ == Aim::subnormal || format.is_zero(sum)) &&
+        dice_.below(3) == 0) {
       return at(least_exponent(type) - dice_.below(format.precision()));
     }
     switch (dice_.below(8)) {

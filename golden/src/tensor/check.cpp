@@ -87,7 +87,8 @@ class TensorChecker final : public WideChecker {
       text += fmt::format("; the nearest gives {} of the first {} mismatches: {}", nearest->mismatches_given,
                           std::min(mismatches_, ranked_mismatches), nearest->name);
     }
-    return text + fmt::format("\n`ptxact eval --explain --chip {}` with a row's form and sources shows its working", name_of(chip_));
+    return text + fmt::format("\n`ptxact eval --explain --chip {}` with a row's form and sources shows its working",
+                              name_of(chip_));
   }
 
   [[nodiscard]] std::vector<CoverageClass> coverage() const override {
