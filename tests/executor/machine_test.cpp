@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "probe.hpp"
 
 namespace ptxact::executor {
@@ -118,6 +120,17 @@ TEST(Launches, StopWhenProgressSaysSo) {
   fault_of(FaultKind::interrupted, [] {
     Probe{"again: bra again;", "grid 4"}.run({.progress = [](std::uint64_t, std::uint64_t) { return false; }});
   });
+}
+
+TEST(Launches, MayComeFromSeveralThreadsAtOnce) {
+  Memory memory;
+  const Program program(memory, header + ".global .u32 count; .entry bump { red.global.add.u32 [count], 1; }");
+  {
+    std::array<std::jthread, 4> hosts;
+    for (std::jthread& host : hosts)
+      host = std::jthread([&] { program.launch(program.kernels()[0], {.grid = {100}, .block = {50}}); });
+  }
+  EXPECT_EQ(*reinterpret_cast<const std::uint32_t*>(host_pointer(program.variables()[0].address)), 4 * 100 * 50);
 }
 
 TEST(Programs, RefuseOneKernelAndRunTheOthers) {

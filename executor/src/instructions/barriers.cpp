@@ -124,7 +124,7 @@ class Mbarrier {
 };
 
 template <class Run>
-void for_each_lane(Builder& builder, Step step, Run run) {
+void for_each_lane(Builder& builder, Step step, const Run& run) {
   builder.emit(std::move(step), [run](Warp& warp) {
     for (const int lane : warp.active()) run(warp, lane);
   });

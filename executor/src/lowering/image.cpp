@@ -172,9 +172,8 @@ void Image::survey(Definition& definition, const Operand& operand, bool is_calle
 }
 
 const Variable& Image::resolve(const Variable& variable) const {
-  if (variable.linkage == Linkage::internal) return variable;
   const auto found = exported_variables_.find(variable.name);
-  return found == exported_variables_.end() ? variable : *found->second;
+  return *(variable.linkage == Linkage::internal || found == exported_variables_.end() ? &variable : found->second);
 }
 
 std::optional<std::uint64_t> Image::address_of(const Variable& variable) const {

@@ -3,8 +3,6 @@
 // Workers take clusters in rising order and run each to its end. A worker whose clusters all wait for some other block
 // takes one more, up to what the chip holds at once. So blocks that wait for each other end, on any number of threads.
 #include <fmt/core.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <atomic>
 #include <chrono>
@@ -14,6 +12,7 @@
 #include <thread>
 
 #include "block.hpp"
+#include "cores.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -173,9 +172,8 @@ class Worker {
 
 void run(const Grid& grid) {
   Crew crew(grid);
-  const auto cores = [] { return static_cast<std::uint64_t>(tbb::this_task_arena::max_concurrency()); };
   const std::uint64_t workers =
-      crew.total == 1 ? 1 : std::min(crew.total, grid.launch.threads > 0 ? grid.launch.threads : cores());
+      crew.total == 1 ? 1 : std::min(crew.total, grid.launch.threads > 0 ? grid.launch.threads : core_count());
   // Blocks that may wait for each other must begin in order.
   if (!grid.code.polls) crew.batch = std::clamp<std::uint64_t>(crew.total / (32 * workers), 1, 64);
 
@@ -184,14 +182,13 @@ void run(const Grid& grid) {
   } else {
     // TBB orders the workers after this thread and before it again, but where ThreadSanitizer cannot see.
     static std::atomic<unsigned> handovers = 0;
-    const auto work = [&crew](std::uint64_t) {
+    const auto work = [](void* shared) {
       ++handovers;
-      Worker(crew).work();
+      Worker(*static_cast<Crew*>(shared)).work();
       ++handovers;
     };
     ++handovers;
-    tbb::this_task_arena::isolate(
-        [&] { tbb::parallel_for(std::uint64_t{0}, workers, work, tbb::simple_partitioner()); });
+    run_on_cores(workers, work, &crew);
     ++handovers;
   }
 
