@@ -131,7 +131,9 @@ def compare(executor: Executor) -> None:
         # PoCL is not exact, so this shows only that both did the same work.
         if np.isclose(our_result(), their_result(), rtol=1e-3, atol=1e-3).mean() < 0.99:
             sys.exit(f"{case.kernel}: the results differ")
-        print(f"| {case.kernel} | {mine * 1e3:.3g} | {other * 1e3:.3g} | {mine / other:.2g} | {case.target} |", flush=True)
+        print(
+            f"| {case.kernel} | {mine * 1e3:.3g} | {other * 1e3:.3g} | {mine / other:.2g} | {case.target} |", flush=True
+        )
 
 
 def scale(executor: Executor) -> None:

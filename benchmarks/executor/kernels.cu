@@ -82,7 +82,7 @@ KERNEL nbody(GLOBAL const float4* in, GLOBAL float* out) {
   for (int tile = 0; tile < BLOCKS; ++tile) {
     others[THREAD(0)] = in[tile * 256 + THREAD(0)];
     __syncthreads();
-    for (int j = 0; j < 256; ++j) {
+    for (int j = 0; j < 256; ++j) {  // NOLINT(modernize-loop-convert): OpenCL C has no other loop.
       const float4 other = others[j];
       const float dx = other.x - self.x;
       const float dy = other.y - self.y;
@@ -99,6 +99,7 @@ KERNEL nbody(GLOBAL const float4* in, GLOBAL float* out) {
 }
 
 KERNEL mandelbrot(GLOBAL const float* in, GLOBAL float* out) {
+  (void)in;
   const int column = BLOCK(0) * 16 + THREAD(0);
   const int row = BLOCK(1) * 16 + THREAD(1);
   const float step = 3.0f / (float)(BLOCKS * 16);

@@ -23,7 +23,11 @@ def probes(path: Path) -> Iterator[tuple[str, str, str]]:
         heading, body = part.split("\n", 1)
         body = re.sub(r"\bemit ([^;]+);", r"st.global.b32 [%out], \1; add.u64 %out, %out, 4;", body)
         name, _, launch = heading.partition(" ")
-        yield name, launch, (FOLDER / "frame.txt").read_text().replace("DECLARATIONS", declarations).replace("BODY", body)
+        yield (
+            name,
+            launch,
+            (FOLDER / "frame.txt").read_text().replace("DECLARATIONS", declarations).replace("BODY", body),
+        )
 
 
 def extent(launch: str, word: str, default: int) -> list[int]:

@@ -1,13 +1,14 @@
 // Why a launch was refused or stopped.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
 namespace ptxact::executor {
 
 /// Each value is CUDA's code for it, the same in `CUresult` and `cudaError_t`.
-enum class FaultKind {
+enum class FaultKind : std::uint16_t {
   invalid_launch = 1,         ///< The grid, block, shared bytes or parameters do not suit the kernel or the chip.
   illegal_address = 700,      ///< Outside every allocation, or outside the block's shared or the thread's local memory.
   out_of_resources = 701,     ///< The host ran out of memory.
