@@ -124,11 +124,12 @@ std::uint64_t read_value(SectionBuilder& builder, Role role, std::string_view di
   bool unknown = false;
   bool is_too_wide = false;
   int place = 0;
-  for (auto character = digits.rbegin(); character != digits.rend(); ++character) {
-    if (*character == '_') continue;
-    std::uint8_t digit = hex_digit_values[static_cast<unsigned char>(*character)];
+  for (std::string_view rest = digits; !rest.empty(); rest.remove_suffix(1)) {
+    const char character = rest.back();
+    if (character == '_') continue;
+    std::uint8_t digit = hex_digit_values[static_cast<unsigned char>(character)];
     if (digit == not_hex) {
-      if (!is_unknown_digit(*character)) fail("is not hexadecimal");
+      if (!is_unknown_digit(character)) fail("is not hexadecimal");
       unknown = true;
       digit = 1;
     }

@@ -50,7 +50,7 @@ struct Trait {
 
   /// Sorts by kind first.
   [[nodiscard]] constexpr std::uint64_t key() const {
-    const auto field = [](int value) { return static_cast<std::uint64_t>(value + 0x8000); };
+    const auto field = [](int value) { return static_cast<std::uint64_t>(value) + 0x8000; };
     return (std::uint64_t{static_cast<std::uint8_t>(kind)} << 56) | (field(amount) << 40) | (field(extra) << 24) |
            (std::uint64_t{static_cast<std::uint8_t>(path)} << 16) | field(detail);
   }
