@@ -55,8 +55,7 @@ Symbol symbol_for(const void* shadow);
 extern const Result bad_shape_result;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-inline void* pointer_to(Address address) {
-  return reinterpret_cast<void*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the device's addresses are the host's.
+inline void* pointer_to(Address address) { return reinterpret_cast<void*>(address); }
 
 }  // namespace ptxact::runtime

@@ -121,7 +121,7 @@ constexpr MemoryType on_host = MemoryType::host, on_device = MemoryType::device,
 
 }  // namespace
 
-const CUDA_MEMCPY3D& checked(const CUDA_MEMCPY3D& copy) {
+CUDA_MEMCPY3D checked(const CUDA_MEMCPY3D& copy) {
   current_context();
   if (is_empty(copy)) return copy;
   for (const Side& side : {source_of(copy), destination_of(copy)})
@@ -129,7 +129,7 @@ const CUDA_MEMCPY3D& checked(const CUDA_MEMCPY3D& copy) {
   return copy;
 }
 
-const Fill& checked(const Fill& fill) {
+Fill checked(const Fill& fill) {
   current_context();
   require(fill.elementSize == 1 || fill.elementSize == 2 || fill.elementSize == 4);
   if (fill.width == 0 || fill.height == 0) return fill;

@@ -1,6 +1,4 @@
 // Allocating memory of every kind, and saying what a pointer is.
-#include <cstring>
-
 #include "state.hpp"
 
 namespace ptxact::runtime {
@@ -67,7 +65,9 @@ Ordinal ordinal_of(CUmemLocation location) { return location.type == 1 ? locatio
 
 /// Memory that CUDA does not know has the value 0 for every attribute, and the ordinal -2.
 void write_attribute(void* data, PointerAttribute attribute, Address address) {
-  const auto write = [&](auto value) { std::memcpy(&at(static_cast<char*>(data)), &value, sizeof value); };
+  const auto write = [&](auto value) {
+    std::ranges::copy(std::as_bytes(std::span(&value, 1)), &at(static_cast<std::byte*>(data)));
+  };
   const std::optional<executor::Range> found = device().memory.find(address);
   const executor::Range range = found.value_or(executor::Range{});
   const Allocation* const allocation = allocation_holding(address);

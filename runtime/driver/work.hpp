@@ -52,8 +52,8 @@ using Work = std::variant<std::monostate, KernelWork, CUDA_MEMCPY3D, CUDA_MEMSET
 
 // These check a request when it is made, as CUDA does, and not when its graph runs.
 KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes = {});
-const CUDA_MEMCPY3D& checked(const CUDA_MEMCPY3D& copy);
-const CUDA_MEMSET_NODE_PARAMS& checked(const CUDA_MEMSET_NODE_PARAMS& fill);
+CUDA_MEMCPY3D checked(const CUDA_MEMCPY3D& copy);
+CUDA_MEMSET_NODE_PARAMS checked(const CUDA_MEMSET_NODE_PARAMS& fill);
 
 void perform(const Work& work);
 void perform(const KernelWork& work);

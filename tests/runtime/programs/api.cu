@@ -13,7 +13,7 @@ namespace cg = cooperative_groups;
 
 __device__ int table[4] = {1, 2, 3, 4};
 __constant__ int factor = 5;
-__managed__ int total = 7;
+__device__ __managed__ int total = 7;
 
 extern "C" __global__ void add(int* values, int amount) { values[threadIdx.x] += amount; }
 __global__ void times(int* values, int amount) { values[threadIdx.x] *= amount; }
@@ -476,9 +476,8 @@ int main(int argc, char** argv) {
        [] { add<<<1, 1>>>(reinterpret_cast<int*>(reinterpret_cast<char*>(numbers()) + 2), 1), show_fault(); }},
       {"assert", [] { insist<<<1, 1>>>(0), show_fault(); }},
       {"trap", [] { stop<<<1, 1>>>(), show_fault(); }}};
-  if (argc == 2 && groups.count(argv[1]) != 0) {
-    groups.find(argv[1])->second();
-  } else {
-    for (const auto& group : groups) std::puts(group.first.c_str());
+  for (const auto& [name, run] : groups) {
+    if (argc == 1) std::puts(name.c_str());
+    if (argc == 2 && name == argv[1]) run();
   }
 }
