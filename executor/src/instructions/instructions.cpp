@@ -88,17 +88,11 @@ const std::unordered_map<std::string_view, void (*)(Builder&)> lowerings{
 };
 
 const std::unordered_map<std::string_view, std::string_view> refused{
-    {"clusterlaunchcontrol", "the cancelling of clusters"},
-    {"istypep", "textures and surfaces"},
-    {"multimem", "memory that spans several GPUs"},
-    {"suld", "textures and surfaces"},
-    {"suq", "textures and surfaces"},
-    {"sured", "textures and surfaces"},
-    {"sust", "textures and surfaces"},
-    {"tcgen05", "tensor memory"},
-    {"tex", "textures and surfaces"},
-    {"tld4", "textures and surfaces"},
-    {"txq", "textures and surfaces"},
+    {"istypep", "textures and surfaces"}, {"multimem", "memory that spans several GPUs"},
+    {"suld", "textures and surfaces"},    {"suq", "textures and surfaces"},
+    {"sured", "textures and surfaces"},   {"sust", "textures and surfaces"},
+    {"tcgen05", "tensor memory"},         {"tex", "textures and surfaces"},
+    {"tld4", "textures and surfaces"},    {"txq", "textures and surfaces"},
 };
 
 /// Copies and warpgroup products are done at once, so waiting for them takes nothing. The checks still watch for it.

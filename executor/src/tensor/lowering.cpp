@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cancelling.hpp"
+
 namespace ptxact::executor {
 namespace tensor {
 
@@ -71,10 +73,15 @@ void require_whole_warp(const Warp& warp) {
 
 bool lower_tensor_instruction(StepBuilder& builder) {
   constexpr std::pair<std::string_view, void (*)(StepBuilder&)> families[] = {
-      {"mma", tensor::lower_mma},           {"wmma", tensor::lower_wmma},
-      {"wgmma", tensor::lower_wgmma},       {"ldmatrix", tensor::lower_ldmatrix},
-      {"stmatrix", tensor::lower_stmatrix}, {"movmatrix", tensor::lower_movmatrix},
-      {"cp", tensor::lower_copy},           {"tensormap", tensor::lower_tensormap}};
+      {"mma", tensor::lower_mma},
+      {"wmma", tensor::lower_wmma},
+      {"wgmma", tensor::lower_wgmma},
+      {"ldmatrix", tensor::lower_ldmatrix},
+      {"stmatrix", tensor::lower_stmatrix},
+      {"movmatrix", tensor::lower_movmatrix},
+      {"cp", tensor::lower_copy},
+      {"tensormap", tensor::lower_tensormap},
+      {"clusterlaunchcontrol", tensor::lower_cancelling}};
   for (const auto& [name, lower] : families) {
     if (name != builder.instruction().name()) continue;
     lower(builder);
