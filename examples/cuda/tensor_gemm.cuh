@@ -59,7 +59,9 @@ __global__ void kernel(const Arguments<Mainloop> in) {
   using Atom = typename Mainloop::Atom;
   if constexpr (Atom::is_available) {
     // Four neighbouring threads share rows `row` and `row + 8` of A and D, and row `column` of B.
-    const ptxact::Index3 tile = Swizzle::swizzle(blockIdx, gridDim);
+    const uint3 block = blockIdx;
+    const dim3 grid = gridDim;
+    const ptxact::Index3 tile = Swizzle::swizzle(block, grid);
     const int in_quad = threadIdx.x % 4;
     const int row = (tile.y * 16) + (threadIdx.x / 4);
     const int first_column = ((tile.x * warps) + threadIdx.y) * 8;
