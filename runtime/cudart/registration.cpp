@@ -135,6 +135,7 @@ PTXACT_API const char* cudaGetErrorString(Result result) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the toolkit's crt/host_runtime.h declares these.
 
+// NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): it runs before `main`, and has no way to fail.
 PTXACT_API void** __cudaRegisterFatBinary(void* wrapper) { return reinterpret_cast<void**>(new FatBinary{wrapper}); }
 
 PTXACT_API void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}

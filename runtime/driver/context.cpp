@@ -172,6 +172,7 @@ PTXACT_API Result cuInit(unsigned flags) {
   return guarded([&] {
     require(flags == 0);
     if (the_device != nullptr) return;
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` handles it.
     the_device = new Device{Settings::from_environment(), getpid()};
     Device& gpu = *the_device;
     if (!gpu.settings.findings_file.empty()) gpu.memory.start_checking();

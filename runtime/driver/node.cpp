@@ -58,6 +58,7 @@ KernelRequest widened(const CUDA_KERNEL_NODE_PARAMS_v1* request) {
 
 void set_kernel(KernelWork& work, const KernelRequest& request) {
   std::vector<CUlaunchAttribute> kept;
+  kept.reserve(work.attributes.size());
   for (const auto& [id, value] : work.attributes) kept.push_back({id, value});
   work = kernel_work(request, kept);
 }
