@@ -3,8 +3,24 @@ if(NOT PTXACT_PRECOMPILE_HEADERS)
   return()
 endif()
 
-set(common_headers <algorithm> <filesystem> <functional> <map> <memory> <optional> <set> <span> <sstream> <string>
+# <filesystem> is not for all, since it brings a std::quoted that would take the place of the parser's.
+set(common_headers <algorithm> <functional> <map> <memory> <optional> <set> <span> <sstream> <string>
   <unordered_map> <variant> <vector>)
+
+# Code that runs once a command builds in 60% of the time at -Og, which unlike -O0 can use the optimised header.
+set(cold_options -Og -Wno-maybe-uninitialized)
+function(ptxact_mark_cold target)
+  get_target_property(folder ${target} SOURCE_DIR)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE patterns)
+  file(GLOB sources ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/(main|json)\\.cpp$")  # These are slow even so, and stay at -O0.
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES COMPILE_OPTIONS "${cold_options}")
+endfunction()
+if(PTXACT_BUILD_TOOLS)
+  ptxact_mark_cold(ptxact_cli *.cpp)
+  ptxact_mark_cold(ptxact_golden src/files/*report.cpp src/files/manifest.cpp)
+  ptxact_mark_cold(ptxact_properties src/report/*.cpp src/journal.cpp src/run.cpp src/verify/subjects.cpp src/verify/verify.cpp)
+endif()
 
 # A precompiled header serves only C++ files that have their target's flags.
 function(ptxact_skip_odd_sources target)
@@ -16,16 +32,19 @@ function(ptxact_skip_odd_sources target)
     endif()
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder} NORMALIZE)
     get_source_file_property(options ${source} TARGET_DIRECTORY ${target} COMPILE_OPTIONS)
-    if(options OR NOT source MATCHES "\\.cpp$")
+    if((options AND NOT options STREQUAL cold_options) OR NOT source MATCHES "\\.cpp$")
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
 endfunction()
 
-foreach(target ptxact_golden ptxact_properties ptxact_cli ptxact_executor)
+foreach(target ptxact_golden ptxact_properties ptxact_cli ptxact_executor ptxact_driver)
   if(TARGET ${target})
     target_precompile_headers(${target} PRIVATE ${common_headers} <fmt/format.h> <fmt/ranges.h>)
     ptxact_skip_odd_sources(${target})
+    if(NOT target MATCHES "executor|driver")
+      target_precompile_headers(${target} PRIVATE <filesystem>)
+    endif()
   endif()
 endforeach()
 
@@ -37,7 +56,7 @@ if(suites)
   find_package(GTest REQUIRED)
   target_link_libraries(ptxact_test_headers PRIVATE GTest::gmock GTest::gtest_main)
   target_compile_options(ptxact_test_headers PRIVATE -O0)
-  target_precompile_headers(ptxact_test_headers PRIVATE ${common_headers} <gmock/gmock.h>)
+  target_precompile_headers(ptxact_test_headers PRIVATE ${common_headers} <filesystem> <gmock/gmock.h>)
 endif()
 foreach(target IN LISTS suites)
   target_precompile_headers(${target} REUSE_FROM ptxact_test_headers)
