@@ -14,7 +14,8 @@ class Motion {
         values_(rewriter.values),
         can_sink_(values_.steps.size()),
         loop_blocks_before_(values_.flow.order.size() + 1) {
-    for (auto i = values_.order.rbegin(); i != values_.order.rend(); ++i) can_sink_[*i] = is_needed_only_later(*i);
+    std::for_each(values_.order.rbegin(), values_.order.rend(),
+                  [&](Index i) { can_sink_[i] = is_needed_only_later(i); });
     for (std::size_t rank = 0; rank < values_.flow.order.size(); ++rank) {
       loop_blocks_before_[rank + 1] =
           loop_blocks_before_[rank] + (values_.flow.blocks[values_.flow.order[rank]].in_loop ? 1 : 0);

@@ -100,17 +100,17 @@ void read_assembler_flags(std::string_view command_line, RewriteOptions& options
   }
 }
 
-std::vector<Rewrite> rewrite(Module& module, std::size_t index, const RewriteOptions& options) {
+std::vector<Rewrite> rewrite(Module& module, std::size_t function, const RewriteOptions& options) {
   if (std::ranges::find(known_assemblers, options.assembler) == std::end(known_assemblers)) {
     throw InputError(fmt::format("the rewrites of ptxas '{}' are not known: choose one of {}", options.assembler,
                                  fmt::join(known_assemblers, ", ")));
   }
-  Function& function = module.functions.at(index);
-  if (options.assembler == "none" || !options.optimise || module.debug || !rewrites::has_floats(function)) return {};
-  rewrites::end_with_return(function);
-  const std::set<rewrites::Index> local_slots = rewrites::promote_local_memory(function);
-  const std::vector<rewrites::Expansion> expansions = rewrites::expand_divisions(function);
-  rewrites::Rewriter rewriter(function, options, module.target);
+  Function& changed = module.functions.at(function);
+  if (options.assembler == "none" || !options.optimise || module.debug || !rewrites::has_floats(changed)) return {};
+  rewrites::end_with_return(changed);
+  const std::set<rewrites::Index> local_slots = rewrites::promote_local_memory(changed);
+  const std::vector<rewrites::Expansion> expansions = rewrites::expand_divisions(changed);
+  rewrites::Rewriter rewriter(changed, options, module.target);
   rewrites::settle_constants(rewriter, expansions);
   rewrites::apply_identities(rewriter);
   rewrites::invert_powers(rewriter);
