@@ -1,5 +1,5 @@
 # Cross-compiles for AArch64 Linux with Debian's compiler, and runs the tests under qemu-user.
-# CMAKE_FIND_ROOT_PATH names a folder that holds arm64 builds of Highway, TBB and GoogleTest.
+# CMAKE_FIND_ROOT_PATH names a folder that holds arm64 builds of Highway and GoogleTest.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

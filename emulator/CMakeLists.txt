@@ -7,7 +7,6 @@ if(NOT PTXACT_BUILD_LIBRARY)
   return()
 endif()
 find_package(hwy 1.0.3 REQUIRED)
-find_package(TBB REQUIRED)
 
 # The kernels set the rounding mode themselves and count on each operation rounding as written.
 set(kernel_sources src/simd/avx2.cpp src/simd/avx512.cpp src/simd/neon.cpp
@@ -36,11 +35,11 @@ add_library(ptxact_emulator STATIC
   src/tensor/tile.cpp
   src/value.cpp
   ${kernel_sources})
-target_link_libraries(ptxact_emulator PUBLIC ptxact_model PRIVATE hwy::hwy TBB::tbb)
+target_link_libraries(ptxact_emulator PUBLIC ptxact_model PRIVATE hwy::hwy)
 target_compile_definitions(ptxact_emulator PUBLIC PTXACT_LINKS_MODEL)
 set_source_files_properties(src/c_interface.cpp PROPERTIES COMPILE_DEFINITIONS PTXACT_VERSION="${PROJECT_VERSION}")
 
 add_library(ptxact_shared SHARED $<TARGET_OBJECTS:ptxact_emulator>)
-target_link_libraries(ptxact_shared PUBLIC ptxact_model PRIVATE hwy::hwy TBB::tbb)
+target_link_libraries(ptxact_shared PUBLIC ptxact_model PRIVATE hwy::hwy)
 set_target_properties(ptxact_shared PROPERTIES
   OUTPUT_NAME ptxact VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,8 +1,8 @@
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
+#include <atomic>
 #include <bit>
+#include <future>
 #include <ptxact/tensor/step.hpp>
+#include <thread>
 
 #include "elements.hpp"
 
@@ -106,16 +106,18 @@ void multiply_on_threads(const TensorForm& form, const TensorUnit& unit, const M
   const auto blocks = [&] { return groups_begun(matrices.m, rows) * groups_begun(matrices.n, columns); };
   while (blocks() < std::size_t{8} * threads && rows > 32) (rows < columns ? columns : rows) /= 2;
   const std::size_t across = groups_begun(matrices.n, columns);
-  tbb::task_arena(threads).execute([&] {
-    tbb::parallel_for(
-        std::size_t{0}, blocks(),
-        [&](std::size_t block) {
-          multiply_tile(
-              form, unit,
-              tensor::block_of(form, matrices, block / across * rows, block % across * columns, rows, columns));
-        },
-        tbb::simple_partitioner());
-  });
+  // The standard library's threads, since projects that build libptxact need no package but Highway.
+  std::atomic<std::size_t> next = 0;
+  const auto take_blocks = [&] {
+    for (std::size_t block = next++; block < blocks(); block = next++) {
+      multiply_tile(form, unit,
+                    tensor::block_of(form, matrices, block / across * rows, block % across * columns, rows, columns));
+    }
+  };
+  std::vector<std::future<void>> others(threads - 1);
+  for (std::future<void>& other : others) other = std::async(std::launch::async, take_blocks);
+  take_blocks();
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace
@@ -125,7 +127,7 @@ void matmul(const TensorForm& form, const Matrices& matrices, const MatmulOption
   if (options.threads < 0) throw InputError("threads must be 0, for every core, or more");
   require_matrices(form, matrices);
   if (matrices.m == 0 || matrices.n == 0) return;
-  const int cores = tbb::this_task_arena::max_concurrency();
+  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
   const int threads = options.threads == 0 ? cores : std::min(options.threads, cores);
   if (form.sparse && matrices.metadata.data == nullptr) {
     return multiply_on_threads(form, unit, Compressed(form, matrices).matrices(), threads);
