@@ -33,7 +33,10 @@ void pass_on(int signal, siginfo_t* origin, void* /*context*/) {
 }
 
 void start(const Words& command, const posix_spawn_file_actions_t* actions) {
+  sigset_t passed_on;
+  sigemptyset(&passed_on);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    sigaddset(&passed_on, signal);
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;
@@ -41,11 +44,20 @@ void start(const Words& command, const posix_spawn_file_actions_t* actions) {
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(signal, &action, nullptr);
   }
+  // The child may run before its number is known here, so signals wait until then.
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &passed_on, &before);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &before);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t process = 0;
   const int error =
-      posix_spawnp(&process, command.front().c_str(), actions, nullptr, pointers_to(command).data(), environ);
+      posix_spawnp(&process, command.front().c_str(), actions, &attributes, pointers_to(command).data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  if (error == 0) child = process;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0) cannot_run(command, error);
-  child = process;
 }
 
 int wait_for_child() {

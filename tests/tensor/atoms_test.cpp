@@ -47,7 +47,7 @@ static_assert(ptxact::block_scaled_mainloop<tensor_gemm::Nvfp4Mainloop>);
 
 TEST(MmaAtoms, GiveWhatTheGpuGave) {
   std::ifstream file(PTXACT_RECORDED_ATOMS);
-  if (!file) GTEST_SKIP() << "no recording: run atom_probe.cu on an sm_90 GPU, into " PTXACT_RECORDED_ATOMS;
+  ASSERT_TRUE(file) << PTXACT_RECORDED_ATOMS;
   std::string recorded;
   for (std::string line; std::getline(file, line);) recorded += line.starts_with('#') ? "" : line + "\n";
   EXPECT_EQ(atom_probe::report(), recorded);
