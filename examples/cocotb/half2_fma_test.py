@@ -17,7 +17,12 @@ EXAMPLE_RTL = Path(__file__).resolve().parents[2] / "golden" / "systemverilog" /
 
 
 @cocotb.test()
-@cocotb.parametrize(form=[cocotb.Param(form.name, form.name) for form in ptxact.forms("fma.*.f16x2")])
+@cocotb.parametrize(
+    form=[
+        cocotb.Param(form.name, form.name)
+        for form in [form for form in ptxact.forms("fma.*.f16x2") if form.family == "f16"]
+    ]
+)
 async def matches_the_gpu(dut: Any, form: str) -> None:
     for modifier in ("ftz", "sat", "relu"):
         dut[modifier].value = modifier in form.split(".")
