@@ -40,7 +40,7 @@ void read_binary_rows(SectionBuilder& builder, std::span<const BinaryField> fiel
                              builder.form().name, row_bytes));
     }
     input.skip(row_bytes, 1);
-    read_binary_row(builder, fields, bytes.data());
+    read_binary_row(builder, fields, bytes.data());  // NOLINT(*-stringview-data-usage): its length was checked.
   }
 }
 
