@@ -96,6 +96,7 @@ TEST_F(Check, ReadsDumpsAsSimulatorsWriteThem) {
            "@0 3c00 3c00 4000\n@1 4000 3c00 4201\n@2 0001 0002 0003\n",
            "/* a\n0000 0000 1234\n*/ 3c00 /* b */ 3c00 4000\n4000 3c00 4201 /**/\n0001 0002 0003 // /* open\n",
            "from out/*.hex\n3c00 3c00 4000\n4000 3c00 4201\n0001 0002 0003\n",
+           // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one transcript, on several lines.
            "# vsim -c tb\n# Start time: 10:00:00 on Dec 26,2026\n# //  Questa\n# Loading work.tb(fast)\nrun -all\n"
            "# 3c00 3c00 4000\n# 4000 3c00 4201\n# 0001 0002 0003\n# ** Note: $finish    : tb.sv(13)\n"
            "#    Time: 1 us  Iteration: 0  Instance: /tb\n# End time: 10:00:01\n# Errors: 0, Warnings: 0\n",

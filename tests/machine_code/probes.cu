@@ -41,7 +41,7 @@ extern "C" {
 
 __global__ void unguarded_pairs(std::uint64_t* memory) {
   iterate(memory, [](auto a, auto b, auto c) {
-    return unguarded_twin<named_id<"add.rn.f32x2">>(unguarded_twin<named_id<"mul.rn.f32x2">>(a, b, 0), c, 0);
+    return unguarded_twin<named_id<"add.rn.f32x2">>({unguarded_twin<named_id<"mul.rn.f32x2">>({a, b}), c});
   });
 }
 
