@@ -16,6 +16,15 @@ struct Operands {
   std::uint64_t d = 0;
   std::uint64_t e = 0;
 
+ private:
+  // Above its callers, or Clang does not have its body in constant expressions.
+  template <class Self>
+  PTXACT_INLINE static constexpr auto pick(Self& self, int source) -> decltype((self.a)) {
+    if (source < 2) return source == 0 ? self.a : self.b;
+    return source == 2 ? self.c : (source == 3 ? self.d : self.e);
+  }
+
+ public:
   PTXACT_INLINE constexpr std::uint64_t& operator[](int source) { return pick(*this, source); }
   PTXACT_INLINE constexpr std::uint64_t operator[](int source) const { return pick(*this, source); }
   friend constexpr bool operator==(const Operands&, const Operands&) = default;
@@ -28,13 +37,6 @@ struct Operands {
   template <std::size_t Source>
   PTXACT_INLINE constexpr const std::uint64_t& get() const {
     return pick(*this, Source);
-  }
-
- private:
-  template <class Self>
-  PTXACT_INLINE static constexpr auto pick(Self& self, int source) -> decltype((self.a)) {
-    if (source < 2) return source == 0 ? self.a : self.b;
-    return source == 2 ? self.c : (source == 3 ? self.d : self.e);
   }
 };
 
