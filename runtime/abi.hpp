@@ -14,9 +14,9 @@
 // The test of the declarations defines both, to read our functions beside the toolkit's.
 #ifndef PTXACT_API
 #define PTXACT_API extern "C" __attribute__((nothrow, visibility("default")))
-#define PTXACT_ALIAS(alias, name) \
-  PTXACT_API decltype(name) alias \
-      __attribute__((__alias__(BOOST_PP_STRINGIZE(name))));  // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `alias` is a declarator.
+#define PTXACT_ALIAS(alias, name) PTXACT_API decltype(name) alias __attribute__((__alias__(BOOST_PP_STRINGIZE(name))));
+// NOLINTEND(bugprone-macro-parentheses)
 #endif
 
 /// Gives functions of this file a second name, such as the `_ptsz` one that `--default-stream per-thread` calls.
