@@ -29,7 +29,9 @@ int main(int count, char**) {
 @needs_nvcc
 class Runtime(EmulationTest):
     def test_each_call_gives_what_a_gpu_gave(self):
-        self.build("nvcc", "-arch=native", PROGRAMS / "api.cu", "-o", "api", "-lcuda")
+        # For `native`, nvcc loads the stand-in driver, which it cannot do with a sanitized one.
+        target = "-arch=sm_90" if PRELOAD else "-arch=native"
+        self.build("nvcc", target, PROGRAMS / "api.cu", "-o", "api", "-lcuda")
         printed = "".join(f"== {group}\n{self.emulate('./api', group)}" for group in self.emulate("./api").split())
         self.assertEqual(printed, (RECORDED / f"api-{nvcc_major()}.txt").read_text())
 
