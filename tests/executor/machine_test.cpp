@@ -28,9 +28,8 @@ std::string fault_of(FaultKind kind, const std::function<void()>& run) {
 
 /// Both engines must give the same one.
 std::string fault_of(FaultKind kind, const Probe& probe) {
-  const std::string message = fault_of(kind, [&] { probe.run({.threads = 1, .patience_seconds = 0.02}); });
-  const std::string plain =
-      fault_of(kind, [&] { probe.run({.threads = 1, .engine = Engine::plain, .patience_seconds = 0.02}); });
+  const std::string message = fault_of(kind, [&] { probe.run({.threads = 1}); });
+  const std::string plain = fault_of(kind, [&] { probe.run({.threads = 1, .engine = Engine::plain}); });
   EXPECT_EQ(plain.substr(plain.find('\n') + 1), message.substr(message.find('\n') + 1));
   return message;
 }
@@ -77,7 +76,15 @@ TEST(Faults, ComeFromEachKindOfBadAccessAndJump) {
       {deadlock, "shr.u32 %r0, %t, 5; bar.sync %r0;", "thread (0, 0, 0) and 63 more at `bar.sync %r0`"},
       {deadlock, "setp.eq.u32 %p0, %t, 0; @%p0 bar.warp.sync -1; bar.sync 0;", "at `@%p0 bar.warp.sync"},
       {deadlock, "spin: ld.volatile.global.u32 %r0, [%zeros]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;",
-       "spun on memory"},
+       "spins on memory"},
+      {deadlock,
+       "mov.u32 %r1, 0; spin: add.u32 %r1, %r1, 1; nanosleep.u32 20; ld.volatile.global.u32 %r0, [%zeros];"
+       "setp.eq.u32 %p0, %r0, 0; @%p0 bra spin; emit %r1;",
+       "spins on memory"},
+      {deadlock,
+       "mov.u32 %r1, 0; spin: add.u32 %r1, %r1, 1; rem.u32 %r1, %r1, 7; mad.wide.u32 %rd0, %r1, 4, %zeros;"
+       "ld.volatile.global.u32 %r0, [%rd0]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;",
+       "spins on memory"},
       {deadlock,
        "mbarrier.init.shared.b64 [words], 1; spin: mbarrier.try_wait.parity.shared.b64 %p0, [words], 0; @!%p0 bra "
        "spin;",
@@ -131,9 +138,54 @@ TEST(Faults, AGridBarrierEndsOnlyIfTheChipHoldsEveryBlock) {
   fault_of(FaultKind::cooperative_too_large,
            [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .cooperative = true}); });
   EXPECT_THAT(
-      fault_of(FaultKind::deadlock,
-               [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .threads = 1, .patience_seconds = 0.05}); }),
+      fault_of(FaultKind::deadlock, [&] { barrier_of(133).run({.dynamic_shared_bytes = shared, .threads = 1}); }),
       HasSubstr("sm_90 holds no more blocks at once"));
+}
+
+TEST(Deadlocks, AreNotFoundInALoopThatPollsAndWillEnd) {
+  const std::string poll = "ld.volatile.global.u32 %r0, [%zeros]; setp.ne.u32 %p0, %r0, 0; @%p0 ret;";
+  // Each keeps its count in another place.
+  const std::string loops[] = {
+      "mov.u32 %r1, 0; spin:" + poll + "add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 9000; @%p0 bra spin;",
+      ".local .u32 n; spin:" + poll +
+          "ld.local.u32 %r1, [n]; add.u32 %r1, %r1, 1; st.local.u32 [n], %r1; setp.lt.u32 %p0, %r1, 9000; @%p0 bra "
+          "spin;",
+      "spin:" + poll + "mov.u32 %r1, %clock; setp.lt.u32 %p0, %r1, 9000000; @%p0 bra spin;",
+      "mov.u32 %r1, 0; outer: mov.u32 %r2, 0; spin:" + poll +
+          "add.u32 %r2, %r2, 1; setp.lt.u32 %p0, %r2, 16; @%p0 bra spin;"
+          "add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 600; @%p0 bra outer;"};
+  for (const std::string& loop : loops) {
+    for (const Engine engine : {Engine::fast, Engine::plain})
+      EXPECT_EQ((Probe{loop + "emit 5;", "grid 2 block 2"}.run({.engine = engine})[0]), 5) << loop;
+  }
+}
+
+TEST(Deadlocks, AreNotFoundWhileTheHostMayWrite) {
+  const Probe probe{"spin: ld.volatile.global.u32 %r0, [%zeros]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin; emit %r0;"};
+  int questions = 0;
+  // The write comes just before the answer that no more will.
+  const auto host = [&](std::span<const std::uint64_t> polled) {
+    if (++questions == 5) *reinterpret_cast<std::uint32_t*>(host_pointer(polled.front())) = 7;
+    return questions < 5;
+  };
+  EXPECT_EQ(probe.run({.others_may_write = host})[0], 7);
+}
+
+TEST(SmallAtomics, MayUseTheWholeWordAtTheEndOfAnAllocation) {
+  const auto run = [](const std::string& body) {
+    Memory memory;
+    const Program program(memory, header +
+                                      ".global .align 4 .u8 g[6] = {1, 2, 3, 4, 5, 6}; .entry k { .reg .b32 a, b;" +
+                                      ".shared .align 4 .u8 s[5];" + body + "}");
+    program.launch(program.kernels()[0], {});
+    return *reinterpret_cast<const std::uint16_t*>(host_pointer(program.variables()[0].address + 4));
+  };
+  EXPECT_EQ(run("ld.global.u32 a, [g+4]; add.u32 b, a, 0x100; atom.global.cas.b32 a, [g+4], a, b;"), 0x0705);
+  EXPECT_EQ(run("red.shared.or.b32 [s+4], 9; ld.shared.u8 a, [s+4]; st.global.u8 [g+4], a;"), 0x0609);
+  for (const char* body :
+       {"red.global.or.b32 [g+4], 0x10000;", "red.global.or.b32 [g+8], 0;", "ld.global.u32 a, [g+4];",
+        "red.global.or.b32 [g], 0; st.global.u32 [g+4], 0;", "red.shared.or.b32 [s+4], 0x100;"})
+    fault_of(FaultKind::illegal_address, [&] { run(body); });
 }
 
 TEST(Launches, AreRefusedIfTheirShapeDoesNotSuit) {

@@ -13,9 +13,7 @@ using testing::HasSubstr;
 std::vector<std::string> findings_of(const Probe& probe, Engine engine) {
   std::vector<std::string> findings;
   try {
-    probe.run({.engine = engine, .patience_seconds = 0.05, .findings = [&](std::string_view finding) {
-                 findings.emplace_back(finding);
-               }});
+    probe.run({.engine = engine, .findings = [&](std::string_view finding) { findings.emplace_back(finding); }});
   } catch (const Fault& fault) {
     findings.emplace_back(fault.what());
   }

@@ -88,6 +88,20 @@ std::uint64_t apply(std::byte* bytes, std::size_t size, const Update& update, st
   });
 }
 
+[[noreturn]] void refuse_outside(const Warp& warp, int lane, const Place& word) {
+  const Fault problem = warp.block().spaces.explain(word, 4, Access::update);
+  warp.fault(lane, problem.kind(), problem.what());
+}
+
+/// Faults instead of changing the part of a word that is outside its allocation.
+Update kept_inside(const Update& update, const Warp& warp, int lane, const Place& word) {
+  return [&, lane](std::uint64_t old, std::uint64_t b, std::uint64_t c) {
+    const std::uint64_t fresh = update(old, b, c);
+    if (((fresh ^ old) & word.outside) != 0) refuse_outside(warp, lane, word);
+    return fresh;
+  };
+}
+
 /// The step reads the address, each element's `b` and, for `cas`, each one's `c`. It writes the old elements, if any.
 struct Atomic {
   Address address;
@@ -105,6 +119,7 @@ struct Atomic {
     const std::size_t size = elements * element_size;
     const Place place =
         block.access(warp.thread(lane), address.space, warp.address(address, lane), size, size, Access::update);
+    if (place.outside != 0 && elements != 1) refuse_outside(warp, lane, place);
     std::array<std::uint64_t, 8> b{};
     std::array<std::uint64_t, 8> c{};
     std::array<std::uint64_t, 8> old{};
@@ -121,8 +136,12 @@ struct Atomic {
       if (changed) store_words(place.host, reinterpret_cast<const std::byte*>(fresh.data()), size);
     } else {
       const Update& update = place.space == Space::global ? in_global : in_shared;
-      for (std::uint32_t i = 0; i < elements; ++i)
-        old[i] = apply(place.host + i * element_size, element_size, update, b[i], c[i], changed);
+      for (std::uint32_t i = 0; i < elements; ++i) {
+        std::byte* const element = place.host + i * element_size;
+        old[i] = place.outside == 0
+                     ? apply(element, element_size, update, b[i], c[i], changed)
+                     : apply(element, element_size, kept_inside(update, warp, lane, place), b[i], c[i], changed);
+      }
     }
     for (std::uint32_t i = 0; returns && i < elements; ++i) warp.write({i}, lane, old[i]);
     if (changed) block.scheduler.note_write();
@@ -174,6 +193,7 @@ void lower_atomic(Builder& builder) {
   }
   atomic.elements = static_cast<std::uint32_t>(atomic.is_wide ? 2 : count);
   atomic.element_size = std::min(type.bits / 8, 8);
+  builder.context().code.has_word_atomics |= count == 1 && type.bits == 32 && type.kind != DataType::Kind::floating;
   atomic.in_global =
       update_of(builder, operation, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
   atomic.in_shared = update_of(builder, operation, type_name, Adder::instruction);

@@ -13,7 +13,10 @@ namespace {
 template <class Function>
 using Table = std::map<std::string_view, Function>;
 
-std::uint64_t tick(Block& block) { return block.clock += 1024; }
+std::uint64_t tick(Block& block) {
+  ++block.clock_readings;
+  return block.clock += 1024;
+}
 
 /// The hardware gives shared memory in these units.
 std::uint64_t total_shared(const Block& block) {

@@ -101,6 +101,7 @@ Place Block::access(int thread, Space space, std::uint64_t address, std::size_t 
           fmt::format("{} address {:#x} is not a multiple of {}", name_of(place.space), place.address, alignment));
   }
   Place place = spaces.find(space, address, size, kind);
+  if (place.host == nullptr && size == 4 && kind != Access::write) place = find_part_of_word(space, address, kind);
   if (place.host == nullptr) {
     const Fault problem = spaces.explain(place, size, kind);
     fault(thread, problem.kind(), problem.what());
@@ -114,11 +115,25 @@ Place Block::access(int thread, Space space, std::uint64_t address, std::size_t 
   return place;
 }
 
+/// An atomic on 8 or 16 bits loads and updates the whole aligned word, which may reach out of the allocation.
+Place Block::find_part_of_word(Space space, std::uint64_t address, Access kind) {
+  Place word = spaces.resolve(space, address);
+  const bool may_be_atomic = grid.code.has_word_atomics && (step_->role == Role::atomic || step_->role == Role::load);
+  if (!may_be_atomic || (word.space != Space::global && word.space != Space::shared)) return word;
+  for (int i = 0; i < 4; ++i) {
+    std::byte* const byte = spaces.find(space, address + i, 1, kind).host;
+    if (byte != nullptr) word.host = byte - i;
+    if (byte == nullptr) word.outside |= 0xffU << (8 * i);
+  }
+  return word;
+}
+
 void Block::note_poll(const Place& place, Poll poll) {
   if (place.space != Space::global && place.space != Space::shared) return;
   scheduler.note_poll(poll);
-  cluster.polled_addresses += place.address;
-  cluster.polled_global |= place.space == Space::global;
+  if (place.space != Space::global) return;
+  cluster.polled_global = true;
+  if (cluster.polled_addresses != nullptr && place.host != nullptr) cluster.polled_addresses->insert(place.address);
 }
 
 void Block::exit() {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -61,11 +62,13 @@ class Block {
   Meetings meetings;
   /// What `%clock64` reads. It moves when it is read, so that delays end and every run is the same.
   std::uint64_t clock = 0;
+  std::uint64_t clock_readings = 0;
   /// Threads that have arrived at the cluster's barrier, and those of them that wait there.
   ThreadSet at_cluster_barrier;
   ThreadSet awaiting_cluster;
 
  private:
+  Place find_part_of_word(Space space, std::uint64_t address, Access kind);
   bool select_threads(const Step& step);
   void run_watched(const Step& step);
 
@@ -84,7 +87,7 @@ class Cluster {
     bool finished = false;
     /// Every thread that can run is spinning, and some on global memory, which another block may have to change.
     bool awaits_others = false;
-    /// They spin, on the same addresses as before, and have changed no memory.
+    /// They spin, and have changed no memory.
     bool idle = false;
   };
 
@@ -105,11 +108,9 @@ class Cluster {
   std::string output;
 
   /// Of this turn.
-  std::uint64_t polled_addresses = 0;
   bool polled_global = false;
-
- private:
-  std::uint64_t polled_before_ = 0;
+  /// If set, it gets the global addresses that are polled.
+  std::set<std::uint64_t>* polled_addresses = nullptr;
 };
 
 }  // namespace ptxact::executor

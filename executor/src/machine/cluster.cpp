@@ -16,7 +16,6 @@ Cluster::Cluster(const Grid& launched) : grid(launched), shared(grid.shared_stri
 void Cluster::start(std::uint64_t index_in_grid) {
   index = index_in_grid;
   position = point_in(grid.clusters, index);
-  polled_before_ = 0;
   const Dim3 size = grid.cluster;
   for (const auto& block : blocks) {
     const Dim3 inner = point_in(size, block->rank);
@@ -26,7 +25,6 @@ void Cluster::start(std::uint64_t index_in_grid) {
 }
 
 Cluster::Turn Cluster::run_turn() {
-  polled_addresses = 0;
   polled_global = false;
   bool spins = false;
   bool works = false;
@@ -42,8 +40,7 @@ Cluster::Turn Cluster::run_turn() {
   if (std::ranges::none_of(blocks, [](const auto& block) { return block->scheduler.can_run(); })) {
     report_deadlock("every thread waits for another");
   }
-  const bool repeats = std::exchange(polled_before_, polled_addresses) == polled_addresses;
-  return {.awaits_others = spins && !works && polled_global, .idle = spins && !works && !wrote && repeats};
+  return {.awaits_others = spins && !works && polled_global, .idle = spins && !works && !wrote};
 }
 
 void Cluster::try_barrier() {

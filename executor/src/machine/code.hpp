@@ -134,6 +134,8 @@ struct KernelCode {
   Range constants;
   /// Whether any step polls, so that a block may wait for another.
   bool polls = false;
+  /// Whether it has an atomic on 32 bits, of which those on 8 and 16 bits are made.
+  bool has_word_atomics = false;
   /// The kinds and places of the checks' findings, in any launch. They keep it under a lock of their own.
   mutable std::set<std::string> reported;
 };

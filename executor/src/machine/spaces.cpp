@@ -76,7 +76,7 @@ Spaces::Spaces(const Grid& grid, std::byte* cluster_shared, std::uint32_t rank)
       own_shared_host_(cluster_shared + rank * grid.shared_stride) {}
 
 void Spaces::start() {
-  std::memset(own_shared_host_ + own_shared_.address, 0, own_shared_.size);
+  std::memset(own_shared_host_ + own_shared_.address, 0, round_up(own_shared_.size, 4));
   local_size_ = local_cleared_ = 0;
   grow_local(grid_.code.routines.front().local_bytes);
 }

@@ -23,6 +23,8 @@ struct Place {
   std::uint64_t address = 0;
   /// For shared memory: whose.
   std::uint32_t rank = 0;
+  /// For the word of a small atomic: the bits that lie outside the allocation, and must not change.
+  std::uint32_t outside = 0;
 };
 
 class Spaces {
@@ -54,6 +56,9 @@ class Spaces {
   void grow_local(std::size_t size);
   /// From one thread's local memory to the next one's.
   std::size_t local_stride() const { return local_stride_; }
+  std::span<const std::byte> local_in_use(int thread) const {
+    return {local_.data() + thread * local_stride_, local_cleared_};
+  }
 
  private:
   Place find_anywhere(Space space, std::uint64_t address, std::uint64_t size, Access access);

@@ -14,6 +14,7 @@
 
 #include "block.hpp"
 #include "cores.hpp"
+#include "fingerprint.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -30,12 +31,11 @@ struct Crew {
   /// How many clusters a worker takes at once.
   std::uint64_t batch = 1;
   std::atomic<bool> stopped = false;
-  std::atomic<bool> someone_is_idle = false;
 
   alignas(64) std::atomic<std::uint64_t> next = 0;
   /// Clusters that have begun and not ended, if they may wait for each other.
   std::atomic<std::uint64_t> resident = 0;
-  /// Rises with any worker's progress, once one has been idle.
+  /// Rises after each turn that may have changed memory, if clusters may wait for each other.
   std::atomic<std::uint64_t> progress = 0;
   std::atomic<std::uint64_t> done = 0;
 
@@ -43,6 +43,10 @@ struct Crew {
   std::map<std::uint64_t, std::string> output;
   std::map<std::uint64_t, std::exception_ptr> faults;
   WallClock::time_point last_report = WallClock::now();
+  /// Under it too: the workers that are at work, and those that cannot go on while `progress` is `stuck_at`.
+  std::size_t working = 0;
+  std::set<const void*> stuck;
+  std::uint64_t stuck_at = 0;
 };
 
 /// A kernel puts back the floating-point state that it found, and on x86 a change to that state costs as much as a
@@ -70,6 +74,7 @@ class Worker {
 
   void work() {
     const UsualFloatState state;
+    count_as_working(true);
     try {
       while (!crew_.stopped.load(std::memory_order_relaxed) && (!resident_.empty() || admit())) run_round();
     } catch (...) {
@@ -78,9 +83,16 @@ class Worker {
       crew_.faults.emplace(current_, std::current_exception());
     }
     for (const auto& cluster : resident_) keep_output(*cluster);
+    count_as_working(false);
   }
 
  private:
+  void count_as_working(bool works) {
+    if (!grid_.code.polls) return;
+    const std::scoped_lock lock(grid_.mutex);
+    works ? ++crew_.working : --crew_.working;
+  }
+
   bool admit() {
     if (next_ == end_) {
       if (crew_.next.load(std::memory_order_relaxed) >= crew_.total) return false;
@@ -91,6 +103,7 @@ class Worker {
     if (grid_.code.polls) ++crew_.resident;
     resident_.push_back(spare_ ? std::move(spare_) : std::make_unique<Cluster>(grid_));
     resident_.back()->start(next_++);
+    watch_ = {};
     return true;
   }
 
@@ -99,10 +112,11 @@ class Worker {
     bool all_idle = true;
     for (std::size_t i = 0; i < resident_.size();) {
       current_ = resident_[i]->index;
+      resident_[i]->polled_addresses = watch_.fingerprint ? &watch_.polled : nullptr;
       const Cluster::Turn turn = resident_[i]->run_turn();
       all_wait &= turn.awaits_others;
       all_idle &= turn.idle;
-      if (!turn.idle && crew_.someone_is_idle.load(std::memory_order_relaxed)) ++crew_.progress;
+      if (!turn.idle && grid_.code.polls) ++crew_.progress;
       turn.finished ? retire(i) : void(++i);
     }
     if (grid_.launch.progress) report_progress();
@@ -115,6 +129,7 @@ class Worker {
       std::this_thread::yield();
     }
     if (all_idle) check_for_deadlock();
+    if (std::exchange(must_rest_, false)) std::this_thread::sleep_for(200us);
   }
 
   /// Doubles the worker's clusters, so that gathering a whole grid at a barrier takes linear time.
@@ -139,18 +154,51 @@ class Worker {
     crew_.output[cluster.index] = std::exchange(cluster.output, {});
   }
 
+  /// No clock has a say: the launch is a deadlock once each worker's clusters have come back to an earlier state, with
+  /// no change to memory since before the first of them began to look.
   void check_for_deadlock() {
-    crew_.someone_is_idle = true;
-    const WallClock::time_point now = WallClock::now();
-    const std::uint64_t progress = crew_.progress;
-    // A long gap means that the process was stopped, which is no sign of a deadlock.
-    const WallClock::duration gap = std::min<WallClock::duration>(now - std::exchange(last_idle_, now), 20ms);
-    idle_for_ = std::exchange(seen_progress_, progress) == progress ? idle_for_ + gap : WallClock::duration{};
-    if (idle_for_ < std::chrono::duration<double>(grid_.launch.patience_seconds)) return;
-    const bool some_unstarted = crew_.next < crew_.total && resident_.front()->polled_global;
-    resident_.front()->report_deadlock(fmt::format(
-        "for {} s every thread has waited, or spun on memory that nothing changes{}", grid_.launch.patience_seconds,
-        some_unstarted ? fmt::format(", and {} holds no more blocks at once", name_of(grid_.chip)) : ""));
+    if (const std::uint64_t progress = crew_.progress; progress != watch_.progress) watch_ = {.progress = progress};
+    if (!state_repeats()) return;
+    const std::vector polled(watch_.polled.begin(), watch_.polled.end());
+    const bool polls_global = std::ranges::any_of(resident_, [](const auto& each) { return each->polled_global; });
+    const bool may_be_woken = polls_global && grid_.launch.others_may_write && grid_.launch.others_may_write(polled);
+    const std::scoped_lock lock(grid_.mutex);
+    if (may_be_woken) {
+      watch_.returns = 0;
+      crew_.stuck.erase(this);
+      must_rest_ = true;
+      return;
+    }
+    // The others' last write may have come after the last poll, so it takes one more cycle.
+    if (++watch_.returns < 2 || crew_.progress != watch_.progress) return;
+    if (std::exchange(crew_.stuck_at, watch_.progress) != watch_.progress) crew_.stuck.clear();
+    crew_.stuck.insert(this);
+    must_rest_ = crew_.stuck.size() < crew_.working;
+    if (must_rest_) return;
+    const bool some_unstarted = crew_.next < crew_.total && polls_global;
+    resident_.front()->report_deadlock(
+        fmt::format("every thread waits, or spins on memory that nothing changes{}",
+                    some_unstarted ? fmt::format(", and {} holds no more blocks at once", name_of(grid_.chip)) : ""));
+  }
+
+  /// Brent's search for a cycle. It looks at only the first sixteenth of the rounds after each power of two, since a
+  /// loop that polls may well be at work.
+  bool state_repeats() {
+    constexpr std::uint64_t first_round = 64;
+    const std::uint64_t start = std::bit_floor(++watch_.rounds);
+    if (start < first_round || watch_.rounds - start > start / 16) {
+      watch_.fingerprint.reset();
+      return false;
+    }
+    std::size_t fingerprint = 0;
+    for (const auto& cluster : resident_) fingerprint += fingerprint_of(*cluster);
+    if (watch_.rounds == start) {
+      watch_ = {watch_.progress, start, fingerprint};
+      return false;
+    }
+    if (fingerprint != watch_.fingerprint) return false;
+    watch_.rounds = start;
+    return true;
   }
 
   void report_progress() {
@@ -179,9 +227,17 @@ class Worker {
   std::uint64_t current_ = 0;
 
   int waiting_rounds_ = 0;
-  std::uint64_t seen_progress_ = ~std::uint64_t{0};
-  WallClock::time_point last_idle_;
-  WallClock::duration idle_for_{};
+  /// What the worker has seen since anything last changed memory.
+  struct Watch {
+    std::uint64_t progress = 0;
+    std::uint64_t rounds = 0;
+    /// The state that later ones are compared with, and what has been polled since.
+    std::optional<std::size_t> fingerprint;
+    std::set<std::uint64_t> polled;
+    /// How often in a row it has come back, with nobody outside who could write.
+    int returns = 0;
+  } watch_;
+  bool must_rest_ = false;
 
   std::uint64_t unreported_ = 0;
   std::uint64_t stride_ = 1;

@@ -119,8 +119,10 @@ struct Launch {
   std::size_t instruction_set = 0;
   /// The most that kernels may hold from `malloc`.
   std::size_t heap_bytes = std::size_t{8} << 20;
-  /// How long every thread may spin on memory that nothing changes before that counts as a deadlock.
-  double patience_seconds = 5;
+  /// Asked when every thread spins, and some on these global addresses (none, if they poll with plain loads): whether
+  /// the host or another launch may still write them. If not, or if this is not set, the launch is a deadlock.
+  /// Several threads may ask at once, and it may block.
+  std::function<bool(std::span<const std::uint64_t> polled)> others_may_write;
   /// Gets what device `printf` writes, in the order of the blocks. By default it goes to standard output.
   TextSink print;
   /// Called about ten times a second, from one thread at a time, with the blocks done and their total. False stops.
