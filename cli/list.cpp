@@ -26,7 +26,8 @@ std::string signature(const Form& form) {
 }
 
 std::string targets(const Form& form) {
-  const std::string native = name_of(form.lowest_target);
+  std::string native = name_of(form.lowest_target);
+  if (const int isa = form.lowest_target.isa) native += fmt::format(" (PTX {}.{})", isa / 10, isa % 10);
   return form.composed_from_sm == 0 ? native : fmt::format("{} (composed from sm_{})", native, form.composed_from_sm);
 }
 

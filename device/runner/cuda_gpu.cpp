@@ -117,8 +117,6 @@ class CudaGpu final : public Gpu {
     });
   }
 
-  [[nodiscard]] std::string ptx_header() const override { return module_header(info_.target(), driver_isa(info_.sm)); }
-
   std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t count) override {
     const std::scoped_lock one_sweep_at_a_time(sweep_mutex_);
     std::uint64_t digest = 0;

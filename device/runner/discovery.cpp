@@ -7,6 +7,7 @@
 
 #include "cuda_calls.hpp"
 #include "cuda_gpu.hpp"
+#include "module.hpp"
 
 namespace ptxact::gpu {
 namespace {
@@ -42,6 +43,7 @@ GpuInfo describe(int index, int driver) {
     card = " (" + info.name + ", sm_" + std::to_string(info.sm) + ")";
     check(cudaSetDevice(index), "selecting the GPU");
     info.code = loaded_target();
+    info.isa = driver_isa(info.sm);
   } catch (const GpuError& error) {
     static_cast<void>(cudaGetLastError());  // It is reported here, and is not the next GPU's.
     throw GpuError("GPU " + std::to_string(index) + card + ": " + error.what());

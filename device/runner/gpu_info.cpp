@@ -5,14 +5,18 @@
 
 namespace ptxact::gpu {
 
-Target GpuInfo::target() const { return ptx_is_forced ? code : target_of({sm}); }
+Target GpuInfo::target() const {
+  Target target = ptx_is_forced ? code : target_of({sm});
+  target.isa = isa;
+  return target;
+}
 
 void Gpu::run_ptx(const std::string& /*ptx*/, const std::string& /*kernel*/, LaunchShape /*shape*/,
                   std::span<const Buffer> /*buffers*/) {
   throw GpuError(info().name + " cannot compile PTX");
 }
 
-std::string Gpu::ptx_header() const { return module_header(info().target(), 88); }
+std::string Gpu::ptx_header() const { return module_header(info().target(), info().isa); }
 
 std::string GpuInfo::label() const {
   const std::string chip = name + ", sm_" + std::to_string(sm);

@@ -39,6 +39,7 @@ void check_driver(CUresult status, const char* step) { check(static_cast<cudaErr
 int driver_isa(int sm) {
   int version = 0;
   check(cudaDriverGetVersion(&version), "reading the driver's version");
+  if (version >= 13010) return std::min(90 + ((version - 13000) / 10), 94);
   if (version >= 13000) return sm == 88 || sm == 110 ? 90 : 88;
   const int minor = version % 1000 / 10;
   return 80 + (minor <= 5 ? minor : minor - 1);  // CUDA 12.6 brought no new version.

@@ -95,7 +95,7 @@ std::string reason(const std::string& spelling, const Words& typed, const std::v
            "take them";
   }
   if (typed[0] == "lop3") return "lop3.b32 ends with its table, from .0x00 to .0xff";
-  const std::string illegal = "it is not legal PTX for CUDA 13.0, since ";
+  const std::string illegal = "it is not legal PTX 9.4 on sm_60 to sm_121, since ";
   const detail::Word opcode = detail::word(typed[0].data(), typed[0].size());
   if (Op op{}; opcode == detail::no_word || !look_up(detail::op_words, opcode, op)) {
     return illegal + (has({"addc", "subc", "madc", "vshl", "vshr", "vmad"}, typed[0])

@@ -35,9 +35,10 @@ constexpr Format result_format(const Form& form) { return format_of(form.result.
 
 /// The forms that generator 1, the faults and the coverage classes were written for one by one.
 constexpr bool has_own_cases(const Form& form) {
-  constexpr std::array families{Family::f32x2, Family::f32,   Family::f16,    Family::dot,    Family::bf16, Family::set,
-                                Family::cvt,   Family::mixed, Family::approx, Family::intcvt, Family::bits};
-  return std::ranges::find(families, form.family) != families.end();
+  constexpr std::array families{Family::f32x2,  Family::f32,    Family::f16,  Family::dot,
+                                Family::bf16,   Family::set,    Family::cvt,  Family::mixed,
+                                Family::approx, Family::intcvt, Family::bits, Family::narrow};
+  return !form.scaled && std::ranges::find(families, form.family) != families.end();
 }
 
 constexpr bool multiplies(const Form& form) { return form.op == Op::mul || form.op == Op::fma; }

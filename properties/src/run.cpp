@@ -185,6 +185,8 @@ std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gp
   if (support != Support::none || support_on(form, target_of({gpu.sm})) == Support::none) return "";
   if (gpu.ptx_is_forced)
     return "the card has forms that the PTX of this build lacks. Unset CUDA_FORCE_PTX_JIT to run them";
+  if (form.lowest_target.isa != 0)
+    return fmt::format("the card has forms that need a driver for CUDA 13.{}", form.lowest_target.isa % 10);
   const bool needs_cuda_13 = gpu.sm == 88 || gpu.sm == 110;
   return fmt::format(
       "the card has forms that this build or driver cannot run. Build for it with `scripts/build-targets {0} {1}` or "
@@ -205,6 +207,7 @@ bool admit(Check& check, const Form& form, Support support, const gpu::GpuInfo& 
   if (support != Support::none) return can_judge(check, form, {gpu.sm});
   check.verdict = Verdict::skipped;
   check.note = "needs " + name_of(Target{detail::lowest_sm_of(form), form.lowest_target.family_specific});
+  if (const int isa = form.lowest_target.isa) check.note += fmt::format(" and PTX {}.{}", isa / 10, isa % 10);
   check.remedy = remedy_for(form, support, gpu);
   return false;
 }

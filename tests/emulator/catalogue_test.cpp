@@ -4,6 +4,7 @@
 #include <ptxact/catalogue.hpp>
 #include <ptxact/detail/rule_check.hpp>
 #include <ptxact/lookup.hpp>
+#include <ptxact/model.hpp>
 
 namespace ptxact {
 namespace {
@@ -31,7 +32,7 @@ TEST(Catalogue, FamiliesHaveTheirSizes) {
                        {"set", 126},     {"cvt", 144},     {"mixed", 48},      {"approx", 8},      {"intcvt", 56},
                        {"bits", 12},     {"special", 22},  {"divide", 40},     {"f64", 16},        {"order", 705},
                        {"integer", 164}, {"convert", 475}, {"predicate", 153}, {"stochastic", 18}, {"video", 384},
-                       {"oob", 10}}));
+                       {"oob", 10},      {"narrow", 56},   {"bytes", 18}}));
 }
 
 TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {
@@ -53,7 +54,7 @@ TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {
 TEST(Catalogue, AnIllegalFormGetsTheReason) {
   for (const auto& entry : std::map<std::string, std::string>{
            {"", "no operation"},
-           {"pow.rn.f32", "not legal PTX for CUDA 13.0, since there is no operation 'pow'"},
+           {"pow.rn.f32", "not legal PTX 9.4 on sm_60 to sm_121, since there is no operation 'pow'"},
            {"div.f32", "needs a further modifier"},
            {"add.ftz.f64", "not legal PTX"},
            {"fma.f16", "such as .rn"},
@@ -76,8 +77,9 @@ TEST(Catalogue, AnIllegalFormGetsTheReason) {
 }
 
 TEST(Catalogue, LegalPtxThatIsNoFormIsNotCalledIllegal) {
-  for (const char* spelling : {"add.cc.u32", "madc.hi.cc.u64", "setp.lt.and.s32", "setp.eq.or.f16x2",
-                               "set.gt.xor.ftz.u32.f32", "vmad.u32.s32.u32.sat", "fma.rz.bf16"}) {
+  for (const char* spelling :
+       {"add.cc.u32", "madc.hi.cc.u64", "setp.lt.and.s32", "setp.eq.or.f16x2", "set.gt.xor.ftz.u32.f32",
+        "vmad.u32.s32.u32.sat", "fma.rz.bf16", "clmad.lo.u64", "cvt.rn.satfinite.s2f6x2.f32", "add.rn.e4m3x4.e4m3x4"}) {
     EXPECT_THAT([&] { parse_form(spelling); },
                 ThrowsMessage<InputError>(HasSubstr("it is legal PTX, but is not emulated")));
   }
@@ -122,6 +124,16 @@ TEST(Catalogue, ATargetCanStandAlone) {
   for (const int sm : {100, 103}) EXPECT_EQ(support_on(parse_form("add.f32x2"), target_of({sm})), Support::native);
   for (const int sm : {110, 120, 121})
     EXPECT_EQ(support_on(parse_form("add.f32x2"), target_of({sm})), Support::composed);
+}
+
+TEST(Catalogue, ANewFormNeedsItsVersionOfPtx) {
+  const Form form = parse_form("cvt.scaled::n2::ue8m0.rn.bf16x2.e2m1x2");
+  EXPECT_STREQ(form.name, "cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2");
+  EXPECT_EQ(support_on(form, target_of({120})), Support::native);
+  EXPECT_EQ(support_on(form, {120, true, true, 92}), Support::native);
+  EXPECT_EQ(support_on(form, {120, true, true, 91}), Support::none);
+  EXPECT_EQ(evaluate(form, {0xf1, 0x807e}), 0xc1403e80U) << "-6 times 2, and 0.5 times 0.5";
+  EXPECT_EQ(evaluate(form, {0x70, 0xfeff}), 0x7f807fffU) << "an overflow, and zero times NaN";
 }
 
 TEST(Catalogue, PatternsAreGlobsFamiliesOrSpellings) {

@@ -198,6 +198,25 @@ TEST(Parser, NamesTheLineColumnAndCauseOfAnError) {
   for (const auto& [text, message] : cases) EXPECT_EQ(error_of(text), message);
 }
 
+TEST(Parser, SkipsTheSourcesThatCompilersEmbed) {
+  const std::string text = header + R"(.entry k() .language 7, "cuda c++" {
+.loc 1 2 3
+.loc_intermediate 2 40 1
+ret;
+}
+.nv_intermediate_source_section {
+  .code_block { .ir_name: "TileIR" .sourceFileName: 2 .source_begin
+%0 = #tile<"unpaired } /*
+.source_end }
+  .code_block { .ir_name: "TileIR" .sourceFileName: 3 .source: <<< #a<b<c<d>>> } >>>
+  }
+}
+)";
+  EXPECT_EQ(error_of(text), "accepted");
+  EXPECT_EQ(error_of(text + "?"), "line 16, column 1: expected a function, a variable or a directive, but found '?'");
+  EXPECT_EQ(error_of(header + ".source_begin"), "line 4, column 1: this embedded source never ends");
+}
+
 TEST(Parser, RefusesWhatPassesALimit) {
   EXPECT_EQ(error_of(kernel(repeated("{", limits::nesting - 1) + repeated("}", limits::nesting - 1))), "accepted");
   const std::pair<std::string, const char*> cases[] = {

@@ -46,6 +46,7 @@ std::vector<Target> targets_of_the_toolkit() {
   std::vector<Target> targets{
       {75}, {80}, {86}, {89}, {90}, {100}, {100, true}, {100, true, true}, {120}, {120, true, true}};
   if (toolkit_release() < 1300) targets.insert(targets.end(), {{53}, {61}, {70}, {72}});
+  for (Target& target : targets) target.isa = toolkit_isa();
   return targets;
 }
 
@@ -74,6 +75,8 @@ TEST_F(Assembler, RefusesEveryOtherForm) {
     const std::set<int> refused = refused_statements(assemble(all_forms(), target).text);
     for (const Form& form : all_forms()) {
       if (includes(target, form.lowest_target) || only_cuda_12_accepts(form, target)) continue;
+      // ptxas takes some forms before the ISA defines them.
+      if (form.lowest_target.isa > target.isa) continue;
       EXPECT_TRUE(refused.contains(form.index)) << form.name << " assembles for " << name_of(target);
     }
   }
@@ -85,7 +88,7 @@ TEST_F(Assembler, RefusesWhatIsCalledIllegal) {
   std::vector<std::string> statements;
   for (Form form : all_forms()) {
     const std::string name = form.name;
-    if (form.op == Op::lop3 || name.find("3.") == 3) continue;
+    if (form.op == Op::lop3 || form.lowest_target.isa != 0 || name.find("3.") == 3) continue;
     for (const char* word : {".ftz", ".sat", ".relu", ".rz", ".satfinite", ".NaN", ".cc"}) {
       const std::string spelling = name + word;
       if (name.find(word) != std::string::npos || find_form(spelling) || reason_left_out(spelling)) continue;
@@ -99,7 +102,7 @@ TEST_F(Assembler, RefusesWhatIsCalledIllegal) {
 }
 
 TEST_F(Assembler, TakesAGeneratedTwinOfEveryRule) {
-  for (const Target target : {Target{toolkit_release() < 1300 ? 61 : 75}, target_of({100})}) {
+  for (const Target target : {Target{toolkit_release() < 1300 ? 61 : 75}, Target{100, true, true, toolkit_isa()}}) {
     std::vector<Form> one_of_each_rule;
     for (const auto& rule : detail::grammar.rules)
       one_of_each_rule.push_back(form_at(rule.first_form + rule.form_count - 1));

@@ -31,7 +31,7 @@ std::string cubin_path() {
 
 ToolOutput run_ptxas(const std::string& text, Target target) {
   const std::string source = cubin_path() + ".ptx";
-  std::ofstream(source) << gpu::module_header(target, 88) << text;
+  std::ofstream(source) << gpu::module_header(target, toolkit_isa()) << text;
   const ToolOutput output =
       run_tool("ptxas", "-arch=" + name_of(target) + " '" + source + "' -o '" + cubin_path() + "'");
   std::remove(source.c_str());
@@ -46,6 +46,8 @@ int toolkit_release() {
   }();
   return release;
 }
+
+int toolkit_isa() { return toolkit_release() < 1300 ? 88 : toolkit_release() - 1300 + 90; }
 
 void NeedsToolkit::SetUp() {
   if (std::getenv("PTXACT_TOOLKIT") == nullptr) GTEST_SKIP() << "PTXACT_TOOLKIT is not set; run .ci/stages/targets";

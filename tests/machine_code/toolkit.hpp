@@ -23,6 +23,9 @@ std::string cubin_path();
 /// 1209 for CUDA 12.9.
 int toolkit_release();
 
+/// The newest version of PTX that it takes, such as 88.
+int toolkit_isa();
+
 class NeedsToolkit : public testing::Test {
  protected:
   void SetUp() override;

@@ -28,9 +28,10 @@ TEST_P(EachFamily, PassesEveryHostPropertyWithRecordedEvidence) {
   const Report report = verify({.patterns = {GetParam()}, .seed = 7, .cases = 4000, .oracle_cases = 300}, {});
   EXPECT_FALSE(has_failures(report)) << to_text(report);
   for (const Result& row : report.results) {
-    // Of what later chips add, only the conversions have been recorded.
+    // Of what later chips add, only the conversions of PTX 8 have been recorded.
     const Form form = parse_form(row.name);
-    if (support_on(form, target_of(default_chip)) != Support::none || form.op == Op::cvt) {
+    if (support_on(form, target_of(default_chip)) != Support::none ||
+        (form.op == Op::cvt && form.lowest_target.isa == 0)) {
       EXPECT_THAT(evidence_of(row), testing::StartsWith("recorded")) << row.name;
     }
     EXPECT_THAT(row.checks, Contains(Field(&Check::basis, Basis::oracle)));

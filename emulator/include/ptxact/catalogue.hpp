@@ -76,7 +76,11 @@ constexpr Form form_with_id(int id) {
       detail::apply_modifier(form, word);
     }
     if (i != 0) form.name[length++] = '.';
-    for (detail::Word rest = word; rest != 0; rest >>= 6) form.name[length++] = detail::word_alphabet[rest & 63];
+    if (word == detail::scaled_word) {
+      for (const char* rest = detail::scaled_spelling; *rest != '\0'; ++rest) form.name[length++] = *rest;
+    } else {
+      for (detail::Word rest = word; rest != 0; rest >>= 6) form.name[length++] = detail::word_alphabet[rest & 63];
+    }
   }
   detail::apply_signature(form, rule.signature, types);
 
@@ -95,9 +99,6 @@ constexpr Form form_at(int index) { return form_with_id((index << 8) | detail::l
 constexpr const char* name_of(Family family) { return detail::spelling_in(detail::family_words, family); }
 
 /// `f16x2`, `s8x4`, `u32` and so on.
-constexpr const char* name_of(Shape shape) {
-  const char* const name = detail::spelling_in(detail::shape_words, shape);
-  return *name != '\0' ? name : detail::spelling_in(detail::packed_integer_words, shape);
-}
+constexpr const char* name_of(Shape shape) { return detail::spelling_in(detail::shape_words, shape); }
 
 }  // namespace ptxact

@@ -31,6 +31,8 @@ enum class Family : std::uint8_t {
   stochastic,
   video,
   oob,
+  narrow,
+  bytes,
 };
 
 enum class Op : std::uint8_t {
@@ -115,6 +117,9 @@ struct Target {
   bool family_specific = false;
   /// As a form's lowest target: the `a` targets of this generation have the form, and no later ones do.
   bool architecture_specific = false;
+  /// A version of PTX, such as 92 for 9.2: the one that brought a form, or the newest that an assembler takes.
+  /// 0 sets no limit.
+  int isa = 0;
 
   friend constexpr bool operator==(Target, Target) = default;
 };
@@ -124,7 +129,7 @@ PTXACT_INLINE constexpr Target target_of(Chip chip) { return {chip.sm, chip.sm >
 
 /// Whether code compiled for `target` may use what came with `needed`.
 PTXACT_INLINE constexpr bool includes(Target target, Target needed) {
-  if (target.sm < needed.sm) return false;
+  if (target.sm < needed.sm || (target.isa != 0 && target.isa < needed.isa)) return false;
   if (needed.architecture_specific) return target.architecture_specific && target.sm / 10 == needed.sm / 10;
   return target.family_specific || !needed.family_specific;
 }
@@ -152,7 +157,7 @@ inline constexpr int max_sources = 5;
 
 struct Form {
   /// The canonical spelling, with every default written out.
-  char name[40]{};
+  char name[56]{};
   /// The form's place in the catalogue. The 256 tables of `lop3` share one.
   int index = 0;
   Family family = Family::f32;
@@ -193,6 +198,8 @@ struct Form {
   bool oob = false;
   /// `.add` on a video instruction: the lanes' results are added to `c`.
   bool accumulate = false;
+  /// `.scaled::n2::ue8m0` on `cvt`: each lane is multiplied by that lane of `b`.
+  bool scaled = false;
   /// The first type in the name. For `cvt.pack`, that of the packed fields.
   Type named_type = Type::b32;
 

@@ -21,7 +21,8 @@ inline constexpr LoopedForms looped_forms = [] {
   LoopedForms looped;
   for (int rule = 0; rule < detail::rule_count; ++rule) {
     const Family family = detail::rules[rule].family;
-    if (family != Family::integer && family != Family::order && family != Family::predicate) continue;
+    if (family != Family::integer && family != Family::bytes && family != Family::order && family != Family::predicate)
+      continue;
     const detail::ParsedRule& parsed = detail::grammar.rules[rule];
     if (form_at(parsed.first_form).comparison != Comparison::none) continue;
     for (int index = parsed.first_form; index < parsed.first_form + parsed.form_count; ++index) {

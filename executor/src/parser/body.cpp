@@ -75,6 +75,7 @@ class BodyReader {
     if (lexer_.at(Token::Kind::word) || lexer_.at("@")) return read_instruction();
     if (lexer_.at("{")) return read_scope();
     if (lexer_.accept(".loc")) return read_location();
+    if (lexer_.accept(".loc_intermediate")) return static_cast<void>(read_place());
     if (lexer_.accept(";")) return;
     if (lexer_.accept(".file")) return context_.module.files.push_back(read_source_file(lexer_));
     if (lexer_.accept(".pragma")) {

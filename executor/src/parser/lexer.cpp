@@ -96,10 +96,10 @@ void Lexer::fail_expecting(std::string_view what) const {
 
 Position Lexer::here() const { return {line_, static_cast<std::uint32_t>(offset_ - line_start_ + 1)}; }
 
-void Lexer::skip_block_comment() {
-  const std::size_t end = text_.find("*/", offset_ + 2);
-  if (end == std::string_view::npos) fail(here(), "this comment never ends");
-  for (; offset_ < end + 2; ++offset_) {
+void Lexer::skip_past(std::string_view closing, std::string_view what) {
+  const std::size_t end = text_.find(closing, offset_ + 2);
+  if (end == std::string_view::npos) fail(here(), fmt::format("this {} never ends", what));
+  for (; offset_ < end + closing.size(); ++offset_) {
     if (text_[offset_] != '\n') continue;
     ++line_;
     line_start_ = offset_ + 1;
@@ -115,7 +115,11 @@ void Lexer::skip_blanks() {
     } else if (c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == '\v') {
       ++offset_;
     } else if (c == '/' && char_at(offset_ + 1) == '*') {
-      skip_block_comment();
+      skip_past("*/", "comment");
+    } else if (c == '.' && text_.substr(offset_).starts_with(".source_begin")) {
+      skip_past(".source_end", "embedded source");
+    } else if (c == '<' && text_.substr(offset_).starts_with("<<<")) {
+      skip_past(">>>\n", "embedded source");
     } else if ((c == '/' && char_at(offset_ + 1) == '/') || (c == '#' && is_line_marker(text_.substr(offset_)))) {
       offset_ = std::min(text_.find('\n', offset_), text_.size());
     } else {

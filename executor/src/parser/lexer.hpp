@@ -65,7 +65,7 @@ class Lexer {
   char char_at(std::size_t index) const { return index < text_.size() ? text_[index] : '\0'; }
   Position here() const;
   void skip_blanks();
-  void skip_block_comment();
+  void skip_past(std::string_view closing, std::string_view what);
   Token scan();
   std::size_t end_of_name(std::size_t index) const;
   std::size_t end_of_modifier(std::size_t dot) const;

@@ -69,6 +69,13 @@ void read_function_directive(Lexer& lexer, Function& function) {
     function.no_return = true;
   } else if (lexer.accept(".abi_preserve") || lexer.accept(".abi_preserve_control")) {
     read_count(lexer);
+  } else if (lexer.accept(".language")) {
+    do {
+      if (!lexer.at(Token::Kind::string) && !lexer.at(Token::Kind::number)) lexer.fail_expecting("a language");
+      lexer.take();
+    } while (lexer.accept(","));
+  } else if (lexer.at(".minperctamemory")) {
+    fail(lexer.peek().position, "a block's own global memory (.minperctamemory) is not emulated");
   } else if (lexer.accept(".pragma")) {
     for (std::string& text : read_pragmas(lexer)) function.pragmas.push_back({std::move(text), std::nullopt});
   } else {
@@ -138,7 +145,7 @@ void read_top_level(Context& context) {
     context.module.address_size = static_cast<int>(read_count(lexer));
   } else if (lexer.accept(".pragma")) {
     for (std::string& text : read_pragmas(lexer)) context.module.pragmas.push_back(std::move(text));
-  } else if (lexer.accept(".section")) {
+  } else if (lexer.accept(".section") || lexer.accept(".nv_intermediate_source_section")) {
     while (lexer.at(Token::Kind::directive) || lexer.at(Token::Kind::word)) lexer.take();
     skip_brackets(lexer, "{", "}");
   } else {

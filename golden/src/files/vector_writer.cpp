@@ -22,7 +22,7 @@ std::string comment_header(const Form& form, const Metadata& metadata, std::uint
 
 std::string c_declarations(const Form& form, std::uint64_t count) {
   std::string name = "ptxact_" + detail::lower_case(form.name);
-  std::ranges::replace(name, '.', '_');
+  std::ranges::replace_if(name, [](char letter) { return letter == '.' || letter == ':'; }, '_');
   std::string guard = name + "_h";
   std::ranges::transform(guard, guard.begin(), [](unsigned char letter) { return std::toupper(letter); });
   std::string members;

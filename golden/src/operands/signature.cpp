@@ -38,6 +38,8 @@ std::uint64_t edge(Type type, int place) {
     return values[place] & low_bits(width);
   }
   const Format format = format_of(type);
+  if (format.is_scale)
+    return std::array<std::uint64_t, 8>{0x7f, 0xff, 0, 0xfe, 1, 0x80, 0xf7, 6}[place % 8] ^ (place / 8);
   const std::uint64_t one = format.one();
   const std::uint64_t binade = format.min_normal();
   const std::uint64_t infinity = format.infinity();
@@ -119,7 +121,7 @@ std::uint64_t draw_float(Rolls& rolls, Type type, Type result) {
 std::uint64_t draw_lane(Rolls& rolls, Type type, Type result) {
   const int kind = rolls.below(8);
   if (kind == 0 || type == Type::pred) return edge(type, rolls.below(edge_count));
-  if (kind == 1) return rolls.word() & low_bits(lane_bits(type));
+  if (kind == 1 || (is_float(type) && lane_bits(type) <= 8)) return rolls.word() & low_bits(lane_bits(type));
   return is_float(type) ? draw_float(rolls, type, result) : draw_integer(rolls, type, result);
 }
 

@@ -156,7 +156,7 @@ namespace any_type {
 
 std::uint64_t convert(const Lane& lane) {
   const Form& form = lane.form;
-  Number x = lane.number(0);
+  Number x = form.scaled ? product(lane.number(0), lane.number(1)) : lane.number(0);
   if (form.integral && x.is_finite()) x = round_to_multiple(x, 0, form.rounding);
   if (!is_floating(form.result.type)) return converted_to_integer(lane, x);
   if (x.is_nan()) return converted_nan(lane);

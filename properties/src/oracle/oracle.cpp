@@ -84,7 +84,7 @@ Number chance_of(const Form& form, std::uint64_t random, int index) {
 Lane lane_at(const Form& form, const Operands& operands, int index) {
   Lane lane{form};
   const int lanes = form.result.lanes;
-  if (form.op == Op::cvt && form.source_count > 1) {
+  if (form.op == Op::cvt && form.source_count > 1 && !form.scaled) {
     lane.bits[0] = lane_of(form.source[0].type, operands[lanes - 1 - index], 0);
     if (form.rounding == Rounding::rs) lane.chance = chance_of(form, operands[lanes], index);
     return lane;

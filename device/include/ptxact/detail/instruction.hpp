@@ -26,11 +26,14 @@ constexpr int id_of(const Pieces&... pieces) {
 
 #ifdef __CUDA_ARCH__
 
+inline constexpr int compiled_isa =
+    __CUDACC_VER_MAJOR__ < 13 ? 88 : 90 + (10 * (__CUDACC_VER_MAJOR__ - 13)) + __CUDACC_VER_MINOR__;
+
 #if defined(__CUDA_ARCH_SPECIFIC__) || defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) || \
     defined(__CUDA_ARCH_FEAT_SM101_ALL) || defined(__CUDA_ARCH_FEAT_SM120_ALL)
-inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, __CUDA_ARCH__ >= 1000, true};
+inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, __CUDA_ARCH__ >= 1000, true, compiled_isa};
 #elif defined(__CUDA_ARCH_FAMILY_SPECIFIC__)
-inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, true};
+inline constexpr Target compiled_target{__CUDA_ARCH__ / 10, true, false, compiled_isa};
 #else
 inline constexpr Target compiled_target{__CUDA_ARCH__ / 10};
 #endif
@@ -139,6 +142,8 @@ __device__ __forceinline__ std::uint64_t instruction(const Operands& operands) {
   PTXACT_PREDICATES(h) PTXACT_PREDICATES(r) PTXACT_PREDICATES(l)
   PTXACT_FOR('b', 'r', 'r') asm("{ .reg .b8 t; %1 t, %2, %3; cvt.u16.u8 %0, t; }" : "=h"(out) : "C"(Name::text), "r"(a), "r"(b));
   PTXACT_FOR('b', 'h') asm("{ .reg .b8 t; %1 t, %2; cvt.u16.u8 %0, t; }" : "=h"(out) : "C"(Name::text), "h"(a));
+  PTXACT_FOR('b', 'r') asm("{ .reg .b8 t; %1 t, %2; cvt.u16.u8 %0, t; }" : "=h"(out) : "C"(Name::text), "r"(a));
+  PTXACT_FOR('r', 'b', 'h') asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t, %3; }" : "=r"(out) : "C"(Name::text), "h"(a), "h"(b));
   PTXACT_FOR('h', 'b') asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t; }" : "=h"(out) : "C"(Name::text), "h"(a));
   PTXACT_FOR('r', 'b') asm("{ .reg .b8 t; cvt.u8.u16 t, %2; %1 %0, t; }" : "=r"(out) : "C"(Name::text), "h"(a));
   PTXACT_FOR('p', 'p') asm("{ .reg .pred p; setp.ne.u16 p, %2, 0; %1 p, p; selp.u16 %0, 1, 0, p; }" : "=h"(out) : "C"(Name::text), "h"(a));

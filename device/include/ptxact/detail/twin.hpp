@@ -66,7 +66,10 @@ __device__ __forceinline__ std::uint64_t composed(const Operands& operands) {
 template <int Id>
 __device__ __forceinline__ void refuse_target() {
   constexpr Form form = form_constant<Id>;
-  if constexpr (form.lowest_target.architecture_specific) {
+  if constexpr (form.lowest_target.isa > compiled_isa) {
+    asm volatile("\"ptxact: %0 needs CUDA 13.%1 or later\";" ::"C"(Mnemonic<Id>::text),
+                 "n"(form.lowest_target.isa % 10));
+  } else if constexpr (form.lowest_target.architecture_specific) {
     asm volatile(
         "\"ptxact: %0 needs sm_%1a or another a target of its generation, and this code is compiled for sm_%2\";" ::"C"(
             Mnemonic<Id>::text),

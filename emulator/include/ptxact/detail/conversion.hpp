@@ -63,17 +63,20 @@ PTXACT_INLINE constexpr std::uint64_t converted_nan(const Form& form, std::uint6
   return quieted(to, carried_nan(from, to, form.ftz && form.source[0].type == Type::f32 ? from.canonical_nan() : bits));
 }
 
-PTXACT_INLINE constexpr std::uint64_t float_to_float(const Form& form, std::uint64_t bits, std::uint64_t random) {
+/// `second` is the random bits of `.rs`, or the scale of `.scaled`.
+PTXACT_INLINE constexpr std::uint64_t float_to_float(const Form& form, std::uint64_t bits, std::uint64_t second) {
+  const Format scale = format_of(Type::ue8m0);
   const Format from = format_of(form.source[0].type);
   const Format to = format_of(form.result.type);
-  if (from.is_nan(bits)) return converted_nan(form, bits);
+  if (from.is_nan(bits) || (form.scaled && scale.is_nan(second))) return converted_nan(form, bits);
   if (from.is_infinite(bits)) {
     return clamp_result(form, (from.is_negative(bits) ? to.sign_bit() : 0) | to.overflow_code());
   }
   auto value = unpack<std::uint64_t>(from, bits);
   if (to.is_scale) value.negative = false;
+  if (form.scaled) value.exponent += static_cast<int>(second) - scale.bias();
   if (form.integral) value = round_to_integer(value, form.rounding);
-  const auto addend = static_cast<std::uint32_t>(random << (random_fraction_bits - random_bit_count(form)));
+  const auto addend = static_cast<std::uint32_t>(second << (random_fraction_bits - random_bit_count(form)));
   return clamp_result(form, round_to(to, value, form.rounding, form.ftz && form.result.type == Type::f32, addend));
 }
 

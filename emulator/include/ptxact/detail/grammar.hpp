@@ -48,7 +48,7 @@ constexpr bool is_type_word(Word key) {
 
 constexpr Word parse_word(const char*& text) {
   const char* const start = text;
-  while ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') || *text == 'N') ++text;
+  while ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') || *text == 'N' || *text == ':') ++text;
   return word(start, text - start);
 }
 

@@ -20,12 +20,15 @@ struct Rule {
 inline constexpr Target sm_100f{100, true};
 inline constexpr Target sm_100a{100, true, true};
 
+constexpr Target since(int isa, Target target) { return {target.sm, target.family_specific, false, isa}; }
+
 #define PTXACT_FLOAT_TESTS "eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan"
 #define PTXACT_SIGNED_TESTS "eq|ne|lt|le|gt|ge"
 #define PTXACT_UNSIGNED_TESTS "eq|ne|lt=lo|le=ls|gt=hi|ge=hs"
 #define PTXACT_WORDS "u16|u32|u64|s16|s32|s64"
 #define PTXACT_INTEGERS "u8|s8|u16|s16|u32|s32|u64|s64"
 #define PTXACT_ANY_TYPE "b16|b32|b64|u16|u32|u64|s16|s32|s64|f32|f64"
+#define PTXACT_NARROW_PAIRS "e4m3x2|e5m2x2|e2m3x2|e3m2x2|e2m1x2"
 
 namespace signatures {
 // clang-format off
@@ -233,6 +236,18 @@ inline constexpr Rule rules[] = {
     {Family::oob, "fma rn [sat] oob f16|f16x2", ternary, {90}},
     {Family::oob, "fma rn oob bf16|bf16x2", ternary, {90}},
     {Family::oob, "fma rn oob relu f16|f16x2|bf16|bf16x2", ternary, {90}},
+
+    {Family::narrow, "cvt rn satfinite [relu] e2m1x2|e2m3x2|e3m2x2 f16x2", unary, since(91, sm_100f)},
+    {Family::narrow, "cvt rn satfinite [relu] " PTXACT_NARROW_PAIRS " bf16x2", unary, since(91, sm_100f)},
+    {Family::narrow, "cvt rn [relu] [satfinite] bf16x2 " PTXACT_NARROW_PAIRS, unary, since(92, sm_100f)},
+    {Family::narrow, "cvt rn [relu] [satfinite] scaled::n2::ue8m0 bf16x2 " PTXACT_NARROW_PAIRS,
+     {first, {last, fixed(Type::ue8m0, 2)}}, since(92, sm_100f)},
+
+    {Family::bytes, "add|sub [sat] u8x4|s8x4", binary, since(92, {120, true})},
+    {Family::bytes, "add sat u16x2|s16x2|u32", binary, since(92, {120, true})},
+    {Family::bytes, "min|max u8x4|s8x4", binary, since(92, {120, true})},
+    {Family::bytes, "min|max relu s8x4", binary, since(92, {120, true})},
+    {Family::bytes, "neg s8x4", unary, since(92, {120, true})},
 };
 // clang-format on
 }  // namespace signatures
@@ -245,6 +260,7 @@ using signatures::rules;
 #undef PTXACT_WORDS
 #undef PTXACT_INTEGERS
 #undef PTXACT_ANY_TYPE
+#undef PTXACT_NARROW_PAIRS
 
 /// The table that stands for all 256 where `lop3` is listed: `(a & b) | c`.
 inline constexpr std::uint8_t listed_lop3_table = 0xea;

@@ -12,8 +12,15 @@ namespace ptxact::detail {
 using Word = std::uint64_t;
 inline constexpr Word no_word = ~Word{0};
 inline constexpr char word_alphabet[] = " abcdefghijklmnopqrstuvwxyz0123456789N";
+/// The one longer word has a code that no character has.
+inline constexpr char scaled_spelling[] = "scaled::n2::ue8m0";
+inline constexpr Word scaled_word = 63;
 
 constexpr Word word(const char* text, std::size_t length) {
+  if (length == sizeof(scaled_spelling) - 1) {
+    while (length != 0 && text[length - 1] == scaled_spelling[length - 1]) --length;
+    return length == 0 ? scaled_word : no_word;
+  }
   if (length == 0 || length > 10) return no_word;
   Word packed = 0;
   while (length-- > 0) {
@@ -69,7 +76,7 @@ inline constexpr Meaning<Family> family_words[] = {
     {"approx", Family::approx}, {"intcvt", Family::intcvt}, {"bits", Family::bits}, {"special", Family::special},
     {"divide", Family::divide}, {"f64", Family::f64}, {"order", Family::order}, {"integer", Family::integer},
     {"convert", Family::convert}, {"predicate", Family::predicate}, {"stochastic", Family::stochastic},
-    {"video", Family::video}, {"oob", Family::oob}};
+    {"video", Family::video}, {"oob", Family::oob}, {"narrow", Family::narrow}, {"bytes", Family::bytes}};
 
 /// Each operation by its own name, and then those that PTX spells otherwise. `min3` and `max3` are
 /// our names for the three-input `min` and `max`, which PTX tells apart by their operands alone.
@@ -95,10 +102,7 @@ inline constexpr Meaning<Shape> shape_words[] = {
     {"e3m2x2", {Type::e3m2, 2}}, {"e2m1x2", {Type::e2m1, 2}}, {"e4m3x4", {Type::e4m3, 4}},
     {"e5m2x4", {Type::e5m2, 4}}, {"e2m3x4", {Type::e2m3, 4}}, {"e3m2x4", {Type::e3m2, 4}},
     {"e2m1x4", {Type::e2m1, 4}}, {"u4", {Type::u4, 1}}, {"s4", {Type::s4, 1}}, {"u2", {Type::u2, 1}},
-    {"s2", {Type::s2, 1}}};
-
-/// What the `u32` and `s32` of `dp4a` and the video instructions stand for. No form's name has these words.
-inline constexpr Meaning<Shape> packed_integer_words[] = {{"u8x4", {Type::u8, 4}}, {"s8x4", {Type::s8, 4}}};
+    {"s2", {Type::s2, 1}}, {"u8x4", {Type::u8, 4}}, {"s8x4", {Type::s8, 4}}};
 
 inline constexpr Meaning<Rounding> rounding_words[] = {
     {"rn", Rounding::rn}, {"rz", Rounding::rz}, {"rm", Rounding::rm}, {"rp", Rounding::rp}, {"rna", Rounding::rna},
@@ -112,7 +116,7 @@ inline constexpr Meaning<Accuracy> accuracy_words[] = {{"approx", Accuracy::appr
 inline constexpr Meaning<Flag> flag_words[] = {
     {"ftz", &Form::ftz}, {"sat", &Form::sat}, {"relu", &Form::relu}, {"satfinite", &Form::satfinite},
     {"NaN", &Form::propagate_nan}, {"xorsign", &Form::xorsign_abs}, {"abs", &Form::magnitudes},
-    {"clamp", &Form::clamp}, {"oob", &Form::oob}, {"add", &Form::accumulate}};
+    {"clamp", &Form::clamp}, {"oob", &Form::oob}, {"add", &Form::accumulate}, {scaled_spelling, &Form::scaled}};
 
 inline constexpr Meaning<Comparison> comparison_words[] = {
     {"eq", Comparison::eq}, {"ne", Comparison::ne}, {"lt", Comparison::lt}, {"le", Comparison::le},

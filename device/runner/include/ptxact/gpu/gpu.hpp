@@ -50,6 +50,8 @@ struct GpuInfo {
   bool from_ptx = false;
   /// The user asked for that, in order to try an older target.
   bool ptx_is_forced = false;
+  /// The newest version of PTX that the driver compiles, such as 88 for 8.8.
+  int isa = 88;
 
   /// What generated PTX is written for, and so what decides how forms run: the card's own target, unless
   /// `CUDA_FORCE_PTX_JIT=1` asks to run the program's oldest.
@@ -84,7 +86,7 @@ class Gpu {
   virtual void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape,
                        std::span<const Buffer> buffers);
   /// The opening lines of a module for this GPU and its driver.
-  [[nodiscard]] virtual std::string ptx_header() const;
+  [[nodiscard]] std::string ptx_header() const;
   /// The sweep digest over `count` inputs from `first`.
   virtual std::uint64_t sweep_digest(const Form& form, std::uint64_t first, std::uint64_t count) = 0;
   /// Compares both lanes of the paired fma with the scalar model, which runs on the GPU too.
