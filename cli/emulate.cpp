@@ -10,6 +10,7 @@
 
 #include "command.hpp"
 #include "emulate_process.hpp"
+#include "emulate_summary.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -120,18 +121,24 @@ void compile(const std::string& source, const fs::path& program, Chip chip, cons
 }
 
 /// Gives a status as `waitpid` does.
-int run_with_scratch(EmulateOptions& options, const fs::path& folder) {
-  const ScratchFolder scratch;
-  const fs::path findings = scratch.path() / "findings";
-  if (options.check) options.settings.findings_file = findings;
-  options.settings.export_to_environment();
+int build_and_run(EmulateOptions& options) try {
+  const fs::path folder = stand_in_folder();
   std::string& program = options.command.front();
+  if (program == "nvcc" && !find_program(program)) program = nvcc_for(options.settings.chip, folder);
+  options.settings.export_to_environment();
+  const runtime::Ledger ledger;
+  put_stand_ins_first(folder);
+  std::optional<ScratchFolder> scratch;
   if (program.ends_with(".cu")) {
-    const std::string source = std::exchange(program, scratch.path() / "app");
+    const std::string source = std::exchange(program, scratch.emplace().path() / "app");
     compile(source, program, options.settings.chip, folder);
   }
-  const int status = run_and_wait(options.command);
-  return status == 0 && exists(findings) ? W_EXITCODE(static_cast<int>(ExitStatus::mismatch), 0) : status;
+  int status = run_and_wait(options.command);
+  if (status == 0 && options.settings.check) status = wait_for_stragglers([&] { return ledger.is_in_use(); });
+  const int verdict = summarise(ledger, options.check);
+  return status == 0 ? W_EXITCODE(verdict, 0) : status;
+} catch (const Stopped& stopped) {
+  return stopped.status;
 }
 
 /// What follows a .cu file goes to its program. A `--check` there would pass with nothing checked.
@@ -156,15 +163,12 @@ ExitStatus run_emulate(EmulateOptions& options) {
   runtime::Settings& settings = options.settings;
   settings.chip = options.chip.value_or(default_chip);
   settings.threads = static_cast<int>(std::min<std::uint64_t>(options.threads, INT32_MAX));
+  // What runs under `--check` stays checked, through a build's own `ptxact emulate` too.
+  settings.check = options.check || runtime::run_variable("PTXACT_CHECK") == "1";
   settings.validate();
-  const fs::path folder = stand_in_folder();
-  std::string& program = options.command.front();
-  if (program.ends_with(".cu")) warn_of_misplaced(options.command);
-  if (program == "nvcc" && !find_program(program)) program = nvcc_for(settings.chip, folder);
-  put_stand_ins_first(folder);
-  if (options.check || program.ends_with(".cu")) end_like(run_with_scratch(options, folder));
-  settings.export_to_environment();
-  become(options.command);
+  if (options.command.front().ends_with(".cu")) warn_of_misplaced(options.command);
+  continue_as_keeper();
+  end_like(build_and_run(options));
 }
 
 }  // namespace
@@ -175,7 +179,8 @@ Command emulate_command() {
   return {.name = "emulate",
           .summary = "Run a CUDA program, its build or a .cu file on the CPU, with a GPU's bits",
           .footer =
-              "After the options comes a command, or a .cu file, and its arguments. The exit status is the command's.\n"
+              "After the options comes a command, or a .cu file, and its arguments. The exit status is the command's,\n"
+              "but that 0 becomes 1 after a finding, and 3 after ptxact has refused a kernel, a module or a library.\n"
               "Examples: ptxact emulate app.cu\n"
               "          ptxact emulate --chip sm_80 make test",
           .arguments = {{"--chip", "NAME", &options->chip, "The GPU to be (default: sm_90)"},

@@ -2,69 +2,109 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <ptxact/error.hpp>
 #include <sstream>
 
 namespace ptxact::cli {
 namespace {
 
-volatile std::sig_atomic_t child = 0;
+/// What the keeper gets when the wrapper has died.
+constexpr int orphaned = SIGPWR;
 
-std::vector<char*> pointers_to(const Words& command) {
-  std::vector<char*> pointers;
-  for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
+pid_t wrapper = 0;
+/// Both processes block these, and take them one at a time.
+sigset_t awaited;
+sigset_t callers_mask;
 
-[[noreturn]] void cannot_run(const Words& command, int error) {
-  throw InputError(fmt::format("cannot run '{}': {}", command.front(), std::strerror(error)));
-}
+struct Child {
+  pid_t id;
+  pid_t session;
+};
 
-/// A terminal signals the child itself.
-void pass_on(int signal, siginfo_t* origin, void* /*context*/) {
-  if (child != 0 && origin->si_code != SI_KERNEL) kill(child, signal);
-}
-
-void start(const Words& command, const posix_spawn_file_actions_t* actions) {
-  sigset_t passed_on;
-  sigemptyset(&passed_on);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
-    sigaddset(&passed_on, signal);
-    struct sigaction action{};
-    sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;
-    action.sa_sigaction = pass_on;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    sigaction(signal, &action, nullptr);
+std::vector<Child> children() {
+  std::vector<Child> found;
+  std::error_code ignored;
+  for (const auto& folder : std::filesystem::directory_iterator("/proc", ignored)) {
+    std::string line;
+    std::getline(std::ifstream(folder.path() / "stat"), line, '\0');
+    // The name, in parentheses, may hold any character.
+    std::istringstream fields(line.substr(0, line.find('(')) + line.substr(line.rfind(')') + 1));
+    pid_t id = 0, parent = 0, group = 0, session = 0;
+    char state = 0;
+    if (fields >> id >> state >> parent >> group >> session && parent == getpid()) found.push_back({id, session});
   }
-  // The child may run before its number is known here, so signals wait until then.
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &passed_on, &before);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &before);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  pid_t process = 0;
-  const int error =
-      posix_spawnp(&process, command.front().c_str(), actions, &attributes, pointers_to(command).data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  if (error == 0) child = process;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (error != 0) cannot_run(command, error);
+  return found;
 }
 
-int wait_for_child() {
-  int status = 0;
-  waitpid(child, &status, 0);
-  child = 0;
-  return status;
+/// The keeper inherits the children of each that dies.
+void kill_descendants() {
+  for (std::vector<Child> left; !(left = children()).empty();) {
+    std::erase_if(left, [](const Child& child) { return kill(child.id, SIGKILL) != 0; });
+    if (left.empty()) return;
+    for (const Child& child : left) waitpid(child.id, nullptr, 0);
+  }
+}
+
+[[noreturn]] void cannot_run(const std::string& program, int error) {
+  throw InputError(fmt::format("cannot run '{}': {}", program, std::strerror(error)));
+}
+
+pid_t start(const Words& command, int output) {
+  std::vector<char*> words;
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  int failure[2];
+  const pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) cannot_run(command.front(), errno);
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pthread_sigmask(SIG_SETMASK, &callers_mask, nullptr);
+    dup2(output, STDOUT_FILENO);
+    execvp(words.front(), words.data());
+    const int error = errno;
+    _exit(static_cast<int>(write(failure[1], &error, sizeof error)));
+  }
+  close(failure[1]);
+  int error = 0;
+  const bool has_failed = read(failure[0], &error, sizeof error) > 0;
+  close(failure[0]);
+  if (has_failed) cannot_run(command.front(), error);
+  return child;
+}
+
+/// A terminal sends its keys' signals to the whole group, and so to the command itself.
+bool is_to_pass_on(const siginfo_t& signal) {
+  if (getpid() != wrapper) return signal.si_code == SI_USER && signal.si_pid == wrapper;
+  return signal.si_code != SI_KERNEL || (signal.si_signo != SIGINT && signal.si_signo != SIGQUIT);
+}
+
+int wait_for(pid_t child) {
+  bool was_signalled = false;
+  for (siginfo_t signal;;) {
+    if (sigwaitinfo(&awaited, &signal) < 0) continue;
+    if (signal.si_signo == orphaned && getpid() != wrapper) {
+      kill_descendants();
+      return W_EXITCODE(0, SIGKILL);
+    }
+    if (signal.si_signo != SIGCHLD && is_to_pass_on(signal)) was_signalled = kill(child, signal.si_signo) == 0;
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (ended != child) continue;
+      // A shell that a signal ends leaves its command running.
+      if (was_signalled && WIFSIGNALED(status) && getpid() != wrapper) kill_descendants();
+      return status;
+    }
+  }
 }
 
 }  // namespace
@@ -79,36 +119,68 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
+void continue_as_keeper() {
+  // If it is ignored, children leave no status.
+  std::signal(SIGCHLD, SIG_DFL);
+  sigemptyset(&awaited);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD, orphaned})
+    sigaddset(&awaited, signal);
+  pthread_sigmask(SIG_BLOCK, &awaited, &callers_mask);
+  wrapper = getpid();
+  const pid_t keeper = fork();
+  if (keeper < 0) cannot_run("ptxact emulate", errno);
+  if (keeper != 0) end_like(wait_for(keeper));
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_PDEATHSIG, orphaned);
+  if (getppid() != wrapper) end_like(W_EXITCODE(0, SIGKILL));
+}
+
 std::optional<std::string> output_of(const Words& command) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) cannot_run(command, errno);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  start(command, &actions);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  std::string output;
-  char buffer[4096];
-  for (ssize_t size = 0; (size = read(ends[0], buffer, sizeof buffer)) > 0;) output.append(buffer, size);
-  close(ends[0]);
-  return wait_for_child() == 0 ? std::optional(output) : std::nullopt;
+  const int file = memfd_create("output", MFD_CLOEXEC);
+  if (file < 0) cannot_run(command.front(), errno);
+  const int status = wait_for(start(command, file));
+  std::string output(lseek(file, 0, SEEK_END), '\0');
+  const bool is_read = pread(file, output.data(), output.size(), 0) == std::ssize(output);
+  close(file);
+  if (WIFSIGNALED(status)) throw Stopped{status};
+  return status == 0 && is_read ? std::optional(output) : std::nullopt;
 }
 
-int run_and_wait(const Words& command) {
-  start(command, nullptr);
-  return wait_for_child();
-}
+int run_and_wait(const Words& command) { return wait_for(start(command, STDOUT_FILENO)); }
 
-void become(const Words& command) {
-  execvp(command.front().c_str(), pointers_to(command).data());
-  cannot_run(command, errno);
+int wait_for_stragglers(const std::function<bool()>& are_needed) {
+  constexpr timespec tick{.tv_nsec = 100'000'000};
+  constexpr int silent_ticks = 20;
+  for (int ticks = 0;; ++ticks) {
+    pid_t ended = 0;
+    while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+    if (ended < 0) return 0;
+    const std::vector<Child> left = children();
+    auto straggler = std::ranges::find(left, getsid(0), &Child::session);
+    if (straggler == left.end() && are_needed()) straggler = left.begin();
+    if (straggler == left.end()) return 0;
+    if (ticks == silent_ticks)
+      fmt::print(stderr, "ptxact: waiting for process {}, which the command left running\n", straggler->id);
+    if (const int signal = sigtimedwait(&awaited, nullptr, &tick); signal > 0 && signal != SIGCHLD) {
+      kill_descendants();
+      return W_EXITCODE(0, signal);
+    }
+  }
 }
 
 void end_like(int status) {
   if (WIFSIGNALED(status)) {
+    // Our core file would replace the program's.
+    const rlimit none{};
+    setrlimit(RLIMIT_CORE, &none);
     std::signal(WTERMSIG(status), SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, WTERMSIG(status));
+    pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
     std::raise(WTERMSIG(status));
+    // The first process of a container cannot signal itself.
+    std::exit(128 + WTERMSIG(status));
   }
   std::exit(WEXITSTATUS(status));
 }

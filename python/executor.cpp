@@ -37,7 +37,7 @@ class LoadedProgram {
       : settings_(settings_for(chip)) {
     settings_.assembler = ptxas.value_or(settings_.assembler);
     settings_.validate();
-    if (!settings_.findings_file.empty()) memory_.start_checking();
+    if (settings_.check) memory_.start_checking();
     std::vector<executor::PtxImage> images = executor::ptx_for(settings_.chip, {code.c_str(), code.size()});
     for (executor::PtxImage& image : images) image.assembler_flags += ' ' + flags;
     try {
@@ -93,7 +93,7 @@ class LoadedProgram {
     const std::optional<executor::Fault> fault = run(*kernel, launch, regions);
     if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) throw nb::python_error();
     return nb::make_tuple(nb::bytes(printed.data(), printed.size()), fault ? static_cast<int>(fault->kind()) : 0,
-                          nb::bytes(fault ? fault->what() : ""));
+                          nb::bytes(runtime::readable(fault ? fault->what() : "").c_str()));
   }
 
  private:
@@ -104,8 +104,11 @@ class LoadedProgram {
     for (const executor::Range& range : memory_.ranges()) memory_.release(range.address, executor::Origin::borrowed);
     for (const auto& [first, size, writable] : regions) memory_.borrow(executor::host_pointer(first), size, writable);
     try {
-      program_->launch(kernel, launch);
+      runtime::run_counted(*program_, kernel, launch);
     } catch (const executor::Fault& fault) {
+      // The exception says it too, but the program may catch that.
+      const std::optional<runtime::Report> kind = runtime::report_for(settings_, fault);
+      if (kind && runtime::is_under_emulate()) runtime::report(*kind, fault.what());
       return fault;
     }
     return std::nullopt;

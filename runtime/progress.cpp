@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <ptxact/runtime/messages.hpp>
 #include <ptxact/runtime/progress.hpp>
 #include <string>
 
@@ -78,9 +79,10 @@ bool Progress::operator()(std::uint64_t blocks_done, std::uint64_t blocks) {
   if (seconds >= 1 && has_terminal()) {
     const double left = seconds * (blocks - blocks_done) / std::max<std::uint64_t>(blocks_done, 1);
     // The name comes last and wrapping is off, so a narrow terminal cuts it and the line stays one line.
-    const std::string line = fmt::format("\r\x1b[?7lptxact: {} of {} blocks in {}{}, kernel {:.200}\x1b[K\x1b[?7h\r",
-                                         blocks_done, blocks, minutes_and_seconds(seconds),
-                                         blocks_done == 0 ? "" : ", " + minutes_and_seconds(left) + " left", kernel_);
+    const std::string line =
+        fmt::format("\r\x1b[?7lptxact: {} of {} blocks in {}{}, kernel {:.200}\x1b[K\x1b[?7h\r", blocks_done, blocks,
+                    minutes_and_seconds(seconds), blocks_done == 0 ? "" : ", " + minutes_and_seconds(left) + " left",
+                    readable(kernel_));
     std::fputs(line.c_str(), stderr);
     line_is_shown = true;
   }

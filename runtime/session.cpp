@@ -1,22 +1,10 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <fstream>
 #include <ptxact/runtime/progress.hpp>
 #include <ptxact/runtime/session.hpp>
 
 namespace ptxact::runtime {
-
-void say(std::string_view message) {
-  if (message.ends_with('\n')) message.remove_suffix(1);
-  erase_progress();
-  std::fprintf(stderr, "ptxact: %.*s\n", static_cast<int>(message.size()), message.data());
-}
-
-void report_finding(const Settings& settings, std::string_view message) {
-  say(message);
-  if (!settings.findings_file.empty()) std::ofstream(settings.findings_file, std::ios::app) << message << '\n';
-}
 
 std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::span<const executor::PtxImage> images,
                                                 const Settings& settings) {
@@ -48,9 +36,7 @@ std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::s
 void apply(const Settings& settings, executor::Launch& launch) {
   launch.threads = settings.threads;
   launch.stop_at_nan = settings.stop_at_nan;
-  if (!settings.findings_file.empty()) {
-    launch.findings = [settings](std::string_view message) { report_finding(settings, message); };
-  }
+  if (settings.check) launch.findings = [](std::string_view message) { report(Report::finding, message); };
   if (!settings.traced_thread.empty()) launch.traced_thread = parse_thread_place(settings.traced_thread);
   if (launch.traced_thread || launch.stop_at_nan) {
     launch.trace = [](std::string_view text) {
@@ -58,6 +44,21 @@ void apply(const Settings& settings, executor::Launch& launch) {
       fmt::print(stderr, "{}", text);
     };
   }
+}
+
+void run_counted(const executor::Program& program, const executor::Kernel& kernel, const executor::Launch& launch) {
+  try {
+    program.launch(kernel, launch);
+  } catch (const executor::Fault& fault) {
+    if (launch.findings && fault.while_running()) count_checked_launch();
+    throw;
+  }
+  if (launch.findings) count_checked_launch();
+}
+
+std::optional<Report> report_for(const Settings& settings, const executor::Fault& fault) {
+  if (fault.kind() == executor::FaultKind::not_emulated) return Report::refusal;
+  return settings.check ? std::optional(Report::finding) : std::nullopt;
 }
 
 }  // namespace ptxact::runtime

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <ptxact/executor/rewrites.hpp>
+#include <ptxact/runtime/ledger.hpp>
 #include <ptxact/runtime/settings.hpp>
 
 namespace ptxact::runtime {
@@ -11,10 +12,7 @@ namespace {
 
 constexpr int max_threads = 4096;
 
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+constexpr auto variable = run_variable;
 
 template <class T>
 bool read_number(std::string_view text, T& number) {
@@ -61,7 +59,7 @@ void Settings::export_to_environment() const {
   set("PTXACT_THREADS", std::to_string(threads));
   set("PTXACT_PTXAS", assembler);
   set("PTXACT_PRINT_REWRITES", print_rewrites ? "1" : "");
-  set("PTXACT_FINDINGS_FILE", findings_file);
+  set("PTXACT_CHECK", check ? "1" : "");
   set("PTXACT_STOP_AT_NAN", stop_at_nan ? "1" : "");
   set("PTXACT_TRACE", traced_thread);
 }
@@ -74,7 +72,7 @@ Settings Settings::from_environment() {
   }
   if (const std::string assembler = variable("PTXACT_PTXAS"); !assembler.empty()) settings.assembler = assembler;
   settings.print_rewrites = variable("PTXACT_PRINT_REWRITES") == "1";
-  settings.findings_file = variable("PTXACT_FINDINGS_FILE");
+  settings.check = variable("PTXACT_CHECK") == "1";
   settings.stop_at_nan = variable("PTXACT_STOP_AT_NAN") == "1";
   settings.traced_thread = variable("PTXACT_TRACE");
   settings.validate();

@@ -1,6 +1,4 @@
 // The runtime's calls that are the driver's under another name, and those that are not emulated.
-#include <cstdio>
-
 #include "forward.hpp"
 
 namespace ptxact::runtime {
@@ -136,11 +134,12 @@ PTXACT_API Result cudaStreamCreate(Stream** stream) { return cudaStreamCreateWit
 
 PTXACT_API Result cudaEventCreate(Event** event) { return cudaEventCreateWithFlags(event, 0); }
 
+PTXACT_API Result ptxact_refuse_call(const char* name);
+
 namespace {
 
 Result refuse_runtime_call(const char* name) {
-  std::fprintf(stderr, "ptxact: %s is not emulated\n", name);
-  return remember(Result::not_supported);
+  return runtime_call([&] { PTXACT_DRIVER(ptxact_refuse_call, name); });
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "state.hpp"
 
@@ -84,8 +85,8 @@ void report_leaks(const Device& gpu) {
     if (range.origin == executor::Origin::heap) ++counts[{"kernels' malloc", range.size}];
   }
   for (const auto& [leak, count] : counts) {
-    report_finding(gpu.settings, fmt::format("leak: {} allocation(s) of {} bytes of {} memory, never freed", count,
-                                             leak.second, leak.first));
+    report(Report::finding,
+           fmt::format("leak: {} allocation(s) of {} bytes of {} memory, never freed", count, leak.second, leak.first));
   }
 }
 
@@ -94,7 +95,7 @@ void report_leaks(const Device& gpu) {
   const std::unique_lock lock(driver_lock(), std::try_to_lock);
   if (!lock || the_device == nullptr || the_device->process != getpid()) return;
   show_kernel_output();
-  if (!the_device->settings.findings_file.empty()) report_leaks(*the_device);
+  if (the_device->settings.check) report_leaks(*the_device);
 }
 
 std::size_t& limit_of(Context& context, int limit) {
@@ -135,7 +136,22 @@ void fail(Result result, std::string_view message) {
   fail(result);
 }
 
-void refuse(std::string_view what) { fail(Result::not_supported, fmt::format("{} is not emulated", what)); }
+void refuse(std::string_view what) {
+  const std::string message = fmt::format("{} is not emulated", what);
+  // Programs try such calls and do without, but a check must not pass over what it could not run.
+  Settings::from_environment().check ? report(Report::refusal, message) : say_once(message);
+  fail(Result::not_supported);
+}
+
+void note_refusal(Result result, std::string_view message) {
+  report(Report::refusal, message);
+  if (the_device != nullptr) the_device->refusal = result;
+}
+
+void reject_launch(Result result, std::string_view message) {
+  device().settings.check ? report(Report::finding, message) : say_once(std::string(message));
+  fail(result);
+}
 
 Result result_of_exception() noexcept {
   try {
@@ -168,6 +184,8 @@ void wait_for_device() {
   show_kernel_output();
   context.fault_is_known = context.fault != Result::success;
   require(!context.fault_is_known, context.fault);
+  const Result refusal = std::exchange(device().refusal, Result::success);
+  require(refusal == Result::success, refusal);
 }
 
 PTXACT_API Result cuInit(unsigned flags) {
@@ -177,7 +195,7 @@ PTXACT_API Result cuInit(unsigned flags) {
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` handles it.
     the_device = new Device{Settings::from_environment(), getpid()};
     Device& gpu = *the_device;
-    if (!gpu.settings.findings_file.empty()) gpu.memory.start_checking();
+    if (gpu.settings.check) gpu.memory.start_checking();
     gpu.primary = gpu.contexts.add(Context{.id = ++gpu.last_id});
     gpu.current_pool = gpu.default_pool = gpu.pools.add(Pool{});
   });

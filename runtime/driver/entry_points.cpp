@@ -1,6 +1,7 @@
 // Finding the driver's calls by name, naming its errors, and refusing the calls that it does not emulate.
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 
 #include <filesystem>
 
@@ -68,34 +69,43 @@ Result describe(Result result, const char** text, const char* ResultNames::* fie
 }
 
 void explain_private_interface(const void* caller) {
-  Dl_info place{};
-  dladdr(caller, &place);
-  const std::string file = std::filesystem::path(place.dli_fname != nullptr ? place.dli_fname : "").filename();
+  const std::filesystem::path path = file_that_holds(caller);
+  const std::string file = path.filename();
   const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::any_of(names, [&](std::string_view name) { return file.starts_with(name); });
+  };
+  const auto refuse_file = [&](fmt::format_string<std::string> message) {
+    note_refusal(Result::not_supported, fmt::format(message, path.string()));
   };
   // The compilers only look for a cache there, and do without.
   if (is_one_of({"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin"})) return;
   if (is_one_of({"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
                  "libnccl", "libnpp"})) {
-    say_once(
-        fmt::format("{} is one of NVIDIA's closed libraries, which need the driver's private interface and cannot be "
-                    "emulated. Use kernels that are built from source, such as CUTLASS's or CUB's",
-                    file));
+    refuse_file(
+        "{} is one of NVIDIA's closed libraries, which need the driver's private interface and cannot be "
+        "emulated. Use kernels that are built from source, such as CUTLASS's or CUB's");
   } else if (is_one_of({"libcudart"})) {
-    say_once(
-        fmt::format("NVIDIA's own {} was loaded in place of ptxact's, and needs the driver's private interface. Link "
-                    "without an RPATH to it (-Wl,--enable-new-dtags), or name ptxact's in LD_PRELOAD",
-                    file));
+    refuse_file(
+        "NVIDIA's own {} was loaded in place of ptxact's, and needs the driver's private interface. Link "
+        "without an RPATH to it (-Wl,--enable-new-dtags), or name ptxact's in LD_PRELOAD");
   } else {
-    say_once(
-        fmt::format("{} holds NVIDIA's static CUDA runtime, which needs the driver's private interface and cannot be "
-                    "emulated. Build it again under `ptxact emulate`, or link it with -cudart shared",
-                    file));
+    refuse_file(
+        "{} holds NVIDIA's static CUDA runtime, which needs the driver's private interface and cannot be "
+        "emulated. Link the shared one: give nvcc -cudart shared, and CMake's FindCUDA "
+        "-DCUDA_USE_STATIC_CUDA_RUNTIME=OFF");
   }
 }
 
 }  // namespace
+
+std::string file_that_holds(const void* address) {
+  Dl_info place{};
+  link_map* library = nullptr;
+  if (dladdr1(address, &place, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0) return {};
+  // The program's own has no name.
+  return *library->l_name != '\0' ? std::filesystem::absolute(library->l_name).lexically_normal()
+                                  : std::filesystem::read_symlink("/proc/self/exe");
+}
 
 PTXACT_API Result cuGetErrorName(Result result, const char** name) {
   return describe(result, name, &ResultNames::driver);
@@ -128,16 +138,12 @@ PTXACT_API Result cuGetExportTable(const void** table, const CUuuid* /*id*/) {
   });
 }
 
-namespace {
-
-Result refuse_call(const char* name) {
+PTXACT_API Result ptxact_refuse_call(const char* name) {
   return guarded([&] { refuse(name); });
 }
 
-}  // namespace
-
 #define PTXACT_UNEMULATED(name) \
-  PTXACT_API Result name() { return refuse_call(#name); }
+  PTXACT_API Result name() { return ptxact_refuse_call(#name); }
 #include "unemulated_driver.inc"
 
 }  // namespace ptxact::runtime

@@ -55,32 +55,39 @@ Result launch(Stream* stream, const CUDA_KERNEL_NODE_PARAMS& request, std::span<
 KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
   const Function* const handle = request.func != nullptr ? request.func : request.kern;
   if (!device().functions.has(handle)) {
-    fail(Result::invalid_handle,
-         "what is launched is no kernel: nvcc has not registered it, or its module is unloaded");
+    reject_launch(Result::invalid_handle,
+                  "what is launched is no kernel: nvcc has not registered it, or its module is unloaded");
   }
   Function& function = device().functions.get(handle);
   KernelWork work{&function,
                   {request.gridDimX, request.gridDimY, request.gridDimZ},
                   {request.blockDimX, request.blockDimY, request.blockDimZ},
                   request.sharedMemBytes};
-  const Dim3 grid = work.grid, block = work.block;
-  const auto fits = [](Dim3 size, Dim3 most) {
-    return size.x - 1 < most.x && size.y - 1 < most.y && size.z - 1 < most.z;
+  const auto limit = [&](std::string_view what, std::uint64_t size, std::uint64_t most) {
+    if (size - 1 < most) return;
+    reject_launch(Result::invalid_value, fmt::format("kernel {} cannot be launched: {} is {}, and must be from 1 to {}",
+                                                     function.name, what, size, most));
   };
-  if (!fits(grid, {0x7fffffff, 65535, 65535}) || !fits(block, {1024, 1024, 64}) ||
-      block.count() > function.kernel().max_threads) {
-    fail(Result::invalid_value, fmt::format("{} cannot be launched on a grid of {}x{}x{} blocks of {}x{}x{} threads",
-                                            function.name, grid.x, grid.y, grid.z, block.x, block.y, block.z));
-  }
+  limit("gridDim.x", work.grid.x, INT32_MAX);
+  limit("gridDim.y", work.grid.y, 65535);
+  limit("gridDim.z", work.grid.z, 65535);
+  limit("blockDim.x", work.block.x, 1024);
+  limit("blockDim.y", work.block.y, 1024);
+  limit("blockDim.z", work.block.z, 64);
+  limit("the number of threads in a block", work.block.count(), function.kernel().max_threads);
   const unsigned allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
   if (work.shared_bytes > allowed) {
-    fail(Result::invalid_value, fmt::format("{} is launched with {} bytes of dynamic shared memory, and its attribute "
-                                            "MaxDynamicSharedMemorySize allows {}",
-                                            function.name, work.shared_bytes, allowed));
+    reject_launch(Result::invalid_value,
+                  fmt::format("{} is launched with {} bytes of dynamic shared memory, and its attribute "
+                              "MaxDynamicSharedMemorySize allows {}",
+                              function.name, work.shared_bytes, allowed));
   }
   for (const auto& [id, value] : attributes) work.attributes[id] = value;
   if (const std::optional<Dim3> cluster = function.cluster(attributes)) {
-    require(cluster->count() <= function.largest_cluster(), Result::invalid_cluster);
+    if (cluster->count() > function.largest_cluster()) {
+      reject_launch(Result::invalid_cluster, fmt::format("{} is launched in clusters of {} blocks, and the limit is {}",
+                                                         function.name, cluster->count(), function.largest_cluster()));
+    }
     work.attributes[LaunchAttribute::cluster_dimension] = {.cluster = {cluster->x, cluster->y, cluster->z}};
   }
   work.arguments =
@@ -110,11 +117,15 @@ void perform(const KernelWork& work) {
   Progress progress(function.kernel().name);
   launch.progress = std::ref(progress);
   try {
-    function.module->program->launch(function.kernel(), launch);
+    run_counted(*function.module->program, function.kernel(), launch);
   } catch (const executor::Fault& fault) {
     const auto result = static_cast<Result>(fault.kind());
-    if (!fault.while_running()) fail(result, fault.what());
-    report_finding(gpu.settings, fault.what());
+    if (report_for(gpu.settings, fault) == Report::refusal) {
+      note_refusal(result, fault.what());
+      fail(result);
+    }
+    if (!fault.while_running()) reject_launch(result, fault.what());
+    gpu.settings.check ? report(Report::finding, fault.what()) : say(fault.what());
     context.fault = result;
   }
 }

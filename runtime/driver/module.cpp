@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <ptxact/executor/parser.hpp>
@@ -29,6 +30,22 @@ struct FatBinaryWrapper {
 /// Starts what `cuLinkComplete` gives. Each input follows as two strings, options and PTX, and an empty text ends it.
 constexpr std::string_view linked_magic = "ptxact linked PTX";
 
+/// Where code is: in memory, with its size if the call gives it, or else in a file.
+struct Source {
+  const void* code = nullptr;
+  std::optional<std::size_t> size;
+  const char* path = nullptr;
+
+  std::vector<PtxImage> images() const;
+  std::string file() const {
+    return path != nullptr ? std::filesystem::absolute(path).string() : file_that_holds(code);
+  }
+  bool is_from_nvcc() const {
+    return code != nullptr && !size &&
+           std::strncmp(static_cast<const char*>(code), FatBinaryWrapper::magic_bytes.data(), 4) == 0;
+  }
+};
+
 class JitOptions {
  public:
   JitOptions(unsigned count, const JitOption* names, void** values) : names_(names, count), values_(values) {
@@ -45,7 +62,7 @@ class JitOptions {
 
   /// Gives what is wrong with the code to the caller's log too.
   template <class Step>
-  void report_errors_of(Step step) const {
+  void report_errors_of(const Source& source, Step step) const {
     Result result = Result::invalid_image;
     try {
       try {
@@ -60,7 +77,12 @@ class JitOptions {
       }
     } catch (const InputError& error) {
       write_log(JitOption::error_log_buffer, JitOption::error_log_buffer_size_bytes, error.what());
-      fail(result, error.what());
+      const std::string file = source.file();
+      const std::string message = file.empty() ? error.what() : fmt::format("{}: {}", file, error.what());
+      // A GPU's next wait succeeds after PTX that a program made itself. nvcc's is sound, so the fault is ours.
+      result == Result::no_binary || source.is_from_nvcc() ? note_refusal(result, message)
+                                                           : report(Report::refusal, message);
+      fail(result);
     }
   }
 
@@ -105,21 +127,23 @@ std::vector<PtxImage> images_at(const void* code) {
   return images;
 }
 
-std::vector<PtxImage> images_in_file(const char* path) {
-  std::ifstream file(&at(path), std::ios::binary);
+std::vector<PtxImage> Source::images() const {
+  const Chip chip = device().settings.chip;
+  if (size) return executor::ptx_for(chip, {&at(static_cast<const char*>(code)), *size});
+  if (path == nullptr) return images_at(code);
+  std::ifstream file(path, std::ios::binary);
   require(file.is_open(), Result::file_not_found);
-  const std::string bytes{std::istreambuf_iterator<char>(file), {}};
-  return executor::ptx_for(device().settings.chip, bytes);
+  return executor::ptx_for(chip, std::string{std::istreambuf_iterator<char>(file), {}});
 }
 
-template <class Source>
-Result load(Module** handle, bool is_library, unsigned count, const JitOption* names, void** values, Source source) {
+Result load(Module** handle, bool is_library, unsigned count, const JitOption* names, void** values,
+            const Source& source) {
   return guarded([&] {
     require(handle != nullptr);
     Module module{.owner = is_library ? nullptr : &current_context()};
     const JitOptions options(count, names, values);
-    options.report_errors_of([&] {
-      std::vector<PtxImage> images = source();
+    options.report_errors_of(source, [&] {
+      std::vector<PtxImage> images = source.images();
       require(!images.empty(), Result::invalid_image);
       for (PtxImage& image : images) image.assembler_flags += options.assembler_flags();
       module.program = load_program(device().memory, images, device().settings);
@@ -139,13 +163,15 @@ Function* function_of(Module& module, std::string_view name) {
   return function;
 }
 
-template <class Source>
-void add_to_link(Linker* linker, int kind, const JitOptions& options, Source source) {
+void add_to_link(Linker* linker, int kind, const JitOptions& options, const Source& source) {
   constexpr int fat_binary = 2;
   Linker& link = device().linkers.get(linker);
-  if (kind < 0 || kind > fat_binary) refuse("linking host objects, archives or NVVM IR");
-  options.report_errors_of([&] {
-    for (const PtxImage& image : source()) {
+  if (kind < 0 || kind > fat_binary) {
+    note_refusal(Result::not_supported, "linking host objects, archives or NVVM IR is not emulated");
+    fail(Result::not_supported);
+  }
+  options.report_errors_of(source, [&] {
+    for (const PtxImage& image : source.images()) {
       require(!image.text.empty());
       link.output +=
           image.assembler_flags + link.assembler_flags + options.assembler_flags() + '\0' + image.text + '\0';
@@ -157,7 +183,7 @@ void add_to_link(Linker* linker, int kind, const JitOptions& options, Source sou
 
 PTXACT_API Result cuModuleLoadDataEx(Module** module, const void* code, unsigned count, JitOption* names,
                                      void** values) {
-  return load(module, false, count, names, values, [&] { return images_at(code); });
+  return load(module, false, count, names, values, {code});
 }
 
 PTXACT_API Result cuModuleLoadData(Module** module, const void* code) {
@@ -165,18 +191,18 @@ PTXACT_API Result cuModuleLoadData(Module** module, const void* code) {
 }
 
 PTXACT_API Result cuModuleLoad(Module** module, const char* path) {
-  return load(module, false, 0, nullptr, nullptr, [&] { return images_in_file(path); });
+  return load(module, false, 0, nullptr, nullptr, {.path = path});
 }
 
 PTXACT_API Result cuLibraryLoadData(Module** library, const void* code, JitOption* names, void** values, unsigned count,
                                     int* /*hints*/, void** /*hint_values*/, unsigned /*hint_count*/) {
-  return load(library, true, count, names, values, [&] { return images_at(code); });
+  return load(library, true, count, names, values, {code});
 }
 
 PTXACT_API Result cuLibraryLoadFromFile(Module** library, const char* path, JitOption* names, void** values,
                                         unsigned count, int* /*hints*/, void** /*hint_values*/,
                                         unsigned /*hint_count*/) {
-  return load(library, true, count, names, values, [&] { return images_in_file(path); });
+  return load(library, true, count, names, values, {.path = path});
 }
 
 PTXACT_API Result cuModuleUnload(Module* module) {
@@ -233,22 +259,19 @@ PTXACT_API Result cuFuncGetModule(Module** module, Function* function) {
 PTXACT_API Result cuLinkCreate_v2(unsigned count, JitOption* names, void** values, Linker** linker) {
   return guarded([&] {
     const JitOptions options(count, names, values);
-    options.report_errors_of(current_context);
+    options.report_errors_of({}, current_context);
     at(linker) = device().linkers.add(Linker{options.assembler_flags(), std::string(linked_magic) + '\0'});
   });
 }
 
 PTXACT_API Result cuLinkAddData_v2(Linker* linker, int kind, void* data, std::size_t size, const char* /*name*/,
                                    unsigned count, JitOption* names, void** values) {
-  return guarded([&] {
-    const std::string_view bytes(&at(static_cast<const char*>(data)), size);
-    add_to_link(linker, kind, {count, names, values}, [&] { return executor::ptx_for(device().settings.chip, bytes); });
-  });
+  return guarded([&] { add_to_link(linker, kind, {count, names, values}, {data, size}); });
 }
 
 PTXACT_API Result cuLinkAddFile_v2(Linker* linker, int kind, const char* path, unsigned count, JitOption* names,
                                    void** values) {
-  return guarded([&] { add_to_link(linker, kind, {count, names, values}, [&] { return images_in_file(path); }); });
+  return guarded([&] { add_to_link(linker, kind, {count, names, values}, {.path = path}); });
 }
 
 PTXACT_API Result cuLinkComplete(Linker* linker, void** code, std::size_t* size) {

@@ -187,6 +187,8 @@ struct Device {
   /// What kernels printed. A GPU shows it when the host waits, after what the host has printed since the launch.
   std::string unprinted;
   std::set<std::string> reported;
+  /// The error of a refusal, until a wait has given it.
+  Result refusal = Result::success;
 };
 
 /// Fails before `cuInit`.
@@ -197,9 +199,16 @@ Device& device(Ordinal ordinal);
 Context& current_context();
 std::size_t total_memory();
 
+/// The whole path of the program or library that is loaded there, or nothing.
+std::string file_that_holds(const void* address);
 void say_once(const std::string& message);
 [[noreturn]] void fail(Result result, std::string_view message);
+/// For a call that is not emulated.
 [[noreturn]] void refuse(std::string_view what);
+/// For a kernel, a module or a library: the run cannot end in status 0, and the next wait for the device fails.
+void note_refusal(Result result, std::string_view message);
+/// For a launch that a GPU would reject too. Under `--check` it is a finding.
+[[noreturn]] void reject_launch(Result result, std::string_view message);
 
 std::recursive_mutex& driver_lock();
 Result result_of_exception() noexcept;

@@ -30,6 +30,7 @@ struct KernelWork {
 
 struct HostWork {
   CUDA_HOST_NODE_PARAMS call;
+  std::shared_ptr<void> owned_data;
 };
 struct ChildGraph {
   std::shared_ptr<Graph> graph;

@@ -35,7 +35,8 @@ class Programs(EmulationTest):
             yield kernel, words, lines, subprocess.CompletedProcess(kernel, process.returncode, printed, said)
 
     def assert_says_once(self, run, words, lines, name):
-        self.assertEqual(run.stderr.count("ptxact: "), 1, run.stderr)
+        at_once = re.split("ptxact: (?:the run had 1 finding|checked )", run.stderr)[0]
+        self.assertEqual(at_once.count("ptxact: "), 1, run.stderr)
         self.assertIn(words, run.stderr)
         self.assertEqual({int(line) for line in re.findall(rf"{name}\.cu:(\d+)", run.stderr)}, lines, run.stderr)
 
@@ -48,7 +49,8 @@ class Programs(EmulationTest):
     def test_nothing_is_found_in_correct_kernels(self):
         for kernel, _, _, run in self.each_kernel("without_bugs", "--check"):
             with self.subTest(kernel):
-                self.assertEqual((run.returncode, run.stdout, run.stderr), (0, "cudaSuccess\n", ""))
+                self.assertEqual((run.returncode, run.stdout), (0, "cudaSuccess\n"))
+                self.assertRegex(run.stderr, r"^ptxact: checked \d+ launch(es)?\n$")
 
     def test_each_nan_is_explained_at_its_line(self):
         for kernel, words, lines, run in self.each_kernel("with_nans", "--stop-at-nan"):

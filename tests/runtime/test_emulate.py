@@ -5,8 +5,8 @@ import subprocess
 import sys
 import unittest
 
-from emulation import EmulationTest
-from harness import SOURCE
+from emulation import SANITIZER, EmulationTest
+from harness import BUILD, SOURCE
 
 OUTSIDE = SOURCE.parent / "shared/kernels"
 
@@ -62,6 +62,18 @@ class Command(EmulationTest):
         self.assertEqual(process.returncode, -signal.SIGTERM)
         self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_killing_the_wrapper_ends_the_commands_children_too(self):
+        for stop in [signal.SIGKILL, signal.SIGTERM]:
+            process = self.start("emulate", "sh", "-c", "sh -c 'echo; exec sleep 1000'; :")
+            process.stdout.readline()
+            process.send_signal(stop)
+            process.communicate(timeout=500)  # It returns when `sleep` has closed the pipe.
+            self.assertEqual(process.returncode, -stop)
+
+    def test_gives_the_status_even_if_children_are_ignored(self):
+        command = ["env", "--ignore-signal=CHLD", BUILD / "bin/ptxact", "emulate", "sh", "-c", "exit 7"]
+        self.assertEqual(subprocess.run(command).returncode, 7)
+
     def test_refuses_bad_usage(self):
         for arguments, message in [
             ([], "give a command"),
@@ -79,8 +91,8 @@ class Command(EmulationTest):
 
 
 class Driver(EmulationTest):
-    def client(self, code, *options, says=""):
-        return self.emulate(sys.executable, "-c", CLIENT + code, options=options, says=says)
+    def client(self, code, *options, **expectations):
+        return self.emulate(sys.executable, "-c", CLIENT + code, options=options, **expectations)
 
     def test_fuses_unless_told_not_to(self):
         self.assertEqual(self.client("launch()", "--print-rewrites", says="square, PTX line"), FUSED)
@@ -95,11 +107,11 @@ class Driver(EmulationTest):
 
     def test_gives_the_place_of_malformed_ptx(self):
         code = "print(cuda.cuModuleLoadData(c.byref(module), ptx.replace(b'[a], x;', b'[a, x;')))"
-        self.assertEqual(self.client(code, says="line 11, column"), "218\n")
+        self.assertEqual(self.client(code, says="line 11, column", status=3), "218\n")
 
     def test_refuses_an_unemulated_kernel_and_goes_on(self):
         code = "launch(ptx.replace(b'mul.f32 x, x, x', b'suq.width.b32 x, [a]')); launch()"
-        self.assertEqual(self.client(code, says="suq"), "801 0 0x3f800800\n" + FUSED)
+        self.assertEqual(self.client(code, says="suq", status=3), "801 801 0x0\n" + FUSED)
 
     def test_an_unemulated_call_names_itself(self):
         code = """
@@ -119,7 +131,7 @@ print(call())"""
     def test_checking_finds_a_leak(self):
         check = [sys.executable, "-c"]
         self.emulate(*check, CLIENT, options=["--check"], status=1, says="1 allocation(s) of 4 bytes of device memory")
-        self.emulate(*check, CLIENT + "cuda.cuMemFree_v2(address)", options=["--check"])
+        self.emulate(*check, CLIENT + "launch(); cuda.cuMemFree_v2(address)", options=["--check"])
 
     def test_links(self):
         code = """
@@ -132,6 +144,81 @@ for text in user, head + b".visible .global .f32 one = 1.0;":
 cuda.cuLinkComplete(linker, c.byref(linked), c.byref(size))
 launch(c.string_at(linked, size.value))"""
         self.assertEqual(self.client(code), "0 0 0x3f800000\n")
+
+
+class Summary(EmulationTest):
+    """What `emulate` itself says and returns, when the command hides its own output and ends in status 0."""
+
+    def hidden(self, code, *options, shell='"$@"'):
+        command = ["sh", "-c", f"exec >/dev/null 2>&1; {shell}", "sh", *SANITIZER, sys.executable, "-c", CLIENT + code]
+        process = self.start("emulate", *options, *command, TMPDIR=str(self.folder))
+        said = process.communicate()[1]
+        return process.returncode, said
+
+    def test_a_finding_gets_through_whatever_the_command_does(self):
+        for shell in [
+            '"$@"',
+            'env -i "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" "$@"',
+            'ptxact emulate "$@"; :',
+            'rm -rf "$TMPDIR"/*; "$@"',
+            '(sleep 0.3; "$@") &',
+        ]:
+            with self.subTest(shell):
+                status, said = self.hidden("launch(offset=4)", "--check", shell=shell)
+                self.assertRegex(said, r"had 1 finding:\n  a read of 4 bytes(.|\n)*checked 1 launch\n$")
+                self.assertEqual(status, 1)
+
+    def test_a_finding_needs_no_descriptor_and_no_orderly_exit(self):
+        code = "import os, resource; resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0)); launch(offset=4); os._exit(0)"
+        self.assertEqual(self.hidden(code, "--check")[0], 1)
+
+    def test_counts_the_launches_of_every_process(self):
+        code = "launch(); launch(); cuda.cuMemFree_v2(address)"
+        self.assertEqual(self.hidden(code, "--check", shell='"$@"; "$@"'), (0, "ptxact: checked 4 launches\n"))
+        self.assertEqual(self.hidden(code), (0, ""))
+
+    def test_checking_nothing_is_a_finding(self):
+        self.ptxact("emulate", "--check", "true", status=1, says="checked 0 launches")
+
+    def test_an_invalid_launch_is_a_finding_that_names_the_limit(self):
+        code = """launch()
+cuda.cuLaunchKernel(kernel, 1, 1, 1, 64, 32, 1, 0, None, c.byref(c.pointer(address)), None)
+cuda.cuMemFree_v2(address)"""
+        status, said = self.hidden(code, "--check")
+        self.assertIn("threads in a block is 2048, and must be from 1 to 1024", said)
+        self.assertEqual((status, self.hidden(code)), (1, (0, "")))
+
+    def test_a_refusal_is_repeated_once_with_a_readable_name(self):
+        code = """
+name = b"_ZN12_GLOBAL__N_16squareIfEEvPT_"
+ptx = ptx.replace(b"square", name).replace(b"mul.f32 x, x, x", b"suq.width.b32 x, [a]")
+cuda.cuModuleLoadData(c.byref(module), ptx), cuda.cuModuleGetFunction(c.byref(kernel), module, name)
+for _ in range(3):
+    cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, c.byref(c.pointer(address)), None)"""
+        status, said = self.hidden(code)
+        self.assertRegex(
+            said, r"^ptxact: the run had 1 refusal:\n  kernel square<float> is refused(.|\n)*\(3 times\)\n$"
+        )
+        self.assertEqual(status, 3)
+        self.assertEqual(self.hidden(code + "\nexit(7)")[0], 7)
+
+    def test_a_process_that_cannot_reach_the_wrapper_fails_by_itself(self):
+        code = "cuda.ptxact_report(2, b'something')"
+        self.assertEqual(self.hidden(code, shell='PTXACT_LEDGERS=/ptxact-ledger/-1 "$@"'), (3, ""))
+
+    def test_hooks_count_exceptions_and_read_their_own_reports(self):
+        code = """
+cuda.ptxact_take_report.restype, kind = c.c_char_p, c.c_int()
+for name in b"fft", b"svd", b"svd":
+    cuda.ptxact_report(4, name)
+for _ in range(2):
+    cuda.ptxact_report(2, b"no eig")
+    assert (cuda.ptxact_take_report(c.byref(kind)), kind.value) == (b"no eig", 2)
+    assert cuda.ptxact_take_report(None) is None
+assert [cuda.cuCtxSynchronize(), cuda.cuCtxSynchronize()] == [801, 0]"""
+        status, said = self.hidden(code)
+        self.assertIn("3 operators on the CPU: svd (2), fft (1)\n", said)
+        self.assertEqual(status, 3)
 
 
 @unittest.skipUnless(OUTSIDE.is_dir(), "the outside recordings are not beside the checkout")

@@ -19,7 +19,10 @@ class Libraries(EmulationTest):
         self.assertEqual(printed, (RECORDED / f"{name}.txt").read_text())
         checked, said = self.start("emulate", "--chip", chip, "--check", f"{BUILT}/{name}").communicate()
         self.assertEqual(checked, printed)
-        self.assertRegex(said, r"\A(ptxact: (leak|warning): .*\n)+\Z")
+        self.assertRegex(
+            said,
+            r"\A(ptxact: (leak|warning): .*\n)+ptxact: the run had .*\n(  +(leak: |\().*\n)+ptxact: checked .*\n\Z",
+        )
 
     def test_thrust_and_cub(self):
         self.equals_the_gpu("primitives")

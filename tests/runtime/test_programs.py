@@ -47,8 +47,10 @@ class Messages(EmulationTest):
         self.outside(NVCC, "-nodlink", "small.o", "-o", "static")
         self.outside(NVCC, "-nodlink", "small.o", "-o", "shared", "-cudart", "shared")
         process = self.start("emulate", *SANITIZER, "./static")
-        self.assertIn("static holds NVIDIA's static CUDA runtime", process.communicate()[1])
-        printed = self.emulate("./shared", status=5, says="machine code with no PTX")
+        self.assertIn(f"{self.folder}/static holds NVIDIA's static CUDA runtime", process.communicate()[1])
+        printed = self.emulate(
+            "./shared", status=5, says=f"{self.folder}/shared: the GPU code for sm_90 is machine code"
+        )
         self.assertEqual(printed, "cudaErrorNoKernelImageForDevice\n")
         self.emulate("./shared", options=["--chip", "sm_80"], status=5, says="is for sm_90, which sm_80 cannot run")
 

@@ -16,8 +16,7 @@ struct Settings {
   /// One of `executor::known_assemblers`.
   std::string assembler = executor::RewriteOptions{}.assembler;
   bool print_rewrites = false;
-  /// If not empty, launches are checked, and a process with findings leaves this file behind.
-  std::string findings_file;
+  bool check = false;
   bool stop_at_nan = false;
   /// `BLOCK:THREAD`, or empty.
   std::string traced_thread;

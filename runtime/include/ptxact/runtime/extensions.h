@@ -1,0 +1,35 @@
+/* What the stand-in libcuda.so.1 offers beyond CUDA, to the other stand-ins and to hooks in Python. */
+#pragma once
+
+#include <stdint.h> /* NOLINT(modernize-deprecated-headers): C includes this too. */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { /* NOLINT(performance-enum-size) */
+       PTXACT_FINDING = 1,
+       PTXACT_REFUSAL,
+       PTXACT_CUBLAS_CALL,
+       PTXACT_CPU_OPERATOR,
+       PTXACT_UNPROVEN_KERNEL
+};
+
+/* Reports to the summary that closes `ptxact emulate`. A finding or a refusal is said at once too, and a refusal fails
+   the next wait for the device. The other kinds are counted by `text`, which names what ran. */
+void ptxact_report(int kind, const char* text);
+
+/* The next finding or refusal that this process has reported since it was last taken, or null. The text lasts until
+   the next call. */
+const char* ptxact_take_report(int* kind);
+
+/* Where the host may read and write the bytes at a device address, once the device has done with them. */
+void* ptxact_host_view(uint64_t address);
+
+/* Queues `run(data)` in a CUstream as a kernel is queued, and gives a CUresult. `run` must not call CUDA. A graph may
+   capture it and run it many times. `release`, unless null, gets `data` after the last, or if this call fails. */
+int ptxact_submit(void* stream, void (*run)(void*), void* data, void (*release)(void*));
+
+#ifdef __cplusplus
+}
+#endif
