@@ -30,7 +30,8 @@ elseif(PTXACT_BUILD_TESTS AND "executor" IN_LIST PTXACT_TEST_GROUPS)
   # For its tests alone, as in a cross build, where compiling takes longer than they run.
   add_subdirectory(executor EXCLUDE_FROM_ALL)
   target_compile_options(ptxact_executor PRIVATE -Og -Wno-maybe-uninitialized)
-  file(GLOB together executor/src/instructions/*.cpp executor/src/machine/*.cpp executor/src/tools/*.cpp)
+  file(GLOB_RECURSE together executor/src/instructions/*.cpp executor/src/machine/*.cpp executor/src/races/*.cpp
+    executor/src/tools/*.cpp)
   set_source_files_properties(${together} TARGET_DIRECTORY ptxact_executor PROPERTIES UNITY_GROUP together)
   set_target_properties(ptxact_executor PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endif()

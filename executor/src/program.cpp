@@ -6,9 +6,10 @@
 #include <new>
 #include <ptxact/executor/program.hpp>
 
+#include "dispatch/dispatch.hpp"
 #include "lowering/builder.hpp"
-#include "lowering/passes.hpp"
 #include "machine/grid.hpp"
+#include "watchers.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -135,7 +136,7 @@ void Program::launch(const Kernel& kernel, const Launch& launch) const {
   const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread;
   const Lowering lowering{launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan};
   try {
-    run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, lowering), launch));
+    run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, lowering), launch), watchers_for);
   } catch (const std::bad_alloc&) {
     throw Fault(FaultKind::out_of_resources,
                 fmt::format("this machine has too little memory to run kernel {}", kernel.name));

@@ -3,10 +3,11 @@
 import graphlib
 import os
 import re
+import subprocess
 import unittest
 from pathlib import Path
 
-from harness import SOURCE
+from harness import BUILD, SOURCE
 
 # As in docs/architecture.md.
 MAY_INCLUDE = {
@@ -19,6 +20,8 @@ MAY_INCLUDE = {
     "cli": {"emulator", "device", "golden", "executor", "runtime", "properties"},
     "python": {"emulator", "device", "golden", "executor", "runtime", "properties"},
 }
+# As in docs/executor.md. Each may use those before it, and "." is the files that lie in executor/src itself.
+EXECUTOR = "isa parser rewrites machine lowering instructions tensor dispatch tools races/order races ."
 SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
 
 
@@ -50,12 +53,37 @@ class Layers(unittest.TestCase):
         self.assertLessEqual(headers, {"form.hpp", "lanes.hpp", "lookup.hpp", "unit.hpp"})
 
     def test_the_folders_of_a_library_form_no_cycle(self):
-        def folder(path):
-            """The builder calls each family of instructions, and those call it back, so the two count as one."""
-            return str(path.parent).replace("executor/src/instructions", "executor/src/lowering")
-
         order = graphlib.TopologicalSorter()
         for path, header in includes():
-            if folder(path) != folder(header) and "include" not in path.parts + header.parts:
-                order.add(folder(path), folder(header))
+            if path.parent != header.parent and "include" not in path.parts + header.parts:
+                order.add(str(path.parent), str(header.parent))
         self.assertIn("golden/src/files", list(order.static_order()))  # A cycle raises.
+
+    def test_the_executor_includes_and_calls_only_what_is_under_it(self):
+        """An include alone would miss a function that one folder declares and a later one defines."""
+        rank = {Path(folder): index for index, folder in enumerate(["container", *EXECUTOR.split()])}
+
+        def rank_of(source):
+            return next(rank[folder] for folder in source.parents if folder in rank)
+
+        root = Path("executor/src")
+        for path, header in includes():
+            if root in path.parents and root in header.parents:
+                below = rank_of(header.relative_to(root)) <= rank_of(path.relative_to(root))
+                self.assertTrue(below, f"{path} includes {header}")
+
+        objects = BUILD / "executor/CMakeFiles/ptxact_executor.dir/src"
+        defined, used = {}, []
+        for source in (path.relative_to(SOURCE / root) for path in (SOURCE / root).rglob("*.cpp")):
+            if source.parts[0] == "container":
+                continue
+            symbols = subprocess.check_output(["nm", "--portability", objects / f"{source}.o"], text=True)
+            for name, kind, *_ in map(str.split, symbols.splitlines()):
+                if kind == "U":
+                    used.append((source, name))
+                elif kind in "TDBR":
+                    defined[name] = source
+        calls = [(source, name) for source, name in used if name in defined]
+        self.assertGreater(len(calls), 300)
+        for source, name in calls:
+            self.assertLessEqual(rank_of(defined[name]), rank_of(source), f"{source} uses {name} of {defined[name]}")

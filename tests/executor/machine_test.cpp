@@ -220,10 +220,9 @@ TEST(Launches, MayComeFromSeveralThreadsAtOnce) {
 
 TEST(Programs, RefuseOneKernelAndRunTheOthers) {
   Memory memory;
-  const Program program(memory,
-                        header + ".entry bad { .reg .b32 %r; tcgen05.wait::ld.sync.aligned; }\n.entry good { ret; }");
+  const Program program(memory, header + ".entry bad { .reg .b64 a; multimem.st.u32 [a], 1; }\n.entry good { ret; }");
   EXPECT_THAT(program.refusal(*program.find_kernel("bad")).value_or(""),
-              AllOf(HasSubstr("tcgen05 is not emulated"), HasSubstr("PTX line 4")));
+              AllOf(HasSubstr("multimem is not emulated"), HasSubstr("PTX line 4")));
   fault_of(FaultKind::not_emulated, [&] { program.launch(*program.find_kernel("bad"), {}); });
   EXPECT_NO_THROW(program.launch(*program.find_kernel("good"), {}));
 }
@@ -231,46 +230,22 @@ TEST(Programs, RefuseOneKernelAndRunTheOthers) {
 TEST(Programs, RefuseWhatTheyCannotRunByName) {
   const std::pair<const char*, const char*> cases[] = {
       {"ld.global.sideways.u32 %r0, [%in];", "ld with .sideways is not emulated"},
-      {"frobnicate.u32 %r0, %a;", "frobnicate.u32 is not emulated"},
-      {"add.u32 %r0, %a;", "takes 2 sources, not 1"},
-      {"add.u32 %p0, %a, %b;", "%p0 has the wrong type"},
-      {"add.u32 4, %a, %b;", "must go to a register"},
+      {"mbarrier.frobnicate.b64 [%x];", "mbarrier.frobnicate.b64 is not emulated"},
+      {"add.shared.u32 %r0, %a, %b;", "add.shared.u32 is not emulated"},
+      {"ld.global.shared.u32 %r0, [%in];", "ld with .shared is not emulated"},
+      {"ldmatrix.sync.aligned.m8n8.x1.global.b16 {%r0}, [%x];", "not emulated for global addresses"},
+      {"cvt.u32.u16 %r0, %h0, %h1;", "takes 1 sources, not 2"},
+      {"mov.u32 %p0, %a;", "%p0 has the wrong type"},
       {"mov.u32 %r0, %pm0;", "%pm0"},
       {"ld.shared.u32 %r0, [table];", "in global memory, not shared"},
       {"ld.global.u32 %r0, [elsewhere];", "no module defines elsewhere"},
       {"call cudaGetParameterBufferV2;", "dynamic parallelism"},
       {".local .b8 huge[600000]; st.local.b8 [huge], 0;", "524288 bytes of local memory"},
-      {"cvt.rn.satfinite.e2m1x2.f32 %h0, %a, %b;", "sm_90"},
   };
   const std::string declarations =
       ".global .u32 table; .extern .global .u32 elsewhere; .extern .func cudaGetParameterBufferV2;";
   for (const auto& [body, message] : cases)
     EXPECT_THAT(fault_of(FaultKind::not_emulated, {body, "", declarations}), HasSubstr(message));
-}
-
-/// Each line of isa.txt is an instruction's name and a sample of it.
-std::string table_of_instructions() {
-  std::string table = "| Instruction | Emulated |\n|---|---|\n";
-  std::istringstream lines(read_probe_file("isa.txt"));
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t bar = line.find(" | ");
-    Memory memory;
-    const Program program(memory, Probe{line.substr(bar + 3) + ";"}.ptx());
-    const std::string refusal = program.refusal(program.kernels()[0]).value_or("");
-    const std::size_t reason = refusal.find(": ") + 2;
-    table += fmt::format("| `{}` | {} |\n", line.substr(0, bar),
-                         refusal.empty() ? "Yes" : "No: " + refusal.substr(reason, refusal.find('\n') - reason));
-  }
-  return table;
-}
-
-TEST(Programs, ThePageOfInstructionsIsCurrent) {
-  const std::string path = "../../../docs/instructions.md";
-  std::string page = read_probe_file(path);
-  const std::size_t start = page.find("| Instruction |");
-  page.replace(start, page.find("\n\n", start) + 1 - start, table_of_instructions());
-  if (std::getenv("PTXACT_UPDATE_DOCS") != nullptr) std::ofstream(PTXACT_EXECUTOR_TESTS "/probes/" + path) << page;
-  EXPECT_EQ(read_probe_file(path), page) << "Run this test with PTXACT_UPDATE_DOCS=1.";
 }
 
 TEST(Programs, NeedAChipThatRunsTheirTarget) {

@@ -48,6 +48,7 @@ std::pair<std::string, std::string> run(const Case& kernel, const LoadOptions& o
   Memory memory;
   std::string ptx = kernel.ptx();
   ptx.replace(ptx.find("sm_90"), 5, name_of(options.chip));
+  if (options.chip.sm >= 100) ptx.replace(ptx.find("8.5"), 3, "8.8");
   const Program program(memory, ptx, options);
   Parameters parameters{upload(memory, kernel.initial_input()), upload(memory, kernel.initial_output()), {}};
   if (kernel.map) parameters.map = encode(*kernel.map, parameters.output);
@@ -120,7 +121,7 @@ TEST(Recorded, FaultsOfPtxasAreRealAndGetAWarning) {
 
 TEST(Recorded, WhatIsNotEmulatedIsRefusedByName) {
   const std::pair<const char*, const char*> refused[] = {
-      {"ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {t0, t1}, [shared];", "only with .m8n8 or .m8n16"},
+      {"ldmatrix.sync.aligned.m8n8.x8.shared.b16 {t0, t1}, [shared];", "only with .x1 or .x2 or .x4"},
       {"cp.async.bulk.global.shared::cta.bulk_group.cp_mask [out], [shared], 16, h0;", ".cp_mask is not emulated"},
       {"mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {t0}, {t1, t2}, {t3}, {t4, t5};", "has 1 parts, and needs 2"},
       {"@first movmatrix.sync.aligned.m8n8.trans.b16 t0, tid;", "all 32 lanes"},

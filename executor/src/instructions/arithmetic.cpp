@@ -68,23 +68,23 @@ class Conjunction {
 
 }  // namespace
 
-void lower_arithmetic(Builder& builder) {
-  std::string spelling = builder.take_rest();
-  const std::string_view name = builder.instruction().name();
-  if ((name == "min" || name == "max") && builder.operand_count() == 4) spelling.insert(name.size(), "3");
-  lower_form(builder, builder.form(spelling));
+void lower_arithmetic(Builder& builder) { lower_form(builder, builder.own_form()); }
+
+/// The catalogue calls those of three sources `min3` and `max3`.
+void lower_extreme(Builder& builder) {
+  if (builder.operand_count() != 4) return lower_arithmetic(builder);
+  lower_form(builder, builder.form(builder.take_rest().insert(builder.opcode().name.size(), "3")));
 }
 
 /// The hardware subtracts by adding the complement and a carry. So after `sub.cc` its flag means that nothing was
 /// borrowed, which shows when an `addc` follows.
 void lower_carrying(Builder& builder) {
-  const std::string_view name = builder.instruction().name();
-  const bool multiplies = name.starts_with("mad");
-  const bool subtracts = name.starts_with("sub");
-  const bool sets_carry = builder.take("cc");
+  const bool multiplies = builder.is(Mnemonic::mad_cc) || builder.is(Mnemonic::madc);
+  const bool subtracts = builder.is(Mnemonic::sub_cc) || builder.is(Mnemonic::subc);
+  const bool takes_carry = builder.is(Mnemonic::addc) || builder.is(Mnemonic::subc) || builder.is(Mnemonic::madc);
+  const bool sets_carry = !takes_carry || builder.take("cc");
   const std::string_view type = builder.need_one({"u32", "s32", "u64", "s64"});
-  const int bits = type.ends_with("32") ? 32 : 64;
-  builder.need_operands(multiplies ? 4 : 3, multiplies ? 4 : 3);
+  const int bits = builder.opcode().type.bits;
 
   Slot x = builder.read(builder.operand(1), bits);
   Slot y = builder.read(builder.operand(2), bits);
@@ -93,7 +93,7 @@ void lower_carrying(Builder& builder) {
     y = builder.read(builder.operand(3), bits);
   }
   if (subtracts) y = builder.compute(fmt::format("not.b{}", bits), {y});
-  const Slot carry_in = name.ends_with('c') ? builder.carry_flag() : builder.constant(subtracts, 1);
+  const Slot carry_in = takes_carry ? builder.carry_flag() : builder.constant(subtracts, 1);
   const Slot extra =
       builder.compute(fmt::format("selp.b{}", bits), {builder.constant(1, bits), builder.constant(0, bits), carry_in});
 
@@ -117,7 +117,7 @@ void lower_setp(Builder& builder) {
   const Form& form = builder.form(spelling);
 
   if (is_packed) {
-    builder.need_operands(conjunction.exists() ? 4 : 3, conjunction.exists() ? 4 : 3);
+    builder.need_operands(conjunction.exists() ? 4 : 3);
     const Slot a = builder.read(builder.operand(1), 32);
     const Slot b = builder.read(builder.operand(2), 32);
     for (const bool high : {false, true}) {

@@ -52,14 +52,17 @@ using Update = std::function<std::uint64_t(std::uint64_t old, std::uint64_t b, s
 /// An H100 adds in shared memory with an ordinary instruction in a loop, and elsewhere with an adder of its own.
 enum class Adder : std::uint8_t { instruction, in_memory, in_memory_with_flush };
 
-Update update_of(const StepBuilder& builder, std::string_view operation, std::string_view type, Adder adder) {
+Update update_of(const Builder& builder, Combining combining, std::string_view type, Adder adder) {
   using Word = std::uint64_t;
-  if (operation == "exch") return [](Word, Word b, Word) { return b; };
-  if (operation == "cas") return [](Word old, Word b, Word c) { return old == b ? c : old; };
-  if (operation == "inc") return [](Word old, Word b, Word) { return old >= b ? 0 : old + 1; };
-  if (operation == "dec") return [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; };
+  const std::string_view operation = name_of(combining);
+  if (combining == Combining::none) builder.refuse(fmt::format("{} names no operation", builder.opcode().text));
+  if (combining == Combining::exch) return [](Word, Word b, Word) { return b; };
+  if (combining == Combining::cas) return [](Word old, Word b, Word c) { return old == b ? c : old; };
+  if (combining == Combining::inc) return [](Word old, Word b, Word) { return old >= b ? 0 : old + 1; };
+  if (combining == Combining::dec) return [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; };
   const bool flushes = adder == Adder::in_memory_with_flush;
-  const bool is_logic = operation == "and" || operation == "or" || operation == "xor";
+  const bool is_logic =
+      combining == Combining::bit_and || combining == Combining::bit_or || combining == Combining::bit_xor;
   const std::optional<Form> form =
       find_form(is_logic ? fmt::format("{}.b{}", operation, type.substr(1))
                          : fmt::format("{}{}.{}", operation, flushes && type == "f32" ? ".ftz" : "", type));
@@ -88,13 +91,13 @@ std::uint64_t apply(std::byte* bytes, std::size_t size, const Update& update, st
   });
 }
 
-[[noreturn]] void refuse_outside(const Warp& warp, int lane, const Place& word) {
+[[noreturn]] void refuse_outside(const Warp& warp, int lane, const MemoryPlace& word) {
   const Fault problem = warp.block().spaces.explain(word, 4, Access::update);
   warp.fault(lane, problem.kind(), problem.what());
 }
 
 /// Faults instead of changing the part of a word that is outside its allocation.
-Update kept_inside(const Update& update, const Warp& warp, int lane, const Place& word) {
+Update kept_inside(const Update& update, const Warp& warp, int lane, const MemoryPlace& word) {
   return [&, lane](std::uint64_t old, std::uint64_t b, std::uint64_t c) {
     const std::uint64_t fresh = update(old, b, c);
     if (((fresh ^ old) & word.outside) != 0) refuse_outside(warp, lane, word);
@@ -117,7 +120,7 @@ struct Atomic {
   void run(Warp& warp, int lane) const {
     Block& block = warp.block();
     const std::size_t size = elements * element_size;
-    const Place place =
+    const MemoryPlace place =
         block.access(warp.thread(lane), address.space, warp.address(address, lane), size, size, Access::update);
     if (place.outside != 0 && elements != 1) refuse_outside(warp, lane, place);
     std::array<std::uint64_t, 8> b{};
@@ -167,39 +170,39 @@ void store_strongly(std::byte* to, const std::byte* from, std::size_t size) {
   store_words(to, from, size);
 }
 
-Reduction reduction_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes) {
+Reduction reduction_of(const Builder& builder, Combining combining, std::string_view type, bool flushes) {
   const std::size_t size = type_named(type).value_or(DataType{}).bits / 8;
-  if (size < 2 || size > 8) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
+  if (size < 2 || size > 8 || combining == Combining::cas)
+    builder.refuse(fmt::format("an atomic {}.{} is not emulated", name_of(combining), type));
   const Adder adder = flushes ? Adder::in_memory_with_flush : Adder::in_memory;
-  return {size, [size, update = update_of(builder, operation, type, adder)](std::byte* element, std::uint64_t operand) {
+  return {size, [size, update = update_of(builder, combining, type, adder)](std::byte* element, std::uint64_t operand) {
             bool changed = false;
             apply(element, size, update, operand, 0, changed);
           }};
 }
 
 void lower_atomic(Builder& builder) {
-  builder.take_hints();
-  builder.take_one({"relaxed", "acquire", "release", "acq_rel"});
+  const Opcode& opcode = builder.opcode();
   const bool keeps_subnormals = builder.take("noftz");
-  const std::string_view operation =
-      builder.need_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
-  const std::string_view type_name = builder.need_type_name();
-  const DataType type = type_named(type_name).value_or(DataType{});
-  const std::size_t count = builder.take_vector_size();
+  const Combining combining = opcode.combining;
+  const std::string_view type_name = opcode.type_name;
+  const DataType type = builder.need_type();
+  const std::size_t count = opcode.vector_size;
   Atomic atomic{
-      .compares = operation == "cas", .returns = builder.instruction().name() == "atom", .is_wide = type.bits == 128};
-  if (type.bits < 16 || count * type.bits > 128 || (atomic.is_wide && !atomic.compares && operation != "exch")) {
-    builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type_name));
+      .compares = combining == Combining::cas, .returns = builder.is(Mnemonic::atom), .is_wide = type.bits == 128};
+  if (type.bits < 16 || count * type.bits > 128 ||
+      (atomic.is_wide && !atomic.compares && combining != Combining::exch)) {
+    builder.refuse(fmt::format("an atomic {}.{} is not emulated", name_of(combining), type_name));
   }
   atomic.elements = static_cast<std::uint32_t>(atomic.is_wide ? 2 : count);
   atomic.element_size = std::min(type.bits / 8, 8);
   builder.context().code.has_word_atomics |= count == 1 && type.bits == 32 && type.kind != DataType::Kind::floating;
   atomic.in_global =
-      update_of(builder, operation, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
-  atomic.in_shared = update_of(builder, operation, type_name, Adder::instruction);
+      update_of(builder, combining, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
+  atomic.in_shared = update_of(builder, combining, type_name, Adder::instruction);
 
   const std::size_t first = atomic.returns ? 1 : 0;
-  const Pointer at = builder.pointer(builder.operand(first), builder.take_space());
+  const Pointer at = builder.pointer(builder.operand(first), opcode.space);
   atomic.address = {{0}, at.offset, at.space};
   Step step{.role = Role::atomic, .polls = atomic.returns, .reads = {at.base}};
   const auto append = [](std::vector<Slot>& list, const std::vector<Slot>& parts) {
@@ -222,10 +225,7 @@ void lower_atomic(Builder& builder) {
 }
 
 void lower_fence(Builder& builder) {
-  const Instruction& instruction = builder.instruction();
   builder.take_rest();
-  // Every proxy sees the same memory at once.
-  if (instruction.has("proxy") || instruction.has("mbarrier_init")) return;
   builder.add({.polls = true, .run = [](Block& block, const Step&) {
                  std::atomic_thread_fence(std::memory_order_seq_cst);
                  note_waiting(block);

@@ -167,7 +167,7 @@ Step call_step(Builder& builder, const Operand& callee, const Signature& site) {
 
 void jump_to_instruction(Builder& builder, std::size_t index) {
   const std::vector<Instruction>& body = builder.function().body;
-  const bool ends = index == body.size() || (body[index].name() == "ret" && !body[index].guard);
+  const bool ends = index == body.size() || (body[index].decoded->mnemonic == Mnemonic::ret && !body[index].guard);
   // Threads that exit at once do not make the others wait for them at each barrier.
   if (ends && builder.function().is_kernel) return lower_exit(builder);
   builder.add(jump_to(static_cast<std::uint32_t>(index)));
@@ -175,20 +175,16 @@ void jump_to_instruction(Builder& builder, std::size_t index) {
 
 }  // namespace
 
-void run_jump(Block& block, const Step& step) { block.scheduler.jump(block.active(), step, step.targets[0]); }
-
 void lower_branch(Builder& builder) {
   builder.take("uni");
-  builder.need_operands(1, 1);
   if (!builder.operand(0).is(Kind::label)) builder.refuse("bra needs a label");
   jump_to_instruction(builder, builder.function().labels[builder.operand(0).index].instruction);
 }
 
 void lower_indexed_branch(Builder& builder) {
-  builder.need_one({"idx"});
   builder.take("uni");
   if (!builder.operand(1).is(Kind::branch_targets)) builder.refuse("brx.idx needs a list of .branchtargets");
-  Step jump{.flow = Flow::jump, .reads = {builder.read(builder.operand(0), 32)}};
+  Step jump{.control = Control::jump, .reads = {builder.read(builder.operand(0), 32)}};
   for (const std::uint32_t label : builder.function().branch_targets[builder.operand(1).index]) {
     jump.targets.push_back(builder.function().labels[label].instruction);
   }
@@ -238,10 +234,10 @@ void lower_return(Builder& builder) {
   jump_to_instruction(builder, builder.function().body.size());
 }
 
-void lower_exit(Builder& builder) { builder.add({.flow = Flow::leave, .run = run_exit}); }
+void lower_exit(Builder& builder) { builder.add({.control = Control::leave, .run = run_exit}); }
 
 void lower_trap(Builder& builder) {
-  builder.add({.flow = Flow::leave, .run = [](Block& block, const Step&) {
+  builder.add({.control = Control::leave, .run = [](Block& block, const Step&) {
                  block.fault(block.active().first, FaultKind::trap, "the kernel trapped");
                }});
 }
@@ -258,13 +254,13 @@ void lower_function_end(Builder& builder, const Signature& signature) {
   for (std::size_t i = 0; i < signature.results.size(); ++i) {
     spill(builder, builder.function().variables[i].registers, signature.results[i], Access::write);
   }
-  builder.add({.flow = Flow::leave, .run = run_return});
+  builder.add({.control = Control::leave, .run = run_return});
 }
 
 void lower_stack(Builder& builder) {
   const int bits = builder.need_one({"u32", "u64"}) == "u32" ? 32 : 64;
-  const bool allocates = builder.instruction().name() == "alloca";
-  const bool restores = builder.instruction().name() == "stackrestore";
+  const bool allocates = builder.is(Mnemonic::stack_alloca);
+  const bool restores = builder.is(Mnemonic::stackrestore);
   const std::uint64_t alignment = builder.operand_count() > 2 ? builder.operand(2).value : 8;
   if (!std::has_single_bit(alignment) || alignment > max_local_bytes)
     builder.refuse("an alignment must be a power of two");

@@ -28,7 +28,7 @@ struct Movement {
                                                  Transfer& transfer) {
   if (block.grid.plain) return false;
   const Active& active = block.active();
-  const Value& value = block.registers[address];
+  const BlockRegister& value = block.registers[address];
   Bounds bounds;
   std::uint64_t differing = 0;
   if (!value.linear) {
@@ -49,7 +49,7 @@ struct Movement {
   const std::uint64_t first = bounds.low + movement.offset;
   const std::uint64_t extent = bounds.high - bounds.low + movement.size;
   if (((first | differing) & (movement.size - 1)) != 0 || extent < movement.size) return false;
-  const Place place = block.spaces.find(movement.space, first, extent, movement.access);
+  const MemoryPlace place = block.spaces.find(movement.space, first, extent, movement.access);
   if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return false;
   for (const auto& watcher : block.watchers)
     watcher->accessed_together(block, {place, bounds.low, extent, movement.size, movement.access});
@@ -61,7 +61,7 @@ struct Movement {
   } else if (movement.access == Access::write) {
     block.scheduler.note_write();
   } else if (movement.is_strong) {
-    block.note_poll(Place(place), Poll::perhaps);
+    block.note_poll(MemoryPlace(place), Poll::perhaps);
   }
   return true;
 }
@@ -71,8 +71,8 @@ struct Movement {
   std::array<Column, 8> values;
   for (std::size_t i = 0; i < step.writes.size(); ++i) values[i] = block.registers.open(step.writes[i]);
   block.active().for_each([&](int thread) {
-    const Place place = block.access(thread, movement.space, addresses.get(thread) + movement.offset, movement.size,
-                                     movement.size, Access::read);
+    const MemoryPlace place = block.access(thread, movement.space, addresses.get(thread) + movement.offset,
+                                           movement.size, movement.size, Access::read);
     std::array<std::byte, largest_access> copy;
     const std::byte* bytes = place.host;
     if (movement.is_strong) {
@@ -87,15 +87,15 @@ struct Movement {
 }
 
 [[gnu::noinline]] void store_each(Block& block, const Step& step, const Movement& movement) {
-  const Value& addresses = block.registers[step.read(0)];
+  const BlockRegister& addresses = block.registers[step.read(0)];
   block.active().for_each([&](int thread) {
     std::array<std::byte, largest_access + sizeof(std::uint64_t)> bytes;
     for (std::size_t i = 1; i < step.reads.size(); ++i) {
       const std::uint64_t value = block.registers[step.reads[i]].at(thread);
       std::memcpy(&bytes[(i - 1) * movement.element_size], &value, sizeof(value));
     }
-    const Place place = block.access(thread, movement.space, addresses.at(thread) + movement.offset, movement.size,
-                                     movement.size, Access::write);
+    const MemoryPlace place = block.access(thread, movement.space, addresses.at(thread) + movement.offset,
+                                           movement.size, movement.size, Access::write);
     if (!movement.is_strong) return static_cast<void>(std::memcpy(place.host, bytes.data(), movement.size));
     store_strongly(place.host, bytes.data(), movement.size);
   });
@@ -118,7 +118,7 @@ struct Movement {
 /// The load of most inner loops, which is the same as `load` with its other cases left out.
 void load_shared_word(Block& block, const Step& step, const Movement& movement) {
   Registers& registers = block.registers;
-  const Value& address = registers[step.read(0)];
+  const BlockRegister& address = registers[step.read(0)];
   if (block.stepwise || !registers.keeps_nothing() || !registers.knows_spread(address))
     return load(block, step, movement);
   const Spread& spread = address.spread;
@@ -148,14 +148,8 @@ Movement movement_of(const Builder& builder, Pointer at, const std::vector<Slot>
       at.offset, at.space, access, is_strong, static_cast<std::uint8_t>(element_size), static_cast<std::uint8_t>(size)};
 }
 
-/// Accesses that skip the first cache count as strong, since code from before the memory model synchronises with them.
-bool take_ordering(Builder& builder) {
-  builder.take_hints();
-  for (const std::string_view hint : {"weak", "nc", "unified", "ca", "cs", "lu", "wb"}) builder.take(hint);
-  bool is_strong = false;
-  for (const std::string_view word : {"volatile", "mmio", "relaxed", "acquire", "release", "cg", "cv", "wt"})
-    is_strong |= builder.take(word);
-  return is_strong;
+bool may_synchronise(const Opcode& opcode) {
+  return (opcode.is_strong() || opcode.skips_first_cache) && !opcode.is_read_only;
 }
 
 /// Lowers the operand's elements with `Builder::read_parts` or `Builder::target_parts`.
@@ -165,7 +159,7 @@ std::vector<Slot> values_of(Builder& builder, const Operand& operand,
   const DataType type = builder.need_type();
   if (type == predicate_type) builder.refuse("memory cannot hold a predicate");
   std::vector<Slot> values;
-  for (const Operand* element : builder.elements(operand, builder.take_vector_size())) {
+  for (const Operand* element : builder.elements(operand, builder.opcode().vector_size)) {
     for (const Slot part : (builder.*parts)(*element, type)) values.push_back(part);
   }
   return values;
@@ -196,14 +190,14 @@ void add_store(Builder& builder, Pointer to, std::vector<Slot> values, bool is_s
 }
 
 void lower_load(Builder& builder) {
-  const bool is_strong = take_ordering(builder) && !builder.instruction().has("nc");
-  const Pointer from = builder.pointer(builder.operand(1), builder.take_space());
+  const bool is_strong = may_synchronise(builder.opcode());
+  const Pointer from = builder.pointer(builder.operand(1), builder.opcode().space);
   add_load(builder, from, values_of(builder, builder.operand(0), &Builder::target_parts), is_strong);
 }
 
 void lower_store(Builder& builder) {
-  const bool is_strong = take_ordering(builder);
-  const Pointer to = builder.pointer(builder.operand(0), builder.take_space());
+  const bool is_strong = may_synchronise(builder.opcode());
+  const Pointer to = builder.pointer(builder.operand(0), builder.opcode().space);
   add_store(builder, to, values_of(builder, builder.operand(1), &Builder::read_parts), is_strong);
 }
 

@@ -11,8 +11,8 @@ using Kind = Operand::Kind;
 
 void run_join(Block& block, const Step& step) {
   Registers& registers = block.registers;
-  const Value& low = registers[step.reads[0]];
-  const Value& high = registers[step.reads[1]];
+  const BlockRegister& low = registers[step.reads[0]];
+  const BlockRegister& high = registers[step.reads[1]];
   const auto joined = [&](int thread) { return low.at(thread) | high.at(thread) << (8 * low.column.width); };
   if (block.grid.plain) {
     const Column whole = registers.open(step.writes[0]);
@@ -27,7 +27,7 @@ void run_join(Block& block, const Step& step) {
 
 void run_extract(Block& block, const Step& step, bool high) {
   Registers& registers = block.registers;
-  const Value& value = registers[step.reads[0]];
+  const BlockRegister& value = registers[step.reads[0]];
   const std::size_t shift = high ? 4 * value.column.width : 0;
   if (block.grid.plain) {
     const Column half = registers.open(step.writes[0]);
@@ -92,7 +92,7 @@ std::uint64_t window_of(const Builder& builder, Space space) {
     case Space::local: return window::local;
     case Space::constant: return builder.context().code.constants.address;
     case Space::parameter: return window::parameter;
-    default: builder.refuse(fmt::format("{} needs a state space", builder.instruction().name()));
+    default: builder.refuse(fmt::format("{} needs a state space", builder.opcode().name));
   }
 }
 
@@ -109,9 +109,8 @@ Slot half_of(Builder& builder, Slot whole, bool high, Slot into) {
 }
 
 void lower_mov(Builder& builder) {
-  builder.need_operands(2, 2);
   const DataType type = builder.need_type();
-  if (const std::size_t count = builder.take_vector_size(); count > 1) return move_vector(builder, count, type);
+  if (const std::size_t count = builder.opcode().vector_size; count > 1) return move_vector(builder, count, type);
   const Operand& to = builder.operand(0);
   const Operand& from = builder.operand(1);
   const auto is_split = [](const Operand& operand) { return operand.is(Kind::vector) && operand.elements.size() != 1; };
@@ -135,9 +134,8 @@ void lower_mov(Builder& builder) {
 }
 
 void lower_cvta(Builder& builder) {
-  builder.need_operands(2, 2);
   const bool to_space = builder.take("to");
-  const std::uint64_t base = window_of(builder, builder.take_space());
+  const std::uint64_t base = window_of(builder, builder.opcode().space);
   if (builder.need_one({"u64", "u32"}) == "u32") builder.refuse("32-bit generic addresses are not emulated");
   const Slot address = builder.read(builder.operand(1), 64);
   const Slot result = builder.target(builder.operand(0), 64);
@@ -146,15 +144,14 @@ void lower_cvta(Builder& builder) {
 }
 
 void lower_isspacep(Builder& builder) {
-  builder.need_operands(2, 2);
-  const Space space = builder.take_space();
+  const Space space = builder.opcode().space;
   window_of(builder, space);
   const Source address = builder.source(builder.operand(1), 64);
   const Destination result = builder.destination(builder.operand(0), 1);
   builder.emit({.role = Role::compute}, [=](Warp& warp) {
     const Block& block = warp.block();
     for (const int lane : warp.active()) {
-      const Place place = block.spaces.resolve(Space::generic, warp.read(address, lane));
+      const MemoryPlace place = block.spaces.resolve(Space::generic, warp.read(address, lane));
       Space actual = place.space;
       if (actual == Space::global && block.grid.code.constants.holds(place.address, 1)) actual = Space::constant;
       if (actual == Space::shared && (space == Space::cluster || place.rank != block.rank)) actual = Space::cluster;
@@ -165,8 +162,7 @@ void lower_isspacep(Builder& builder) {
 }
 
 void lower_mapa(Builder& builder) {
-  builder.need_operands(3, 3);
-  const Space space = builder.take_space();
+  const Space space = builder.opcode().space;
   const int bits = builder.need_one({"u32", "u64"}) == "u32" ? 32 : 64;
   const Source address = builder.source(builder.operand(1), bits);
   const Source rank = builder.source(builder.operand(2), 32);
@@ -182,8 +178,6 @@ void lower_mapa(Builder& builder) {
 }
 
 void lower_getctarank(Builder& builder) {
-  builder.need_operands(2, 2);
-  builder.take_space();
   builder.need_one({"u32", "u64"});
   const Slot address = builder.read(builder.operand(1), 32);
   builder.compute("shr.u32", {address, builder.constant(rank_shift, 32)}, builder.target(builder.operand(0), 32));

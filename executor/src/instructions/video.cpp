@@ -51,27 +51,28 @@ Slot wide_source(Builder& builder, const Operand& operand, bool is_signed) {
   return builder.resize(value, 64, is_signed);
 }
 
-Slot scalar_operation(Builder& builder, std::string_view name, Slot a, Slot b) {
-  if (name == "set") {
+Slot scalar_operation(Builder& builder, Slot a, Slot b) {
+  if (builder.is(Mnemonic::vset)) {
     const std::string_view comparison = builder.need_one({"eq", "ne", "lt", "le", "gt", "ge"});
     const Slot holds = builder.compute(fmt::format("setp.{}.s64", comparison), {a, b});
     return builder.compute("selp.b64", {builder.constant(1, 64), builder.constant(0, 64), holds});
   }
-  if (name == "shl" || name == "shr") {
+  if (builder.is(Mnemonic::vshl) || builder.is(Mnemonic::vshr)) {
     const bool clamps = builder.need_one({"clamp", "wrap"}) == "clamp";
     const Slot count = builder.compute(clamps ? "min.u32" : "and.b32",
                                        {builder.resize(b, 32), builder.constant(clamps ? 32 : 31, 32)});
-    return builder.compute(name == "shl" ? "shl.b64" : "shr.s64", {a, count});
+    return builder.compute(builder.is(Mnemonic::vshl) ? "shl.b64" : "shr.s64", {a, count});
   }
-  if (name == "absdiff") return builder.compute("abs.s64", {builder.compute("sub.s64", {a, b})});
-  return builder.compute(fmt::format("{}.s64", name), {a, b});
+  if (builder.is(Mnemonic::vabsdiff)) return builder.compute("abs.s64", {builder.compute("sub.s64", {a, b})});
+  if (builder.is(Mnemonic::vmin) || builder.is(Mnemonic::vmax))
+    return builder.compute(builder.is(Mnemonic::vmin) ? "min.s64" : "max.s64", {a, b});
+  return builder.compute(builder.is(Mnemonic::vadd) ? "add.s64" : "sub.s64", {a, b});
 }
 
 }  // namespace
 
 void lower_simd_video(Builder& builder) {
-  builder.need_operands(4, 4);
-  const Form& form = builder.form(builder.take_rest());
+  const Form& form = builder.own_form();
   std::vector<Slot> sources;
   for (std::size_t i = 1; i < 4; ++i)
     sources.push_back(builder.read(i < 3 ? without_selector(builder.operand(i)) : builder.operand(i), 32));
@@ -84,25 +85,25 @@ void lower_simd_video(Builder& builder) {
     sources[i] = builder.compute("prmt.b32", {given[0], given[1], builder.constant(nibbles, 32)});
   }
   const std::uint32_t mask = written_bits(builder, builder.operand(0));
-  if (mask != ~0U && builder.instruction().has("add")) builder.refuse("a sum of only some lanes is not emulated");
+  if (mask != ~0U && form.accumulate) builder.refuse("a sum of only some lanes is not emulated");
   const Slot result = merge(builder, builder.compute(form, sources), given[2], mask);
   builder.copy(result, builder.target(without_selector(builder.operand(0)), 32));
 }
 
 void lower_scalar_video(Builder& builder) {
-  const std::string_view name = builder.instruction().name().substr(1);
   const auto take_sign = [&] { return builder.need_one({"u32", "s32"}) == "s32"; };
   // The result's own sign matters only to what is refused below.
-  if (name != "set") take_sign();
+  if (!builder.is(Mnemonic::vset)) take_sign();
   const Slot a = wide_source(builder, builder.operand(1), take_sign());
   const Slot b = wide_source(builder, builder.operand(2), take_sign());
   const Operand& result = builder.operand(0);
   const std::string_view second = builder.take_one({"add", "min", "max"});
   if (builder.take("sat") || !result.text.empty() || second == "min" || second == "max") {
-    builder.refuse(fmt::format("v{} with .sat, .min, .max or a selector on its result is not emulated", name));
+    builder.refuse(
+        fmt::format("{} with .sat, .min, .max or a selector on its result is not emulated", builder.opcode().name));
   }
-  builder.need_operands(second.empty() ? 3 : 4, second.empty() ? 3 : 4);
-  Slot value = builder.resize(scalar_operation(builder, name, a, b), 32);
+  builder.need_operands(second.empty() ? 3 : 4);
+  Slot value = builder.resize(scalar_operation(builder, a, b), 32);
   if (!second.empty()) value = builder.compute("add.u32", {value, builder.read(builder.operand(3), 32)});
   builder.copy(value, builder.target(result, 32));
 }

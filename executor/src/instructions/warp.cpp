@@ -21,7 +21,7 @@ Slot active_mask(Builder& builder, Slot into) {
 /// The last of `count` operands. Without `.sync`, as before sm_70, the lanes that are active.
 Slot member_mask(Builder& builder, std::size_t count) {
   const bool is_given = builder.take("sync");
-  builder.need_operands(is_given ? count : count - 1, is_given ? count : count - 1);
+  builder.need_operands(is_given ? count : count - 1);
   return is_given ? builder.read(builder.operand(count - 1), 32) : active_mask(builder, builder.temporary(32));
 }
 
@@ -34,7 +34,7 @@ std::vector<Slot> results_of(Builder& builder, int bits) {
 }
 
 Collective collective_of(const Builder& builder, Combine combine) {
-  return {std::hash<std::string>()(builder.instruction().opcode), std::move(combine)};
+  return {std::hash<std::string>()(builder.opcode().text), std::move(combine)};
 }
 
 void add_collective(Builder& builder, std::vector<Slot> reads, std::vector<Slot> writes, Combine combine) {
@@ -43,15 +43,6 @@ void add_collective(Builder& builder, std::vector<Slot> reads, std::vector<Slot>
                           Block& block, const Step& step) { block.meetings.meet(step, collective); },
                .reads = std::move(reads),
                .writes = std::move(writes)});
-}
-
-void add_warp_barrier(Builder& builder, Slot members, std::size_t kind) {
-  builder.add({.role = Role::collective,
-               .run =
-                   [collective = Collective{kind}](Block& block, const Step& step) {
-                     if (!block.meetings.has_whole_warps()) block.meetings.meet(step, collective);
-                   },
-               .reads = {members}});
 }
 
 template <class Test>
@@ -76,8 +67,8 @@ std::optional<int> shuffle_source(Shuffle mode, int lane, std::uint64_t b, std::
 /// When whole warps shuffle in the same way, the pattern is worked out once.
 bool shuffle_whole_warps(Block& block, const Step& step, Shuffle mode) {
   Registers& registers = block.registers;
-  const Value& b = registers[step.reads[2]];
-  const Value& c = registers[step.reads[3]];
+  const BlockRegister& b = registers[step.reads[2]];
+  const BlockRegister& c = registers[step.reads[3]];
   if (!b.uniform() || !c.uniform() || !block.active().is_whole_warps() || !block.meetings.has_whole_warps())
     return false;
   std::array<std::uint8_t, warp_size> sources{};
@@ -104,10 +95,14 @@ bool shuffle_whole_warps(Block& block, const Step& step, Shuffle mode) {
 
 }  // namespace
 
-Shuffle shuffle_of(const Instruction& instruction) {
-  if (instruction.has("up")) return Shuffle::up;
-  if (instruction.has("down")) return Shuffle::down;
-  return instruction.has("bfly") ? Shuffle::butterfly : Shuffle::index;
+std::optional<Shuffle> shuffle_of(const Opcode& opcode) {
+  switch (opcode.mnemonic) {
+    case Mnemonic::shfl_up: return Shuffle::up;
+    case Mnemonic::shfl_down: return Shuffle::down;
+    case Mnemonic::shfl_bfly: return Shuffle::butterfly;
+    case Mnemonic::shfl_idx: return Shuffle::index;
+    default: return std::nullopt;
+  }
 }
 
 int shuffled_lane(Shuffle mode, int lane, std::uint64_t b, std::uint64_t c) {
@@ -116,8 +111,7 @@ int shuffled_lane(Shuffle mode, int lane, std::uint64_t b, std::uint64_t c) {
 
 void lower_shuffle(Builder& builder) {
   builder.need_one({"b32"});
-  builder.need_one({"up", "down", "bfly", "idx"});
-  const Shuffle mode = shuffle_of(builder.instruction());
+  const Shuffle mode = shuffle_of(builder.opcode()).value_or(Shuffle::index);
   std::vector<Slot> reads{member_mask(builder, 5)};
   for (std::size_t i = 1; i <= 3; ++i) reads.push_back(builder.read(builder.operand(i), 32));
   const Collective collective = collective_of(builder, [mode](Exchange& exchange, WarpLanes lanes) {
@@ -178,7 +172,7 @@ void lower_match(Builder& builder) {
 
 void lower_redux(Builder& builder) {
   const Slot members = member_mask(builder, 3);
-  const bool is_float = builder.instruction().has("f32");
+  const bool is_float = builder.opcode().type.kind == DataType::Kind::floating;
   Slot value = builder.read(builder.operand(1), is_float ? DataType{DataType::Kind::floating, 32} : bits_type(32));
   if (is_float && builder.take("abs")) value = builder.compute("abs.f32", {value});
   const std::string spelling = builder.take_rest();
@@ -217,10 +211,6 @@ void lower_activemask(Builder& builder) {
   active_mask(builder, builder.target(builder.operand(0), 32));
 }
 
-void lower_warp_barrier(Builder& builder) { add_warp_barrier(builder, member_mask(builder, 1), 0); }
-
-void gather_warps(Builder& builder) {
-  add_warp_barrier(builder, builder.constant(whole_warp, 32), device_address(&builder.instruction()));
-}
+void lower_warp_barrier(Builder& builder) { builder.add_warp_barrier(member_mask(builder, 1), 0); }
 
 }  // namespace ptxact::executor

@@ -37,7 +37,7 @@ void for_each_read(StepType& step, const Visit& visit) {
   std::ranges::for_each(step.reads, visit);
 }
 
-std::vector<Usage> usages_of(const Routine& routine, const std::vector<BasicBlock>& blocks) {
+std::vector<Usage> usages_of(const Routine& routine, const std::vector<StepRange>& blocks) {
   std::vector<Usage> usages(routine.slots.size());
   for (std::uint32_t block = 0; block < blocks.size(); ++block) {
     const auto ends_with_block = [block](const std::vector<std::uint32_t>& list) {
@@ -63,7 +63,7 @@ std::vector<Usage> usages_of(const Routine& routine, const std::vector<BasicBloc
 
 /// Follows each value back from its uses to the steps that replace it.
 std::vector<Interval> intervals_of(const Routine& routine) {
-  const std::vector<BasicBlock> blocks = basic_blocks(routine.steps);
+  const std::vector<StepRange> blocks = basic_blocks(routine.steps);
   std::vector<Usage> usages = usages_of(routine, blocks);
   std::vector<Interval> intervals;
   intervals.reserve(usages.size());
@@ -74,7 +74,7 @@ std::vector<Interval> intervals_of(const Routine& routine) {
     for (const std::uint32_t block : replacing) replaces[block] = slot;
     for (const std::uint32_t block : work) needs[block] = slot;
     while (!work.empty()) {
-      const BasicBlock& block = blocks[work.back()];
+      const StepRange& block = blocks[work.back()];
       work.pop_back();
       interval.cover(2 * block.first);
       for (const std::uint32_t before : block.predecessors) {

@@ -1,13 +1,12 @@
 #include "builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ptxact/lookup.hpp>
 
-#include "instructions/instructions.hpp"
 #include "machine/block.hpp"
-#include "passes.hpp"
+#include "machine/compute.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -17,87 +16,36 @@ bool mentions(const Operand& operand, std::uint32_t reg) {
          std::ranges::any_of(operand.elements, [reg](const Operand& element) { return mentions(element, reg); });
 }
 
-void clear_registers(Block& block, const Step& step) {
-  for (const Slot slot : step.writes) block.registers.write(slot, Linear{});
+/// Adds a step at which each warpgroup's threads wait for each other.
+void gather_warpgroups(Builder& builder) {
+  builder.add({.run = [](Block& block, const Step& step) {
+    const Active& active = block.active();
+    const bool are_whole = active.dense && (active.first | active.end) % Meetings::warpgroup_size == 0;
+    if (!are_whole || !block.meetings.has_whole_warps()) block.meetings.barrier(step, BarrierUse::sync);
+  }});
 }
 
 }  // namespace
 
-void StepBuilder::refuse(const std::string& reason) const {
+void Builder::refuse(const std::string& reason) const {
   const Routine routine{.module = &module(), .function = &function()};
   throw Fault(FaultKind::not_emulated, fmt::format("{}\n  at {}", reason, routine.describe(instruction())));
-}
-
-std::optional<DataType> type_named(std::string_view word) {
-  using enum DataType::Kind;
-  static const std::map<std::string_view, DataType> types{{"pred", predicate_type},
-                                                          {"b8", {bits, 8}},
-                                                          {"b16", {bits, 16}},
-                                                          {"b32", {bits, 32}},
-                                                          {"b64", {bits, 64}},
-                                                          {"b128", {bits, 128}},
-                                                          {"u8", {unsigned_integer, 8}},
-                                                          {"u16", {unsigned_integer, 16}},
-                                                          {"u32", {unsigned_integer, 32}},
-                                                          {"u64", {unsigned_integer, 64}},
-                                                          {"s8", {signed_integer, 8}},
-                                                          {"s16", {signed_integer, 16}},
-                                                          {"s32", {signed_integer, 32}},
-                                                          {"s64", {signed_integer, 64}},
-                                                          {"f16", {bits, 16}},
-                                                          {"bf16", {bits, 16}},
-                                                          {"f16x2", {bits, 32}},
-                                                          {"bf16x2", {bits, 32}},
-                                                          {"f32", {floating, 32}},
-                                                          {"f64", {floating, 64}}};
-  const auto found = types.find(word);
-  return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
 Builder::Builder(const KernelContext& context, Routine& routine) : context_(context), routine_(routine) {
   for (const Register& reg : function().registers) new_slot(SlotInfo::Kind::variable, std::min<int>(reg.type.bits, 64));
 }
 
-void Builder::lower_body() {
-  // What is refused before the first instruction or after the last is blamed on the function's heading.
-  const Instruction edge{.opcode = "ret", .position = function().position};
-  const auto at_edge = [&](const std::function<void()>& lower_edge) {
-    const std::size_t first = routine_.steps.size();
-    begin(edge);
-    lower_edge();
-    end();
-    for (std::size_t i = first; i < routine_.steps.size(); ++i) routine_.steps[i].instruction = nullptr;
-  };
-  at_edge([&] {
-    lay_out_variables();
-    add({.run = clear_registers});
-    receive_arguments(*this, routine_.signature);
-  });
-
-  const std::vector<Instruction>& body = function().body;
-  std::vector<std::uint32_t> first_step;
-  first_step.reserve(body.size() + 1);
-  for (const Instruction& next : body) {
-    first_step.push_back(static_cast<std::uint32_t>(routine_.steps.size()));
-    lower(next);
-  }
-  first_step.push_back(static_cast<std::uint32_t>(routine_.steps.size()));
-  at_edge([&] { lower_function_end(*this, routine_.signature); });
-  for (Step& step : routine_.steps) {
-    for (std::uint32_t& target : step.targets) target = first_step[target];
-  }
-}
-
-void Builder::lower(const Instruction& instruction) {
+void Builder::lower(const Instruction& instruction, const std::function<void(Builder&)>& lowering) {
   begin(instruction);
-  lower_instruction(*this);
-  if (!modifiers_.empty()) refuse(fmt::format("{} with .{} is not emulated", instruction.name(), modifiers_.front()));
+  lowering(*this);
+  refuse_other_options();
   end();
 }
 
 void Builder::begin(const Instruction& instruction) {
   instruction_ = &instruction;
-  modifiers_ = instruction.modifiers();
+  options_ = opcode().options;
   pending_reads_.clear();
   pending_writes_.clear();
   guard_ = no_slot;
@@ -117,48 +65,37 @@ void Builder::end() {
 bool Builder::take(std::string_view word) { return !take_one({word}).empty(); }
 
 std::string_view Builder::take_one(std::initializer_list<std::string_view> words) {
-  const auto found = std::ranges::find_first_of(modifiers_, words);
-  if (found == modifiers_.end()) return {};
+  const auto found = std::ranges::find_first_of(options_, words);
+  if (found == options_.end()) return {};
   const std::string_view word = *found;
-  modifiers_.erase(found);
+  options_.erase(found);
   return word;
 }
 
 std::string_view Builder::need_one(std::initializer_list<std::string_view> words) {
   const std::string_view word = take_one(words);
   if (!word.empty()) return word;
-  std::string choices;
-  for (const std::string_view choice : words) choices += fmt::format(" .{}", choice);
-  refuse(fmt::format("{} needs {}{}", instruction().name(), words.size() == 1 ? "the modifier" : "one of", choices));
-}
-
-std::string_view Builder::need_type_name() {
-  const auto found =
-      std::ranges::find_if(modifiers_, [](std::string_view word) { return type_named(word).has_value(); });
-  if (found == modifiers_.end()) refuse(fmt::format("{} needs a type", instruction().name()));
-  return take_one({*found});
-}
-
-Space Builder::take_space() {
-  const std::string_view word = take_one(
-      {"global", "shared", "shared::cta", "shared::cluster", "local", "const", "param", "param::entry", "param::func"});
-  return space_named(word);
-}
-
-std::size_t Builder::take_vector_size() {
-  const std::string_view word = take_one({"v2", "v4", "v8"});
-  return word.empty() ? 1 : word[1] - '0';
-}
-
-void Builder::take_hints() {
-  take_one({"cta", "cluster", "gpu", "sys"});
-  std::erase_if(modifiers_, [](std::string_view word) { return word.starts_with("L1::") || word.starts_with("L2::"); });
+  refuse(fmt::format("{} is emulated only with .{}", opcode().name, fmt::join(words, " or .")));
 }
 
 std::string Builder::take_rest() {
-  std::string spelling(instruction().name());
-  for (const std::string_view word : std::exchange(modifiers_, {})) spelling.append(".").append(word);
+  std::string spelling(opcode().name);
+  for (const std::string_view word : std::exchange(options_, {})) spelling.append(".").append(word);
   return spelling;
+}
+
+void Builder::refuse_other_options() const {
+  if (!options_.empty()) refuse(fmt::format("{} with .{} is not emulated", opcode().name, options_.front()));
+}
+
+DataType Builder::need_type() const {
+  if (opcode().type_name.empty()) refuse(fmt::format("{} needs a type", opcode().name));
+  return opcode().type;
+}
+
+Space Builder::need_space(Space space, std::initializer_list<Space> allowed) const {
+  if (std::ranges::find(allowed, space) != allowed.end()) return space;
+  refuse(fmt::format("{} is not emulated for {} addresses", opcode().text, name_of(space)));
 }
 
 void Builder::add(Step step) {
@@ -179,8 +116,18 @@ const Form& Builder::form(const std::string& spelling) {
   if (known != context_.code.forms.end()) return known->second;
   const std::optional<Form> found = find_form(spelling);
   if (!found) refuse(fmt::format("{} is not emulated", spelling));
-  if (const std::optional<std::string> reason = refusal_on(*found, chip())) refuse(*reason);
-  return context_.code.forms.emplace(spelling, *found).first->second;
+  return context_.code.forms.emplace(spelling, emulated(*found)).first->second;
+}
+
+const Form& Builder::own_form() {
+  if (!opcode().form) refuse(fmt::format("{} is not emulated", opcode().text));
+  options_.clear();
+  return emulated(*opcode().form);
+}
+
+const Form& Builder::emulated(const Form& form) const {
+  if (const std::optional<std::string> reason = refusal_on(form, chip())) refuse(*reason);
+  return form;
 }
 
 Slot Builder::compute(const Form& form, std::vector<Slot> sources, Slot into) {
@@ -212,6 +159,15 @@ Slot Builder::resize(Slot from, int bits, bool is_signed, Slot into) {
   return compute(fmt::format("cvt.{0}{1}.{0}{2}", is_signed ? 's' : 'u', bits, bits_of(from)), {from}, into);
 }
 
+void Builder::add_warp_barrier(Slot members, std::size_t kind) {
+  add({.role = Role::collective,
+       .run =
+           [collective = Collective{kind}](Block& block, const Step& step) {
+             if (!block.meetings.has_whole_warps()) block.meetings.meet(step, collective);
+           },
+       .reads = {members}});
+}
+
 Source Builder::source(Slot slot) {
   pending_reads_.push_back(slot);
   return {static_cast<std::uint32_t>(pending_reads_.size() - 1)};
@@ -229,7 +185,11 @@ Address Builder::address(const Operand& operand, Space space) {
 
 void Builder::emit(Convergence convergence, std::function<void(Warp&)> run) {
   if (convergence == Convergence::any_lanes) return emit(Step{}, std::move(run));
-  convergence == Convergence::whole_warp ? gather_warps(*this) : gather_warpgroups(*this);
+  if (convergence == Convergence::whole_warpgroup) {
+    gather_warpgroups(*this);
+  } else {
+    add_warp_barrier(constant(whole_warp, 32), std::hash<const Instruction*>()(instruction_));
+  }
   emit(Step{}, [run = std::move(run)](Warp& warp) {
     if (warp.active().bits != warp.block().scheduler.live().warps[warp.index()]) {
       warp.fault(*warp.active(), FaultKind::illegal_instruction,
@@ -243,31 +203,6 @@ void Builder::emit(Step step, std::function<void(Warp&)> run) {
   step.reads = std::exchange(pending_reads_, {});
   step.writes = std::exchange(pending_writes_, {});
   add(std::move(step), std::move(run));
-}
-
-KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering) {
-  const std::vector<Definition*> reached = image.reached_from(kernel);
-  const SharedLayout shared = lay_out_shared(reached, chip);
-  KernelCode code{
-      .shared_start = shared.start, .dynamic_shared_start = shared.dynamic_start, .constants = image.constants};
-  for (const Definition* definition : reached) {
-    const std::size_t index = code.routines.size();
-    if (index != 0) code.routine_at[definition->address] = index;
-    code.routines.push_back({.module = definition->module, .function = definition->function, .index = index});
-  }
-  const KernelContext context{image, chip, lowering.engine, shared, code};
-  for (Routine& routine : code.routines) {
-    Builder(context, routine).lower_body();
-    lay_out(routine);
-    if (lowering.simplifies) {
-      forward_values(routine);
-      drop_unused_steps(routine);
-      pair_address_steps(routine, code);
-      drop_unused_steps(routine);
-    }
-    allocate_slots(routine, lowering.shares_slots);
-  }
-  return code;
 }
 
 }  // namespace ptxact::executor

@@ -1,4 +1,10 @@
-// Turns one function's instructions into steps.
+// What every instruction is lowered with. One that works lane by lane looks like this:
+//
+//     const Source a = builder.source(builder.operand(1), 32);
+//     const Destination d = builder.destination(builder.operand(0), 32);
+//     builder.emit(Convergence::whole_warp, [=](Warp& warp) {
+//       for (const int lane : warp.active()) warp.write(d, lane, warp.read(a, 0));
+//     });
 #pragma once
 
 #include <initializer_list>
@@ -29,52 +35,62 @@ struct Pointer {
   Space space = Space::generic;
 };
 
-inline constexpr DataType predicate_type{DataType::Kind::predicate, 1};
+enum class Convergence : std::uint8_t {
+  any_lanes,        ///< Each thread acts alone.
+  whole_warp,       ///< `.sync.aligned`: the step waits for every lane of the warp that has not exited.
+  whole_warpgroup,  ///< It also waits for the other three warps of the warpgroup.
+};
 
 constexpr DataType bits_type(int bits) {
   return bits == 1 ? predicate_type : DataType{DataType::Kind::bits, static_cast<std::uint16_t>(bits)};
 }
 
-/// `u32` or `bf16x2`, or nothing if the word is not a type that registers and memory hold.
-std::optional<DataType> type_named(std::string_view word);
-
 /// Where each of a kernel's parameters lies in the launch's bytes.
 std::vector<KernelParameter> lay_out_parameters(const Function& kernel);
 
-class Builder final : public StepBuilder {
+/// Turns one function's instructions into steps, and takes care of their guards. A member that is given an operand of
+/// the wrong kind refuses.
+class Builder {
  public:
   Builder(const KernelContext& context, Routine& routine);
 
-  /// Leaves the steps in the order of the text, with a slot for each value.
-  void lower_body();
+  /// Gives the function's variables their places, before anything names them.
+  void lay_out_variables();
+  /// Makes this the current instruction while `lowering` runs.
+  void lower(const Instruction& instruction, const std::function<void(Builder&)>& lowering);
+  /// Refuses the kernel. The instruction and its line are added to `reason`.
+  [[noreturn]] void refuse(const std::string& reason) const;
 
-  const Instruction& instruction() const override { return *instruction_; }
-  const Function& function() const override { return *routine_.function; }
-  const Module& module() const override { return *routine_.module; }
-  Chip chip() const override { return context_.chip; }
+  const Opcode& opcode() const { return *instruction_->decoded; }
+  bool is(Mnemonic mnemonic) const { return opcode().mnemonic == mnemonic; }
+  const Instruction& instruction() const { return *instruction_; }
+  const Function& function() const { return *routine_.function; }
+  const Module& module() const { return *routine_.module; }
+  Chip chip() const { return context_.chip; }
   const KernelContext& context() const { return context_; }
 
-  // Modifiers. An instruction is refused if any is left when it has been lowered.
+  // Fields that the instruction cannot do without.
+  DataType need_type() const;
+  /// Refuses one of the opcode's spaces unless it is among these.
+  Space need_space(Space space, std::initializer_list<Space> allowed) const;
+
+  // Options. An instruction is refused if any is left when it has been lowered.
   bool take(std::string_view word);
-  /// The first modifier that is one of `words`, or nothing.
+  /// The first option that is one of `words`, or nothing.
   std::string_view take_one(std::initializer_list<std::string_view> words);
   /// The same, but refuses if there is none.
   std::string_view need_one(std::initializer_list<std::string_view> words);
-  /// The first modifier that is a type.
-  std::string_view need_type_name();
-  DataType need_type() { return type_named(need_type_name()).value_or(DataType{}); }
-  Space take_space();
-  /// `.v2`, `.v4` or `.v8`; otherwise 1.
-  std::size_t take_vector_size();
-  /// Drops scopes, and hints about caches. None can change a result.
-  void take_hints();
-  /// The name, and the modifiers that are left.
+  /// The name, and the options that are left.
   std::string take_rest();
+  /// For an instruction whose unknown options may bring operands, so that the option gets the blame.
+  void refuse_other_options() const;
 
   // Operands.
   std::size_t operand_count() const { return instruction_->operands.size(); }
   void need_operands(std::size_t least, std::size_t most) const;
-  const Operand& operand(std::size_t index) const override;
+  void need_operands(std::size_t count) const { need_operands(count, count); }
+  /// Refuses if there is no such operand.
+  const Operand& operand(std::size_t index) const;
   /// The elements of a vector of `count`, or the operand itself if that is 1.
   std::vector<const Operand*> elements(const Operand& operand, std::size_t count) const;
   /// Those of `p|q`, or the operand and a sink.
@@ -107,6 +123,8 @@ class Builder final : public StepBuilder {
   void add(Step step, std::function<void(Warp&)> run);
   /// Refuses a spelling that the catalogue lacks, or whose bits on this chip are not known.
   const Form& form(const std::string& spelling);
+  /// The same for the form that the whole opcode is, which takes every option.
+  const Form& own_form();
   /// Adds a step of the catalogue's arithmetic. The result is `into`, or a new temporary.
   Slot compute(const Form& form, std::vector<Slot> sources, Slot into = no_slot);
   Slot compute(const std::string& spelling, std::vector<Slot> sources, Slot into = no_slot) {
@@ -114,19 +132,27 @@ class Builder final : public StepBuilder {
   }
   Slot copy(Slot from, Slot into = no_slot);
   Slot resize(Slot from, int bits, bool is_signed = false, Slot into = no_slot);
+  /// Adds a step at which the lanes of a mask wait for each other. Steps of the same `kind` are one meeting.
+  void add_warp_barrier(Slot members, std::size_t kind);
 
-  Source source(const Operand& operand, int bits) override { return source(operand, bits_type(bits)); }
-  Source source(const Operand& operand, DataType type) override { return source(read(operand, type)); }
+  // Operands of the next `emit`.
+  /// `bits` is 8, 16, 32 or 64, or 1 for a predicate. A register of another width is cut, or extended with zeros.
+  Source source(const Operand& operand, int bits) { return source(operand, bits_type(bits)); }
+  /// The same, where a floating-point constant must be read as `type`.
+  Source source(const Operand& operand, DataType type) { return source(read(operand, type)); }
   Source source(Slot slot);
-  Destination destination(const Operand& operand, int bits) override;
-  Address address(const Operand& operand, Space space) override;
-  void emit(Convergence convergence, std::function<void(Warp&)> run) override;
+  /// A register or `_`.
+  Destination destination(const Operand& operand, int bits);
+  /// `[base + offset]`. Further elements, as in `[map, {x, y}]`, are left to the caller.
+  Address address(const Operand& operand, Space space);
+  /// Adds a step with the operands that were asked for since the last one. `run` is called for each warp with an
+  /// active lane, in rising order, and from many threads at once. An instruction that does nothing needs no step.
+  void emit(Convergence convergence, std::function<void(Warp&)> run);
   /// `emit` for a step that polls, or has a role.
   void emit(Step step, std::function<void(Warp&)> run);
 
  private:
-  void lay_out_variables();
-  void lower(const Instruction& instruction);
+  const Form& emulated(const Form& form) const;
   void begin(const Instruction& instruction);
   void end();
   Slot new_slot(SlotInfo::Kind kind, int bits, std::uint64_t value = 0);
@@ -145,7 +171,7 @@ class Builder final : public StepBuilder {
 
   const Instruction* instruction_ = nullptr;
   Slot guard_ = no_slot;
-  std::vector<std::string_view> modifiers_;
+  std::vector<std::string_view> options_;
   struct Extension {
     Slot from;
     Slot to;

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <optional>
 
-#include "instructions/instructions.hpp"
+#include "machine/compute.hpp"
 #include "passes.hpp"
 
 namespace ptxact::executor {
@@ -139,8 +139,8 @@ class Forwarding {
       if (step->move == Move::join) return step->reads[half.high ? 1 : 0];
       if (resizes(*step) && !half.high && 2 * width_of(step->reads[0]) == width_of(half.whole)) return step->reads[0];
       // `bfi.b64 d, a, b, 32, 32` joins the low halves of b and a.
-      const bool joins_low_halves = step->form != nullptr && std::string_view(step->form->name) == "bfi.b64" &&
-                                    is(step->reads[2], 32) && is(step->reads[3], 32);
+      const bool joins_low_halves = step->form != nullptr && step->form->op == Op::bfi &&
+                                    step->form->result.bits() == 64 && is(step->reads[2], 32) && is(step->reads[3], 32);
       if (!joins_low_halves) break;
       half = {step->reads[half.high ? 0 : 1], false};
     }

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "machine/code.hpp"
+#include "parser/legality.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -65,11 +66,15 @@ void Image::for_each_stored_variable(const Visit& visit) {
 Image::Image(Memory& memory, std::span<const std::string_view> texts, Chip chip) : allocations_{memory} {
   modules.reserve(texts.size());
   for (const std::string_view text : texts) check_target(modules.emplace_back(parse(text)), chip);
+  for (const Module& module : modules) {
+    check_header(module);
+    for (const Function& function : module.functions) check_instructions(function, module);
+  }
   link_functions();
   link_variables();
   for (const auto& definition : definitions_) {
     for (const Instruction& instruction : definition->function->body) {
-      const bool is_call = instruction.name() == "call";
+      const bool is_call = instruction.decoded->mnemonic == Mnemonic::call;
       for (const Operand& operand : instruction.operands) survey(*definition, operand, is_call);
     }
     const auto drop_repeats = [](auto& list) {

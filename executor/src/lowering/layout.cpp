@@ -3,6 +3,7 @@
 #include <map>
 #include <queue>
 
+#include "machine/block.hpp"
 #include "passes.hpp"
 
 namespace ptxact::executor {
@@ -10,7 +11,9 @@ namespace {
 
 using Index = std::uint32_t;
 
-bool falls_through(const Step& step) { return step.flow == Flow::next || step.guard != no_slot; }
+void run_jump(Block& block, const Step& step) { block.scheduler.jump(block.active(), step, step.targets[0]); }
+
+bool falls_through(const Step& step) { return step.control == Control::next || step.guard != no_slot; }
 
 struct Loops {
   /// The blocks that jump back to each header.
@@ -24,7 +27,7 @@ struct Loops {
   }
 };
 
-Loops find_loops(const std::vector<BasicBlock>& blocks) {
+Loops find_loops(const std::vector<StepRange>& blocks) {
   Loops loops{{}, std::vector<Index>(blocks.size()), std::vector<Index>(blocks.size())};
   Index time = loops.entered[0] = 1;
   for (std::vector<std::pair<Index, std::size_t>> path{{0, 0}}; !path.empty();) {
@@ -47,7 +50,7 @@ Loops find_loops(const std::vector<BasicBlock>& blocks) {
 
 /// Sends all of a loop's jumps back through one, so that threads that `continue` wait for the others.
 void join_latches(std::vector<Step>& steps) {
-  const std::vector<BasicBlock> blocks = basic_blocks(steps);
+  const std::vector<StepRange> blocks = basic_blocks(steps);
   for (const auto& [header, latches] : find_loops(blocks).latches) {
     if (latches.size() < 2) continue;
     const auto joined = static_cast<Index>(steps.size());
@@ -58,7 +61,7 @@ void join_latches(std::vector<Step>& steps) {
 }
 
 /// For each block, those that must come after it: its successors, and for a latch its loop's exits.
-std::vector<std::vector<Index>> followers_of(const std::vector<BasicBlock>& blocks, const Loops& loops) {
+std::vector<std::vector<Index>> followers_of(const std::vector<StepRange>& blocks, const Loops& loops) {
   std::vector<std::vector<Index>> followers(blocks.size());
   const auto is_forward = [&](Index from, Index to) { return loops.entered[from] != 0 && !loops.is_under(from, to); };
   for (Index block = 0; block < blocks.size(); ++block) {
@@ -89,7 +92,7 @@ std::vector<std::vector<Index>> followers_of(const std::vector<BasicBlock>& bloc
 }
 
 /// The blocks that can be reached, as near to the text's order as `followers_of` allows.
-std::vector<Index> order_of(const std::vector<BasicBlock>& blocks) {
+std::vector<Index> order_of(const std::vector<StepRange>& blocks) {
   const Loops loops = find_loops(blocks);
   const std::vector<std::vector<Index>> followers = followers_of(blocks, loops);
   std::vector<int> awaited(blocks.size());
@@ -134,16 +137,16 @@ void weigh_loops(std::vector<Step>& steps) {
 
 }  // namespace
 
-Step jump_to(std::uint32_t target) { return {.flow = Flow::jump, .run = run_jump, .targets = {target}}; }
+Step jump_to(std::uint32_t target) { return {.control = Control::jump, .run = run_jump, .targets = {target}}; }
 
-std::vector<BasicBlock> basic_blocks(const std::vector<Step>& steps) {
+std::vector<StepRange> basic_blocks(const std::vector<Step>& steps) {
   std::vector<bool> starts(steps.size() + 1);
   starts[0] = true;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].flow != Flow::next) starts[i + 1] = true;
+    if (steps[i].control != Control::next) starts[i + 1] = true;
     for (const Index target : steps[i].targets) starts[target] = true;
   }
-  std::vector<BasicBlock> blocks;
+  std::vector<StepRange> blocks;
   std::vector<Index> block_at(steps.size());
   for (Index i = 0; i < steps.size(); ++i) {
     if (starts[i]) blocks.push_back({.first = i});
@@ -162,14 +165,14 @@ std::vector<BasicBlock> basic_blocks(const std::vector<Step>& steps) {
 void lay_out(Routine& routine) {
   std::vector<Step>& steps = routine.steps;
   join_latches(steps);
-  const std::vector<BasicBlock> blocks = basic_blocks(steps);
+  const std::vector<StepRange> blocks = basic_blocks(steps);
   const std::vector<Index> order = order_of(blocks);
 
   std::vector<Step> placed;
   placed.reserve(steps.size());
   std::vector<Index> moved_to(steps.size());
   for (std::size_t i = 0; i < order.size(); ++i) {
-    const BasicBlock& block = blocks[order[i]];
+    const StepRange& block = blocks[order[i]];
     const Index following = i + 1 < order.size() ? blocks[order[i + 1]].first : ~0U;
     moved_to[block.first] = static_cast<Index>(placed.size());
     std::move(steps.begin() + block.first, steps.begin() + block.end, std::back_inserter(placed));

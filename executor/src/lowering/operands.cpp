@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "builder.hpp"
-#include "instructions/instructions.hpp"
 #include "machine/block.hpp"
+#include "special_registers.hpp"
 
 namespace ptxact::executor {
 
@@ -61,12 +61,11 @@ LocalBytes Builder::reserve_local(std::uint64_t size, std::uint32_t alignment) {
 void Builder::need_operands(std::size_t least, std::size_t most) const {
   if (operand_count() >= least && operand_count() <= most) return;
   const std::string count = least == most ? fmt::format("{}", least) : fmt::format("{} to {}", least, most);
-  refuse(fmt::format("{} takes {} operands, not {}", instruction().opcode, count, operand_count()));
+  refuse(fmt::format("{} takes {} operands, not {}", opcode().text, count, operand_count()));
 }
 
 const Operand& Builder::operand(std::size_t index) const {
-  if (index >= operand_count())
-    refuse(fmt::format("{} needs more than {} operands", instruction().opcode, operand_count()));
+  if (index >= operand_count()) refuse(fmt::format("{} needs more than {} operands", opcode().text, operand_count()));
   return instruction().operands[index];
 }
 
@@ -230,7 +229,7 @@ Pointer Builder::pointer(const Operand& address, Space space) {
     return at;
   }
   // The address of a device function's parameter is a local one.
-  if (space == Space::parameter && !function().is_kernel && !instruction().has("param::entry")) space = Space::local;
+  if (space == Space::parameter && !function().is_kernel && !opcode().is_of_entry) space = Space::local;
   const bool is_narrow = base.is(Kind::reg) && function().registers[base.index].type.bits <= 32;
   if (is_narrow && (space == Space::generic || space == Space::global))
     refuse("32-bit global addresses are not emulated");

@@ -4,7 +4,7 @@
 #include <map>
 #include <ptxact/lookup.hpp>
 
-#include "instructions/instructions.hpp"
+#include "machine/compute.hpp"
 #include "passes.hpp"
 
 namespace ptxact::executor {
@@ -29,7 +29,7 @@ void pair_address_steps(Routine& routine, KernelCode& code) {
   const auto one = static_cast<Slot>(routine.slots.size());
   routine.slots.push_back({SlotInfo::Kind::constant, 4, 1});
 
-  for (const BasicBlock& block : basic_blocks(steps)) {
+  for (const StepRange& block : basic_blocks(steps)) {
     for (std::uint32_t i = block.first + 1; i < block.end; ++i) {
       const Step& product = steps[i - 1];
       Step& sum = steps[i];

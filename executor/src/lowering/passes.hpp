@@ -1,4 +1,4 @@
-// From a kernel's text to its steps. No pass changes a result.
+// What is done to a routine's steps once they are made. No pass changes a result.
 #pragma once
 
 #include <cstdint>
@@ -9,33 +9,18 @@
 
 namespace ptxact::executor {
 
-struct Lowering {
-  Engine engine = Engine::fast;
-  /// If not, a slot below `Function::registers.size()` is that register.
-  bool shares_slots = true;
-  /// If not, each instruction keeps its own steps, as watchers need.
-  bool simplifies = true;
-
-  friend auto operator<=>(Lowering, Lowering) = default;
-};
-
-/// Lowers the kernel and all that it reaches, once they are rewritten. Throws a `Fault` for what is not emulated.
-KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering);
-
 /// Steps that threads enter only at the first and leave only at the last.
-struct BasicBlock {
+struct StepRange {
   std::uint32_t first = 0;
   std::uint32_t end = 0;
   std::vector<std::uint32_t> successors;
   std::vector<std::uint32_t> predecessors;
 };
 
-std::vector<BasicBlock> basic_blocks(const std::vector<Step>& steps);
+std::vector<StepRange> basic_blocks(const std::vector<Step>& steps);
 
 /// An unguarded jump.
 Step jump_to(std::uint32_t target);
-/// What a jump with one target runs.
-void run_jump(Block& block, const Step& step);
 
 /// Orders the steps as the scheduler needs: a join after all its branches, and a loop's exits after its body.
 void lay_out(Routine& routine);

@@ -16,7 +16,7 @@ class Accessor {
     if (offset < range_.size() && size <= range_.size() - offset && (address & (alignment - 1)) == 0)
       return &range_[offset];
     Block& block = warp_.block();
-    const Place place = block.access(warp_.thread(lane), space_, address, size, alignment, kind_);
+    const MemoryPlace place = block.access(warp_.thread(lane), space_, address, size, alignment, kind_);
     // Watchers follow only loads, stores and atomics in global memory.
     const bool may_skip = !block.stepwise || (!block.grid.plain && place.space == Space::global);
     range_ = may_skip ? block.spaces.range_around(place) : std::span<std::byte>();

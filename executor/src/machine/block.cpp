@@ -50,7 +50,7 @@ void Block::run_turn() {
 /// Applies the step's guard. False if no thread passes.
 bool Block::select_threads(const Step& step) {
   const Active& running = scheduler.running();
-  const Value& guard = registers[step.guard];
+  const BlockRegister& guard = registers[step.guard];
   Passing passing = (guard.formula.base != 0) != step.guard_negated ? Passing::all : Passing::none;
   if (!guard.uniform()) {
     // The test writes the running warps, and the others must be empty.
@@ -72,7 +72,7 @@ bool Block::select_threads(const Step& step) {
 /// Watchers also see a step whose guard is false in every thread.
 void Block::run_watched(const Step& step) {
   step_ = &step;
-  const bool is_plain = step.role == Role::compute || step.flow == Flow::jump;
+  const bool is_plain = step.role == Role::compute || step.control == Control::jump;
   if (is_plain && std::ranges::none_of(watchers, &Watcher::wants_every_step)) {
     if (!active().empty()) step.run(*this, step);
     return;
@@ -93,14 +93,14 @@ void Block::run_watched(const Step& step) {
   tell(threads - meetings.held);
 }
 
-Place Block::access(int thread, Space space, std::uint64_t address, std::size_t size, std::size_t alignment,
-                    Access kind) {
+MemoryPlace Block::access(int thread, Space space, std::uint64_t address, std::size_t size, std::size_t alignment,
+                          Access kind) {
   if ((address & (alignment - 1)) != 0) {
-    const Place place = spaces.resolve(space, address);
+    const MemoryPlace place = spaces.resolve(space, address);
     fault(thread, FaultKind::misaligned_address,
           fmt::format("{} address {:#x} is not a multiple of {}", name_of(place.space), place.address, alignment));
   }
-  Place place = spaces.find(space, address, size, kind);
+  MemoryPlace place = spaces.find(space, address, size, kind);
   if (place.host == nullptr && size == 4 && kind != Access::write) place = find_part_of_word(space, address, kind);
   if (place.host == nullptr) {
     const Fault problem = spaces.explain(place, size, kind);
@@ -116,8 +116,8 @@ Place Block::access(int thread, Space space, std::uint64_t address, std::size_t 
 }
 
 /// An atomic on 8 or 16 bits loads and updates the whole aligned word, which may reach out of the allocation.
-Place Block::find_part_of_word(Space space, std::uint64_t address, Access kind) {
-  Place word = spaces.resolve(space, address);
+MemoryPlace Block::find_part_of_word(Space space, std::uint64_t address, Access kind) {
+  MemoryPlace word = spaces.resolve(space, address);
   const bool may_be_atomic = grid.code.has_word_atomics && (step_->role == Role::atomic || step_->role == Role::load);
   if (!may_be_atomic || (word.space != Space::global && word.space != Space::shared)) return word;
   for (int i = 0; i < 4; ++i) {
@@ -128,7 +128,7 @@ Place Block::find_part_of_word(Space space, std::uint64_t address, Access kind) 
   return word;
 }
 
-void Block::note_poll(const Place& place, Poll poll) {
+void Block::note_poll(const MemoryPlace& place, Poll poll) {
   if (place.space != Space::global && place.space != Space::shared) return;
   scheduler.note_poll(poll);
   if (place.space != Space::global) return;
@@ -179,7 +179,7 @@ std::uint64_t Warp::cluster_address(int lane, Space space, std::uint64_t address
 }
 
 std::uint64_t Warp::cluster_address(int lane, Space space, std::uint64_t address, std::uint32_t rank) const {
-  const Place place = block_.spaces.resolve(space, address);
+  const MemoryPlace place = block_.spaces.resolve(space, address);
   if (place.space != Space::shared || place.address > shared_offset_mask) {
     fault(lane, FaultKind::illegal_address, fmt::format("{:#x} is not an address in shared memory", address));
   }

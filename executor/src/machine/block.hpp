@@ -33,9 +33,10 @@ class Block {
   bool is_converged() const { return scheduler.converged() && &active() == &scheduler.running(); }
 
   /// Checks one thread's access, and faults if it is not allowed.
-  Place access(int thread, Space space, std::uint64_t address, std::size_t size, std::size_t alignment, Access kind);
+  MemoryPlace access(int thread, Space space, std::uint64_t address, std::size_t size, std::size_t alignment,
+                     Access kind);
   /// The current step has read memory to see what another thread did.
-  void note_poll(const Place& place, Poll poll);
+  void note_poll(const MemoryPlace& place, Poll poll);
   /// The active threads exit.
   void exit();
 
@@ -68,7 +69,7 @@ class Block {
   ThreadSet awaiting_cluster;
 
  private:
-  Place find_part_of_word(Space space, std::uint64_t address, Access kind);
+  MemoryPlace find_part_of_word(Space space, std::uint64_t address, Access kind);
   bool select_threads(const Step& step);
   void run_watched(const Step& step);
 
@@ -80,7 +81,7 @@ class Block {
 /// Blocks that share their shared memory. One CPU thread runs them all, by turns, so that memory needs no locks.
 class Cluster {
  public:
-  explicit Cluster(const Grid& launched);
+  Cluster(const Grid& launched, MakeWatchers watchers_for);
 
   /// What a turn came to.
   struct Turn {

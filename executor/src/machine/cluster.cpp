@@ -7,7 +7,8 @@
 
 namespace ptxact::executor {
 
-Cluster::Cluster(const Grid& launched) : grid(launched), shared(grid.shared_stride * grid.cluster_blocks) {
+Cluster::Cluster(const Grid& launched, MakeWatchers watchers_for)
+    : grid(launched), shared(grid.shared_stride * grid.cluster_blocks) {
   watchers = watchers_for(*this);
   for (std::uint32_t rank = 0; rank < grid.cluster_blocks; ++rank)
     blocks.push_back(std::make_unique<Block>(*this, rank));

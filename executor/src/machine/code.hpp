@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "extension.hpp"
+#include "warp.hpp"
 
 namespace ptxact::executor {
 
@@ -41,7 +41,7 @@ struct SlotInfo {
 };
 
 /// Where a thread goes that runs a step.
-enum class Flow : std::uint8_t { next, jump, leave };
+enum class Control : std::uint8_t { next, jump, leave };
 
 /// What a step does with the values that it reads, for the tools that watch a launch.
 enum class Role : std::uint8_t {
@@ -64,7 +64,7 @@ struct alignas(64) Step {
 
   Slot guard = no_slot;
   bool guard_negated = false;
-  Flow flow = Flow::next;
+  Control control = Control::next;
   Role role = Role::other;
   /// It can see what another thread does without a barrier, or it is a jump back over such a step.
   bool polls = false;

@@ -58,8 +58,13 @@ struct Grid {
   mutable std::mutex mutex;
 };
 
+class Cluster;
+class Watcher;
+/// Makes those that the launch asks for.
+using MakeWatchers = std::vector<std::unique_ptr<Watcher>> (*)(Cluster& cluster);
+
 /// Runs every block, on as many CPU threads as the launch allows. Throws `Fault`.
-void run(const Grid& grid);
+void run(const Grid& grid, MakeWatchers watchers_for);
 
 /// The `index`th point of `extent`, with x changing fastest.
 inline Dim3 point_in(Dim3 extent, std::uint64_t index) {

@@ -68,13 +68,13 @@ void Meetings::deposit(const Step& step, const Collective& collective, int warp,
   WarpState& state = warps_[warp];
   const int first = warp * warp_size;
   std::uint32_t needed = 0;
-  const Value& mask = block_.registers[step.reads[0]];
+  const BlockRegister& mask = block_.registers[step.reads[0]];
   for (const int lane : WarpLanes{lanes}) {
     state.collectives[lane] = &collective;
     needed |= state.exchange.members[lane] = static_cast<std::uint32_t>(mask.at(first + lane));
   }
   for (std::size_t i = 1; i < step.reads.size(); ++i) {
-    const Value& operand = block_.registers[step.reads[i]];
+    const BlockRegister& operand = block_.registers[step.reads[i]];
     for (const int lane : WarpLanes{lanes}) state.exchange.operands[i - 1][lane] = operand.at(first + lane);
   }
   // Lanes that run the step together do not compare their masks, and nor does the hardware.

@@ -38,7 +38,7 @@ void Registers::keep_for(std::uint32_t step) {
 }
 
 const Spread& Registers::study(Slot slot) {
-  Value& value = values_[slot];
+  BlockRegister& value = values_[slot];
   loops_.spread(column(slot), *active_, value.spread);
   value.spread_first = static_cast<std::int16_t>(active_->first);
   value.spread_end = static_cast<std::int16_t>(active_->dense ? active_->end : 0);
@@ -55,7 +55,7 @@ void Registers::copy(Slot to, Slot from) {
   });
 }
 
-void Registers::fill(Value& value) const {
+void Registers::fill(BlockRegister& value) const {
   loops_.fill(value.column, value.formula.base, value.formula.stride, 0, lanes_);
   value.filled = true;
 }

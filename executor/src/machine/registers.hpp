@@ -22,7 +22,7 @@ struct Linear {
 };
 
 /// One register of every thread.
-struct Value {
+struct BlockRegister {
   Column column;
   /// `formula` gives the values.
   bool linear = true;
@@ -44,7 +44,7 @@ struct Bounds {
   std::uint64_t low = 0;
   std::uint64_t high = 0;
 };
-inline std::optional<Bounds> bounds_of(const Value& value, const Active& active, bool is_signed) {
+inline std::optional<Bounds> bounds_of(const BlockRegister& value, const Active& active, bool is_signed) {
   const std::size_t width = value.column.width;
   // Adding half the range turns signed order into unsigned order.
   const std::uint64_t bias = is_signed ? ones(width) / 2 + 1 : 0;
@@ -78,7 +78,7 @@ struct Frame {
 
   const Routine* routine;
   AlignedBytes storage;
-  std::vector<Value> values;
+  std::vector<BlockRegister> values;
 
   Frame* caller = nullptr;
   /// The caller's side of the call, and the step after it.
@@ -117,17 +117,17 @@ class Registers {
   const Active& active() const { return *active_; }
   const LaneLoops& loops() const { return loops_; }
 
-  const Value& operator[](Slot slot) const { return values_[slot]; }
+  const BlockRegister& operator[](Slot slot) const { return values_[slot]; }
 
   Column column(Slot slot) {
-    Value& value = values_[slot];
+    BlockRegister& value = values_[slot];
     if (!value.filled) fill(value);
     return value.column;
   }
 
   /// Of the active threads. It is remembered, so an address that a loop does not change is studied once.
   const Spread& spread(Slot slot) { return knows_spread(values_[slot]) ? values_[slot].spread : study(slot); }
-  bool knows_spread(const Value& value) const {
+  bool knows_spread(const BlockRegister& value) const {
     return active_->dense && !value.linear && value.spread_first == active_->first && value.spread_end == active_->end;
   }
 
@@ -136,7 +136,7 @@ class Registers {
 
   /// For a step that writes the active threads one by one. Ask for its sources' columns first.
   Column open(Slot slot) {
-    Value& value = values_[slot];
+    BlockRegister& value = values_[slot];
     if (must_keep(slot) && !value.filled) fill(value);
     value.linear = false;
     value.filled = true;
@@ -156,7 +156,7 @@ class Registers {
   }
 
   void write(Slot slot, Linear formula) {
-    Value& value = values_[slot];
+    BlockRegister& value = values_[slot];
     formula = {formula.base & ones(value.column.width), formula.stride & ones(value.column.width)};
     if (value.linear && value.formula == formula) return;
     if (must_keep(slot)) return write_some(slot, formula);
@@ -172,10 +172,10 @@ class Registers {
     return partial_ || (keeps_any_ && (keeps_all_ || ((kept_[slot / 64] >> (slot % 64)) & 1) != 0));
   }
   const Spread& study(Slot slot);
-  void fill(Value& value) const;
+  void fill(BlockRegister& value) const;
   void write_some(Slot slot, Linear formula);
 
-  Value* values_ = nullptr;
+  BlockRegister* values_ = nullptr;
   const Active* active_ = nullptr;
   bool partial_ = false;
   bool keeps_any_ = false;

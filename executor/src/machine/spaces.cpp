@@ -45,29 +45,6 @@ std::string explain_global(const Memory& memory, std::uint64_t address, std::uin
 
 }  // namespace
 
-std::string_view name_of(Space space) {
-  switch (space) {
-    case Space::generic: return "generic";
-    case Space::global: return "global";
-    case Space::shared:
-    case Space::cluster: return "shared";
-    case Space::local: return "local";
-    case Space::constant: return "constant";
-    case Space::parameter: return "parameter";
-  }
-  return {};
-}
-
-Space space_named(std::string_view modifier, Space otherwise) {
-  if (modifier == "global") return Space::global;
-  if (modifier == "shared" || modifier == "shared::cta") return Space::shared;
-  if (modifier == "shared::cluster") return Space::cluster;
-  if (modifier == "local" || modifier == "param::func") return Space::local;
-  if (modifier == "const") return Space::constant;
-  if (modifier == "param" || modifier == "param::entry") return Space::parameter;
-  return otherwise;
-}
-
 Spaces::Spaces(const Grid& grid, std::byte* cluster_shared, std::uint32_t rank)
     : grid_(grid),
       cluster_shared_(cluster_shared),
@@ -81,7 +58,7 @@ void Spaces::start() {
   grow_local(grid_.code.routines.front().local_bytes);
 }
 
-Place Spaces::resolve(Space space, std::uint64_t address) const {
+MemoryPlace Spaces::resolve(Space space, std::uint64_t address) const {
   if (space == Space::generic) {
     space = window::holds(window::shared, address)      ? Space::cluster
             : window::holds(window::local, address)     ? Space::local
@@ -99,8 +76,8 @@ Place Spaces::resolve(Space space, std::uint64_t address) const {
   return {nullptr, Space::shared, offset & shared_offset_mask, rank};
 }
 
-Place Spaces::find_anywhere(Space space, std::uint64_t address, std::uint64_t size, Access access) {
-  Place place = resolve(space, address);
+MemoryPlace Spaces::find_anywhere(Space space, std::uint64_t address, std::uint64_t size, Access access) {
+  MemoryPlace place = resolve(space, address);
   switch (place.space) {
     case Space::global: place.host = find_global(place.address, size, access); break;
     case Space::shared:
@@ -124,7 +101,7 @@ Place Spaces::find_anywhere(Space space, std::uint64_t address, std::uint64_t si
   return place;
 }
 
-std::span<std::byte> Spaces::range_around(const Place& place) const {
+std::span<std::byte> Spaces::range_around(const MemoryPlace& place) const {
   if (place.space == Space::shared) return {place.host - (place.address - own_shared_.address), own_shared_.size};
   const Range* const range = place.space == Space::global ? known_range(place.address) : nullptr;
   return range == nullptr ? std::span<std::byte>() : std::span(host_pointer(range->address), range->size);
@@ -172,7 +149,7 @@ void Spaces::grow_local(std::size_t size) {
   local_stride_ = stride;
 }
 
-Fault Spaces::explain(const Place& place, std::uint64_t size, Access access) const {
+Fault Spaces::explain(const MemoryPlace& place, std::uint64_t size, Access access) const {
   const std::string_view verb = access == Access::read ? "read" : access == Access::write ? "write" : "atomic update";
   const auto fault = [&](FaultKind kind, const std::string& why) {
     return Fault(kind, fmt::format("a {} of {} bytes at {} address {:#x} {}", verb, size, name_of(place.space),

@@ -14,7 +14,7 @@ namespace ptxact::executor {
 struct Grid;
 
 /// Some bytes, once their address is resolved.
-struct Place {
+struct MemoryPlace {
   /// Null if they cannot be accessed. For local memory, thread 0's.
   std::byte* host = nullptr;
   /// Never `generic` or `cluster`.
@@ -36,8 +36,8 @@ class Spaces {
   void start();
 
   /// Which space an address is in, with no host pointer.
-  Place resolve(Space space, std::uint64_t address) const;
-  Place find(Space space, std::uint64_t address, std::uint64_t size, Access access) {
+  MemoryPlace resolve(Space space, std::uint64_t address) const;
+  MemoryPlace find(Space space, std::uint64_t address, std::uint64_t size, Access access) {
     std::byte* const own = space == Space::shared ? find_own_shared(address, size) : nullptr;
     if (own != nullptr) return {own, space, address, rank_};
     if (space == Space::global) return {find_global(address, size, access), space, address};
@@ -48,9 +48,9 @@ class Spaces {
     return own_shared_.holds(address, size) ? own_shared_host_ + address : nullptr;
   }
   /// Bytes around a place that was found, which allow the same access until the step ends. There may be none.
-  std::span<std::byte> range_around(const Place& place) const;
+  std::span<std::byte> range_around(const MemoryPlace& place) const;
   /// Why `find` gave no pointer.
-  Fault explain(const Place& place, std::uint64_t size, Access access) const;
+  Fault explain(const MemoryPlace& place, std::uint64_t size, Access access) const;
 
   /// Makes each thread's local memory at least this large.
   void grow_local(std::size_t size);
@@ -61,7 +61,7 @@ class Spaces {
   }
 
  private:
-  Place find_anywhere(Space space, std::uint64_t address, std::uint64_t size, Access access);
+  MemoryPlace find_anywhere(Space space, std::uint64_t address, std::uint64_t size, Access access);
   const Range* known_range(std::uint64_t address) const;
   std::byte* find_global(std::uint64_t address, std::uint64_t size, Access access);
   std::byte* find_local(std::uint64_t address, std::uint64_t size);
@@ -82,7 +82,5 @@ class Spaces {
   /// Most local memory is for calls that never happen, so it is cleared only as far as it is used.
   std::size_t local_cleared_ = 0;
 };
-
-std::string_view name_of(Space space);
 
 }  // namespace ptxact::executor

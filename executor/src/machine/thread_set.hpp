@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "extension.hpp"
+#include "warp.hpp"
 
 namespace ptxact::executor {
 

@@ -15,8 +15,6 @@ struct TensorUnit;
 
 namespace ptxact::executor {
 
-class Cluster;
-
 /// Names something that threads synchronise through: a barrier, or a word of shared memory.
 struct Rendezvous {
   enum class Kind : std::uint8_t { barrier, cluster, memory };
@@ -26,7 +24,7 @@ struct Rendezvous {
   /// The barrier's number, or the word's address.
   std::uint32_t number = 0;
 
-  static Rendezvous of(const Place& word) {
+  static Rendezvous of(const MemoryPlace& word) {
     return {Kind::memory, word.rank, static_cast<std::uint32_t>(word.address)};
   }
   friend auto operator<=>(const Rendezvous&, const Rendezvous&) = default;
@@ -35,7 +33,7 @@ struct Rendezvous {
 /// The accesses of a load or a store that the active threads make together. All of them are allowed.
 struct Accesses {
   /// That of the thread whose address register has the value `least`.
-  Place lowest;
+  MemoryPlace lowest;
   std::uint64_t least = 0;
   /// From there to the end of the highest access.
   std::size_t extent = 0;
@@ -57,7 +55,7 @@ class Watcher {
   virtual void before(Block& /*block*/, const Step& /*step*/) {}
   /// `done` leaves out the threads that must wait and run the step again.
   virtual void after(Block& /*block*/, const Step& /*step*/, const ThreadSet& /*done*/) {}
-  virtual void accessed(Block& /*block*/, int /*thread*/, const Place& /*place*/, std::size_t /*size*/,
+  virtual void accessed(Block& /*block*/, int /*thread*/, const MemoryPlace& /*place*/, std::size_t /*size*/,
                         Access /*access*/) {}
   /// Takes the place of `accessed`, before any byte moves.
   virtual void accessed_together(Block& /*block*/, const Accesses& /*accesses*/) {}
@@ -85,8 +83,5 @@ class Watcher {
   /// While no watcher wants them, steps of arithmetic and jumps run without `before` and `after`.
   bool wants_every_step = false;
 };
-
-/// Those that the launch asks for.
-std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster);
 
 }  // namespace ptxact::executor

@@ -24,9 +24,10 @@ using namespace std::chrono_literals;
 
 /// What the workers of a launch share.
 struct Crew {
-  explicit Crew(const Grid& launched) : grid(launched), total(grid.clusters.count()) {}
+  Crew(const Grid& launched, MakeWatchers make) : grid(launched), watchers_for(make), total(grid.clusters.count()) {}
 
   const Grid& grid;
+  const MakeWatchers watchers_for;
   const std::uint64_t total;
   /// How many clusters a worker takes at once.
   std::uint64_t batch = 1;
@@ -101,7 +102,7 @@ class Worker {
       if (next_ == end_) return false;
     }
     if (grid_.code.polls) ++crew_.resident;
-    resident_.push_back(spare_ ? std::move(spare_) : std::make_unique<Cluster>(grid_));
+    resident_.push_back(spare_ ? std::move(spare_) : std::make_unique<Cluster>(grid_, crew_.watchers_for));
     resident_.back()->start(next_++);
     watch_ = {};
     return true;
@@ -247,8 +248,8 @@ class Worker {
 
 }  // namespace
 
-void run(const Grid& grid) {
-  Crew crew(grid);
+void run(const Grid& grid, MakeWatchers watchers_for) {
+  Crew crew(grid, watchers_for);
   const std::uint64_t workers =
       crew.total == 1 ? 1 : std::min(crew.total, grid.launch.threads > 0 ? grid.launch.threads : core_count());
   // Blocks that may wait for each other must begin in order.

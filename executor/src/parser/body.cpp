@@ -35,7 +35,7 @@ class BodyReader {
 
  private:
   /// What a label names: an instruction, a list of targets or a prototype.
-  struct Definition {
+  struct Labelled {
     Kind kind;
     std::uint32_t index;
   };
@@ -126,19 +126,18 @@ class BodyReader {
   std::uint32_t next_index() const { return static_cast<std::uint32_t>(function_.body.size()); }
 
   void read_instruction() {
-    Instruction instruction;
-    instruction.position = lexer_.peek().position;
-    instruction.source = source_;
-    if (lexer_.accept("@")) instruction.guard = operands_.read_guard();
+    const Position position = lexer_.peek().position;
+    const std::optional<Guard> guard = lexer_.accept("@") ? std::optional(operands_.read_guard()) : std::nullopt;
     if (lexer_.peek().text.starts_with('%')) lexer_.fail_expecting("an instruction");
-    instruction.opcode = lexer_.expect(Token::Kind::word, "an instruction").text;
-    while (lexer_.at(Token::Kind::directive)) instruction.opcode += lexer_.take().text;
+    std::string opcode(lexer_.expect(Token::Kind::word, "an instruction").text);
+    while (lexer_.at(Token::Kind::directive)) opcode += lexer_.take().text;
+    Instruction instruction(opcode, {}, guard, position, source_);
     operands_.read_operands(instruction);
     function_.body.push_back(std::move(instruction));
   }
 
   template <typename Item>
-  static Definition append(Kind kind, std::vector<Item>& items, Item item) {
+  static Labelled append(Kind kind, std::vector<Item>& items, Item item) {
     items.push_back(std::move(item));
     return {kind, static_cast<std::uint32_t>(items.size() - 1)};
   }
@@ -146,7 +145,7 @@ class BodyReader {
   void read_label() {
     const Token name = lexer_.expect_name();
     lexer_.expect(":");
-    const Definition definition =
+    const Labelled definition =
         lexer_.accept(".branchtargets") ? append(Kind::branch_targets, function_.branch_targets, read_branch_targets())
         : lexer_.accept(".calltargets") ? append(Kind::call_targets, function_.call_targets, read_call_targets())
         : lexer_.accept(".callprototype")
@@ -193,7 +192,7 @@ class BodyReader {
     return prototype;
   }
 
-  Definition definition_of(const LabelUse& use) const {
+  Labelled definition_of(const LabelUse& use) const {
     for (std::uint32_t scope = use.scope;; scope = outer_scopes_[scope]) {
       if (const auto it = definitions_.find({scope, use.name.text}); it != definitions_.end()) return it->second;
       if (scope == 0) fail(use.name.position, quoted(use.name.text) + " is not declared");
@@ -204,7 +203,7 @@ class BodyReader {
     for (Operand& element : operand.elements) settle(element, true);
     if (!operand.is(Kind::label)) return;
     const LabelUse& use = operands_.label_uses[operand.index];
-    const Definition definition = definition_of(use);
+    const Labelled definition = definition_of(use);
     if (nested) fail(use.name.position, "the label " + quoted(use.name.text) + " cannot stand here");
     operand.kind = definition.kind;
     operand.index = definition.index;
@@ -217,7 +216,7 @@ class BodyReader {
     for (std::vector<std::uint32_t>& targets : function_.branch_targets) {
       for (std::uint32_t& target : targets) {
         const LabelUse& use = operands_.label_uses[target];
-        const Definition definition = definition_of(use);
+        const Labelled definition = definition_of(use);
         if (definition.kind != Kind::label)
           fail(use.name.position, quoted(use.name.text) + " is no place to branch to");
         target = definition.index;
@@ -234,7 +233,7 @@ class BodyReader {
   std::map<std::array<std::uint32_t, 3>, std::pair<std::uint32_t, std::uint32_t>> own_lines_;
   std::uint32_t register_declarations_ = 0;
   std::vector<std::uint32_t> outer_scopes_;
-  std::map<std::pair<std::uint32_t, std::string_view>, Definition> definitions_;
+  std::map<std::pair<std::uint32_t, std::string_view>, Labelled> definitions_;
 };
 
 }  // namespace

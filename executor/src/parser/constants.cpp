@@ -10,7 +10,7 @@
 namespace ptxact::executor::parser {
 namespace {
 
-struct Value {
+struct Constant {
   enum class Type : std::uint8_t { s64, u64, f32, f64 };
 
   Type type = Type::s64;
@@ -19,10 +19,10 @@ struct Value {
   bool is_integer() const { return type == Type::s64 || type == Type::u64; }
   std::int64_t as_signed() const { return static_cast<std::int64_t>(bits); }
 };
-using Type = Value::Type;
+using Type = Constant::Type;
 
-Value truth(bool holds) { return {Type::s64, holds ? 1U : 0U}; }
-Value real(double value) { return {Type::f64, std::bit_cast<std::uint64_t>(value)}; }
+Constant truth(bool holds) { return {Type::s64, holds ? 1U : 0U}; }
+Constant real(double value) { return {Type::f64, std::bit_cast<std::uint64_t>(value)}; }
 
 std::uint64_t digits(const Token& token, std::string_view text, int base) {
   std::uint64_t value = 0;
@@ -34,7 +34,7 @@ std::uint64_t digits(const Token& token, std::string_view text, int base) {
   return value;
 }
 
-Value decimal_float(const Token& token) {
+Constant decimal_float(const Token& token) {
   double value = 0;
   const char* const last = token.text.data() + token.text.size();
   const auto [end, error] = std::from_chars(last - token.text.size(), last, value);
@@ -44,7 +44,7 @@ Value decimal_float(const Token& token) {
   return real(value);
 }
 
-Value literal(const Token& token) {
+Constant literal(const Token& token) {
   std::string_view text = token.text;
   const int prefix = text.size() > 1 && text[0] == '0' ? text[1] | 32 : 0;
   if (prefix == 'f' || prefix == 'd') {
@@ -74,7 +74,7 @@ int precedence(const Token& token) {
 }
 
 template <typename Number>
-std::optional<Value> compare(std::string_view op, Number a, Number b) {
+std::optional<Constant> compare(std::string_view op, Number a, Number b) {
   if (op == "==") return truth(a == b);
   if (op == "!=") return truth(a != b);
   if (op == "<") return truth(a < b);
@@ -84,7 +84,7 @@ std::optional<Value> compare(std::string_view op, Number a, Number b) {
   return std::nullopt;
 }
 
-Value apply_to_floats(const Token& op, Value left, Value right) {
+Constant apply_to_floats(const Token& op, Constant left, Constant right) {
   if (left.type != Type::f64 || right.type != Type::f64) {
     fail(op.position, quoted(op.text) + " needs two integers or two f64 constants");
   }
@@ -99,7 +99,7 @@ Value apply_to_floats(const Token& op, Value left, Value right) {
   return real(a / b);
 }
 
-Value divide(const Token& op, Value a, Value b, Type type) {
+Constant divide(const Token& op, Constant a, Constant b, Type type) {
   if (b.bits == 0) fail(op.position, "this divides by zero");
   if (op.text == "%") return {Type::u64, a.bits % b.bits};
   if (type == Type::u64) return {type, a.bits / b.bits};
@@ -107,7 +107,7 @@ Value divide(const Token& op, Value a, Value b, Type type) {
   return {type, static_cast<std::uint64_t>(a.as_signed() / b.as_signed())};
 }
 
-Value apply(const Token& op, Value a, Value b) {
+Constant apply(const Token& op, Constant a, Constant b) {
   if (!a.is_integer() || !b.is_integer()) return apply_to_floats(op, a, b);
   const Type type = a.type == Type::u64 || b.type == Type::u64 ? Type::u64 : Type::s64;
   const std::string_view name = op.text;
@@ -127,14 +127,14 @@ Value apply(const Token& op, Value a, Value b) {
   return {a.type, a.type == Type::u64 ? a.bits >> shift : static_cast<std::uint64_t>(a.as_signed() >> shift)};
 }
 
-Value expression(Lexer& lexer);
+Constant expression(Lexer& lexer);
 
-Value integer_only(Value value, Position position) {
+Constant integer_only(Constant value, Position position) {
   if (!value.is_integer()) fail(position, "an integer is needed here");
   return value;
 }
 
-Value unary(Lexer& lexer) {
+Constant unary(Lexer& lexer) {
   if (lexer.at(Token::Kind::number)) return literal(lexer.take());
   if (lexer.accept("WARP_SZ")) return {Type::s64, 32};
   const Lexer::Nested nested(lexer);
@@ -143,7 +143,7 @@ Value unary(Lexer& lexer) {
   if (lexer.accept("!")) return truth(integer_only(unary(lexer), position).bits == 0);
   if (lexer.accept("~")) return {Type::u64, ~integer_only(unary(lexer), position).bits};
   if (lexer.accept("-")) {
-    const Value value = unary(lexer);
+    const Constant value = unary(lexer);
     if (value.is_integer()) return {value.type, 0 - value.bits};
     return {value.type, value.bits ^ (std::uint64_t{1} << (value.type == Type::f32 ? 31 : 63))};
   }
@@ -153,13 +153,13 @@ Value unary(Lexer& lexer) {
     lexer.expect(")");
     return {type, integer_only(unary(lexer), position).bits};
   }
-  const Value value = expression(lexer);
+  const Constant value = expression(lexer);
   lexer.expect(")");
   return value;
 }
 
-Value binary(Lexer& lexer, int least) {
-  Value left = unary(lexer);
+Constant binary(Lexer& lexer, int least) {
+  Constant left = unary(lexer);
   for (int level = precedence(lexer.peek()); level >= least; level = precedence(lexer.peek())) {
     const Token op = lexer.take();
     left = apply(op, left, binary(lexer, level + 1));
@@ -167,16 +167,16 @@ Value binary(Lexer& lexer, int least) {
   return left;
 }
 
-Value expression(Lexer& lexer) {
-  const Value condition = binary(lexer, 1);
+Constant expression(Lexer& lexer) {
+  const Constant condition = binary(lexer, 1);
   if (!lexer.at("?")) return condition;
   const Lexer::Nested nested(lexer);
   const Position position = lexer.take().position;
-  const Value first = expression(lexer);
+  const Constant first = expression(lexer);
   lexer.expect(":");
-  const Value second = expression(lexer);
+  const Constant second = expression(lexer);
   if (first.is_integer() != second.is_integer()) fail(position, "'?' needs two integers or two floats to choose from");
-  Value chosen = integer_only(condition, position).bits != 0 ? first : second;
+  Constant chosen = integer_only(condition, position).bits != 0 ? first : second;
   if (first.type == Type::u64 || second.type == Type::u64) chosen.type = Type::u64;
   return chosen;
 }
@@ -184,7 +184,7 @@ Value expression(Lexer& lexer) {
 }  // namespace
 
 Operand read_constant(Lexer& lexer) {
-  const Value value = expression(lexer);
+  const Constant value = expression(lexer);
   Operand operand;
   operand.kind = value.is_integer()        ? Operand::Kind::integer
                  : value.type == Type::f32 ? Operand::Kind::f32

@@ -6,6 +6,8 @@
 #include <bit>
 #include <span>
 
+#include "isa/opcode.hpp"
+
 namespace ptxact::executor {
 namespace {
 
@@ -71,6 +73,15 @@ std::uint64_t Operand::bits_as(DataType type) const {
   return value;
 }
 
+Instruction::Instruction(std::string_view spelling, std::vector<Operand> its_operands, std::optional<Guard> its_guard,
+                         Position its_position, SourceLocation its_source)
+    : opcode(spelling),
+      decoded(decode_opcode(spelling)),
+      operands(std::move(its_operands)),
+      guard(its_guard),
+      position(its_position),
+      source(its_source) {}
+
 std::string_view Instruction::name() const { return std::string_view(opcode).substr(0, opcode.find('.')); }
 
 std::vector<std::string_view> Instruction::modifiers() const {
@@ -103,7 +114,7 @@ std::string to_text(const Instruction& instruction, const Function& function, co
   if (const auto& guard = instruction.guard) {
     text = fmt::format("@{}{} ", guard->negated ? "!" : "", function.registers[guard->reg].name);
   }
-  text += instruction.opcode;
+  text += instruction.decoded->text;
   if (!instruction.operands.empty()) text += " " + Printer{function, module}.join(instruction.operands);
   return text;
 }

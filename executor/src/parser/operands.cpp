@@ -91,7 +91,7 @@ Operand OperandReader::read_variable(const Symbol& symbol) {
   if (is_name(lexer.peek())) fail(lexer.peek().position, "an array index in a register is not supported");
   operand.value = read_integer(lexer) * (symbol.type.bits / 8U) * symbol.lanes;
   lexer.expect("]");
-  if (opcode_name_ == "mov" || opcode_name_ == "cvta") return operand;
+  if (mnemonic_ == Mnemonic::mov || mnemonic_ == Mnemonic::cvta) return operand;
   return address_of(std::move(operand));
 }
 
@@ -101,8 +101,8 @@ Operand OperandReader::read_name() {
   const std::size_t dot = token.text.find('.');
   const Token name{token.kind, token.text.substr(0, dot), token.position};
   const std::string_view suffix = dot == std::string_view::npos ? "" : token.text.substr(dot + 1);
-  const auto symbol = opcode_name_ == "bra" ? std::nullopt : context_.symbols.find(name.text);
-  if (!symbol && (opcode_name_ == "bra" || !token.text.starts_with('%'))) return use_label(token);
+  const auto symbol = mnemonic_ == Mnemonic::bra ? std::nullopt : context_.symbols.find(name.text);
+  if (!symbol && (mnemonic_ == Mnemonic::bra || !token.text.starts_with('%'))) return use_label(token);
   if (!symbol) {
     Operand special = make(Kind::special);
     special.text = token.text;
@@ -146,7 +146,7 @@ Operand OperandReader::read_operand() {
   if (is_name(lexer.peek())) return read_name();
   if (lexer.at("[")) return read_address();
   if (lexer.accept("{")) return read_group(Kind::vector, "}");
-  if (opcode_name_ == "call" && lexer.accept("(")) return read_group(Kind::list, ")");
+  if (mnemonic_ == Mnemonic::call && lexer.accept("(")) return read_group(Kind::list, ")");
   if ((lexer.at("!") || lexer.at("-")) && is_name(lexer.peek_second())) {
     lexer.take();
     Operand operand = read_name();
@@ -162,7 +162,7 @@ Operand OperandReader::read_operand() {
 
 void OperandReader::read_operands(Instruction& instruction) {
   Lexer& lexer = context_.lexer;
-  opcode_name_ = instruction.name();
+  mnemonic_ = instruction.decoded->mnemonic;
   if (!lexer.at(";")) {
     instruction.operands.reserve(3);
     do {
@@ -175,7 +175,7 @@ void OperandReader::read_operands(Instruction& instruction) {
       instruction.operands.push_back(std::move(operand));
     } while (lexer.accept(","));
   }
-  opcode_name_ = {};
+  mnemonic_ = Mnemonic::unknown;
   if (!lexer.accept(";")) lexer.fail_expecting("',' or ';'");
 }
 

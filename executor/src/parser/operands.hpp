@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "declarations.hpp"
+#include "isa/opcode.hpp"
 
 namespace ptxact::executor::parser {
 
@@ -40,7 +41,7 @@ class OperandReader {
 
   Context& context_;
   Function& function_;
-  std::string_view opcode_name_;
+  Mnemonic mnemonic_ = Mnemonic::unknown;
   std::unordered_map<std::uint64_t, std::uint32_t> registers_;
 };
 

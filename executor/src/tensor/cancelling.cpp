@@ -1,5 +1,5 @@
-#include "cancelling.hpp"
-
+// `clusterlaunchcontrol`, by which a cluster takes over the work of one that has not started. The ISA lets any such
+// request fail, and here all do, so that each cluster runs its own work.
 #include <algorithm>
 
 #include "lowering.hpp"
@@ -9,10 +9,12 @@ namespace {
 
 constexpr std::uint32_t response_bytes = 16;
 
-void lower_request(StepBuilder& builder) {
-  const Instruction& instruction = builder.instruction();
-  const Space space = instruction.has("shared::cta") ? Space::shared : Space::generic;
-  const bool to_all = instruction.has("multicast::cluster::all");
+}  // namespace
+
+void lower_cancel_request(Builder& builder) {
+  const Space space = builder.need_space(builder.opcode().space, {Space::generic, Space::shared});
+  const bool to_all = builder.take("multicast::cluster::all");
+  builder.take_rest();
   const Address response = builder.address(builder.operand(0), space);
   const Address barrier = builder.address(builder.operand(1), space);
   const Source blocks = builder.source({.kind = Operand::Kind::special, .text = "%cluster_nctarank"}, 32);
@@ -32,24 +34,15 @@ void lower_request(StepBuilder& builder) {
 }
 
 /// Nothing was cancelled, and the ISA then leaves the block's index open.
-void lower_query(StepBuilder& builder) {
-  const Instruction& instruction = builder.instruction();
+void lower_cancel_query(Builder& builder) {
   const std::vector<Destination> results =
-      destinations_of(builder, builder.operand(0), instruction.has("v4") ? 4 : 1, instruction.has("pred") ? 1 : 32);
+      destinations_of(builder, builder.operand(0), builder.take("v4") ? 4 : 1, builder.take("pred") ? 1 : 32);
+  builder.take_rest();
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
     for (const int lane : warp.active()) {
       for (const Destination result : results) warp.write(result, lane, 0);
     }
   });
-}
-
-}  // namespace
-
-void lower_cancelling(StepBuilder& builder) {
-  if (builder.chip().sm < 100) builder.refuse("it needs sm_100 or later, and is emulated there");
-  require_operands(builder, 2);
-  Words words(builder);
-  words.need({"try_cancel", "query_cancel"}) == "try_cancel" ? lower_request(builder) : lower_query(builder);
 }
 
 }  // namespace ptxact::executor::tensor

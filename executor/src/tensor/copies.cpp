@@ -11,23 +11,25 @@
 namespace ptxact::executor::tensor {
 namespace {
 
-bool is_predicate(const StepBuilder& builder, const Operand& operand) {
+bool is_predicate(const Builder& builder, const Operand& operand) {
   return operand.is(Operand::Kind::reg) && builder.function().registers[operand.index].type.bits == 1;
 }
 
-void lower_small_copy(StepBuilder& builder, Words& words) {
-  words.need({"ca", "cg"});
-  words.need({"shared", "shared::cta"});
-  words.need({"global"});
-  words.take_any({"L2::64B", "L2::128B", "L2::256B"});
-  const std::size_t policies = words.take("L2::cache_hint") ? 1 : 0;
-  words.finish();
+}  // namespace
+
+void lower_small_copy(Builder& builder) {
+  builder.need_one({"ca", "cg"});
+  builder.need_space(builder.opcode().space, {Space::shared});
+  builder.need_space(builder.opcode().source_space, {Space::global});
+  builder.take_one({"L2::64B", "L2::128B", "L2::256B"});
+  const std::size_t policies = builder.take("L2::cache_hint") ? 1 : 0;
+  builder.refuse_other_options();
   const Address to = builder.address(builder.operand(0), Space::shared);
   const Address from = builder.address(builder.operand(1), Space::global);
   const auto size = static_cast<std::size_t>(immediate(builder, builder.operand(2), 4, 16));
   if (!std::has_single_bit(size)) builder.refuse("it copies 4, 8 or 16 bytes");
-  const bool is_partial = builder.instruction().operands.size() > 3 + policies;
-  require_operands(builder, (is_partial ? 4 : 3) + policies);
+  const bool is_partial = builder.operand_count() > 3 + policies;
+  builder.need_operands((is_partial ? 4 : 3) + policies);
   const bool may_ignore = is_partial && is_predicate(builder, builder.operand(3));
   const Source limit = builder.source(builder.operand(is_partial ? 3 : 2), may_ignore ? 1 : 32);
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
@@ -51,33 +53,30 @@ void lower_small_copy(StepBuilder& builder, Words& words) {
   });
 }
 
-void lower_arrival(StepBuilder& builder, Words& words) {
-  words.need({"arrive"});
-  words.need({"b64"});
-  const bool counted = words.take("noinc");
-  const Space space = space_named(words.take_any({"shared", "shared::cta"}));
-  words.finish();
-  require_operands(builder, 1);
+void lower_copy_arrival(Builder& builder) {
+  const bool counted = builder.take("noinc");
+  const Space space = builder.need_space(builder.opcode().space, {Space::generic, Space::shared});
   const Address barrier = builder.address(builder.operand(0), space);
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
     for (const int lane : warp.active()) warp.arrive_after_copies(lane, space, warp.address(barrier, lane), counted);
   });
 }
 
-void lower_bulk_copy(StepBuilder& builder, Words& words) {
-  BulkCopy copy(builder, words);
+void lower_bulk_copy(Builder& builder) {
+  BulkCopy copy(builder);
   std::optional<Reduction> reduction;
-  if (!copy.reduction.empty()) {
-    words.take("noftz");
-    const std::string_view type = words.need({"f16", "bf16", "b32", "u32", "s32", "b64", "u64", "s64", "f32", "f64"});
+  if (copy.reduces()) {
+    builder.take("noftz");
+    const std::string_view type =
+        builder.need_one({"f16", "bf16", "b32", "u32", "s32", "b64", "u64", "s64", "f32", "f64"});
     // Against the ISA, and unlike `red`, this keeps subnormals.
-    reduction = reduction_of(builder, copy.reduction, type, false);
+    reduction = reduction_of(builder, copy.combining, type, false);
   }
-  words.finish();
+  builder.refuse_other_options();
   const Address to = builder.address(builder.operand(0), copy.to);
   const Address from = builder.address(builder.operand(1), copy.from);
   const Source size = builder.source(builder.operand(2), 32);
-  require_operands(builder, copy.read_options(builder, copy.read_mbarrier(builder, 3)));
+  builder.need_operands(copy.read_options(builder, copy.read_mbarrier(builder, 3)));
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
     for (const int lane : warp.active()) {
       const auto bytes = static_cast<std::uint32_t>(warp.read(size, lane));
@@ -96,25 +95,25 @@ void lower_bulk_copy(StepBuilder& builder, Words& words) {
   });
 }
 
-}  // namespace
-
-BulkCopy::BulkCopy(const StepBuilder& builder, Words& words)
-    : to(space_named(words.need({"global", "shared::cta", "shared::cluster"}))),
-      from(space_named(words.need({to == Space::global ? "shared::cta" : "global", "shared::cta"}))),
-      multicasts(to == Space::cluster && words.take("multicast::cluster")),
-      has_policy(words.take("L2::cache_hint")) {
-  words.need({to == Space::global ? "bulk_group" : "mbarrier::complete_tx::bytes"});
-  words.take("cta_group::1");
-  if (builder.instruction().has("reduce"))
-    reduction = words.need({"add", "min", "max", "inc", "dec", "and", "or", "xor"});
+BulkCopy::BulkCopy(Builder& builder)
+    : to(builder.need_space(builder.opcode().space, {Space::global, Space::shared, Space::cluster})),
+      from(builder.need_space(builder.opcode().source_space,
+                              {to == Space::global ? Space::shared : Space::global, Space::shared})),
+      multicasts(to == Space::cluster && builder.take("multicast::cluster")),
+      has_policy(builder.take("L2::cache_hint")),
+      combining(builder.opcode().combining) {
+  builder.need_one({to == Space::global ? "bulk_group" : "mbarrier::complete_tx::bytes"});
+  builder.take("cta_group::1");
+  const bool must_reduce = builder.is(Mnemonic::bulk_reduce) || builder.is(Mnemonic::tensor_reduce);
+  if (must_reduce && (!reduces() || combining == Combining::exch)) builder.refuse("it names no reduction");
 }
 
-std::size_t BulkCopy::read_mbarrier(StepBuilder& builder, std::size_t index) {
+std::size_t BulkCopy::read_mbarrier(Builder& builder, std::size_t index) {
   if (to != Space::global) mbarrier = builder.address(builder.operand(index++), to);
   return index;
 }
 
-std::size_t BulkCopy::read_options(StepBuilder& builder, std::size_t index) {
+std::size_t BulkCopy::read_options(Builder& builder, std::size_t index) {
   if (multicasts) blocks = builder.source(builder.operand(index++), 16);
   return index + (has_policy ? 1 : 0);
 }
@@ -125,21 +124,6 @@ void reduce(const Reduction& reduction, const std::byte* from, std::byte* to, st
     std::memcpy(&operand, from + offset, reduction.size);
     reduction.apply(to + offset, operand);
   }
-}
-
-void lower_copy(StepBuilder& builder) {
-  Words words(builder);
-  words.need({"async"});
-  const bool is_bulk = words.take("bulk");
-  require_chip(builder, is_bulk ? 90 : 80);
-  if (is_bulk && words.take("prefetch")) return;
-  if (!words.take_any({"commit_group", "wait_group", "wait_all"}).empty()) {
-    words.take("read");
-    return words.finish();
-  }
-  if (!is_bulk) return words.take("mbarrier") ? lower_arrival(builder, words) : lower_small_copy(builder, words);
-  words.take("reduce");
-  words.take("tensor") ? lower_tensor_copy(builder, words) : lower_bulk_copy(builder, words);
 }
 
 }  // namespace ptxact::executor::tensor

@@ -9,12 +9,14 @@ namespace ptxact::executor::tensor {
 
 /// The modifiers that bulk and tensor copies share, and the operands that they bring.
 struct BulkCopy {
-  BulkCopy(const StepBuilder& builder, Words& words);
+  explicit BulkCopy(Builder& builder);
+
+  bool reduces() const { return combining != Combining::none; }
 
   /// Reads the mbarrier, which is operand `index` if there is one, and returns the index after it.
-  std::size_t read_mbarrier(StepBuilder& builder, std::size_t index);
+  std::size_t read_mbarrier(Builder& builder, std::size_t index);
   /// The same for the mask of blocks and the cache policy.
-  std::size_t read_options(StepBuilder& builder, std::size_t index);
+  std::size_t read_options(Builder& builder, std::size_t index);
 
   /// Calls `write(space, address)` for each block that receives the data, and tells its mbarrier of `bytes`.
   template <typename Write>
@@ -36,15 +38,12 @@ struct BulkCopy {
   Space from;
   bool multicasts;
   bool has_policy;
-  std::string_view reduction;  ///< Empty for a plain copy.
+  Combining combining;
   std::optional<Address> mbarrier;
   std::optional<Source> blocks;
 };
 
 /// Combines `size` bytes of elements with those at `to`.
 void reduce(const Reduction& reduction, const std::byte* from, std::byte* to, std::size_t size);
-
-/// `cp.async.bulk.tensor` and `cp.reduce.async.bulk.tensor`.
-void lower_tensor_copy(StepBuilder& builder, Words& words);
 
 }  // namespace ptxact::executor::tensor

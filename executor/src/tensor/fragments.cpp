@@ -44,7 +44,7 @@ void count_bits(const Matrices& matrices, bool differing) {
 }  // namespace
 
 void FragmentLayout::add(ptxact::Place place) {
-  slots_.push_back({static_cast<std::uint8_t>(place.reg), static_cast<std::uint8_t>(place.thread),
+  seats_.push_back({static_cast<std::uint8_t>(place.reg), static_cast<std::uint8_t>(place.thread),
                     static_cast<std::uint8_t>(place.bit)});
   registers_ = std::max(registers_, static_cast<std::size_t>(place.reg) + 1);
 }
@@ -72,8 +72,8 @@ void FragmentLayout::gather_as(const Warp& warp, std::span<const Source> sources
   for (std::size_t r = 0; r < registers_; ++r) registers[r] = warp.lanes<Register>(sources[r]);
   const auto mask = static_cast<Element>(low_bits(element_bits_));
   std::byte* next = tile;
-  for (const Slot slot : slots_) {
-    const auto element = static_cast<Element>((registers[slot.reg][slot.lane] >> slot.bit) & mask);
+  for (const Seat seat : seats_) {
+    const auto element = static_cast<Element>((registers[seat.reg][seat.lane] >> seat.bit) & mask);
     std::memcpy(next, &element, sizeof element);
     next += sizeof element;
   }
@@ -86,12 +86,12 @@ void FragmentLayout::scatter_as(const Warp& warp, const std::byte* tile,
   constexpr bool fills_register = sizeof(Element) == sizeof(Register);
   if (!fills_register) std::fill_n(registers.begin(), registers_, std::array<Register, warp_size>{});
   const std::byte* next = tile;
-  for (const Slot slot : slots_) {
+  for (const Seat seat : seats_) {
     Element element = 0;
     std::memcpy(&element, next, sizeof element);
     next += sizeof element;
-    Register& word = registers[slot.reg][slot.lane];
-    word = fills_register ? element : word | Register{element} << slot.bit;
+    Register& word = registers[seat.reg][seat.lane];
+    word = fills_register ? element : word | Register{element} << seat.bit;
   }
   for (std::size_t r = 0; r < destinations.size(); ++r) {
     std::ranges::copy(registers[r % registers_], warp.lanes<Register>(destinations[r]));
@@ -115,7 +115,7 @@ void FragmentLayout::scatter(const Warp& warp, const std::byte* tile, std::span<
   scatter_as<std::uint8_t, std::uint32_t>(warp, tile, destinations);
 }
 
-Multiplier::Multiplier(const StepBuilder& builder, std::string spelling) {
+Multiplier::Multiplier(const Builder& builder, std::string spelling) {
   if (spelling.find(".b1.b1") != std::string::npos) {
     counted_bits = spelling.find(".xor.popc") != std::string::npos ? Bits::differing : Bits::both_set;
     replace_once(spelling, counted_bits == Bits::differing ? ".xor.popc" : ".and.popc", "");
@@ -137,7 +137,7 @@ void Multiplier::operator()(const Warp& warp, const Matrices& matrices) const {
   detail::multiply_tile_with(&warp.block().grid.kernels - detail::runnable_kernels().data(), form, unit, matrices);
 }
 
-Sparsity::Sparsity(StepBuilder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector)
+Sparsity::Sparsity(Builder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector)
     : metadata_(builder.source(metadata, 32)) {
   const int chosen = immediate(builder, selector, 0, selectors_of(form) - 1);
   layout_ = std::make_shared<FragmentLayout>(

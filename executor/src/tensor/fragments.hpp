@@ -46,7 +46,7 @@ class FragmentLayout {
   void scatter(const Warp& warp, const std::byte* tile, std::span<const Destination> destinations) const;
 
  private:
-  struct Slot {
+  struct Seat {
     std::uint8_t reg;
     std::uint8_t lane;
     std::uint8_t bit;
@@ -64,7 +64,7 @@ class FragmentLayout {
 
   int element_bits_;
   std::size_t registers_ = 0;
-  std::vector<Slot> slots_;
+  std::vector<Seat> seats_;
   /// A quad is four neighbouring lanes. In most layouts a register's quad is 16 consecutive bytes of the tile, or the
   /// quads of two registers are woven, word by word, into 32. This is then 1 or 2, and otherwise 0.
   std::size_t woven_registers_ = 0;
@@ -77,7 +77,7 @@ using Layout = std::shared_ptr<const FragmentLayout>;
 /// One instruction's arithmetic on the builder's chip.
 struct Multiplier {
   /// Refuses a spelling that is no tensor form, or whose bits on the chip are not known.
-  Multiplier(const StepBuilder& builder, std::string spelling);
+  Multiplier(const Builder& builder, std::string spelling);
 
   void operator()(const Warp& warp, const Matrices& matrices) const;
 
@@ -90,7 +90,7 @@ struct Multiplier {
 /// The operands that say where a sparse A's elements stand.
 class Sparsity {
  public:
-  Sparsity(StepBuilder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector);
+  Sparsity(Builder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector);
 
   /// Faults on a chunk that has no meaning.
   MatrixView gather(const Warp& warp, const TensorForm& form, std::byte* tile) const;

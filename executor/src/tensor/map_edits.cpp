@@ -30,16 +30,19 @@ constexpr Field fields[] = {
     {"fill_mode", offsetof(TensorMap, fills_with_nan), 1, 0},
 };
 
-void lower_replacement(StepBuilder& builder, Words& words) {
-  words.need({"tile"});
-  words.need({"b1024"});
-  const auto* const field = std::ranges::find_if(fields, [&](const Field& each) { return words.take(each.name); });
+}  // namespace
+
+void lower_map_replacement(Builder& builder) {
+  builder.need_one({"tile"});
+  builder.need_one({"b1024"});
+  const auto* const field = std::ranges::find_if(fields, [&](const Field& each) { return builder.take(each.name); });
   if (field == std::end(fields)) builder.refuse("it names no field of a tensor map");
-  words.need({field->size == 8 ? "b64" : "b32"});
-  const Address map = builder.address(builder.operand(0), space_named(words.take_any({"global", "shared::cta"})));
-  words.finish();
+  builder.need_one({field->size == 8 ? "b64" : "b32"});
+  const Address map = builder.address(
+      builder.operand(0), builder.need_space(builder.opcode().space, {Space::generic, Space::global, Space::shared}));
+  builder.refuse_other_options();
   const std::size_t last = field->count == 0 ? 1 : 2;
-  require_operands(builder, last + 1);
+  builder.need_operands(last + 1);
   const int ordinal = field->count == 0 ? 0 : immediate(builder, builder.operand(1), 0, 4);
   // A stride beyond the last dimension is never read.
   if (ordinal != 0 && ordinal == field->count) return;
@@ -53,12 +56,10 @@ void lower_replacement(StepBuilder& builder, Words& words) {
   });
 }
 
-void lower_publication(StepBuilder& builder, Words& words) {
-  for (const std::string_view word : {"global", "shared::cta", "tensormap::generic", "release", "sync", "aligned"})
-    words.need({word});
-  words.need({"cta", "cluster", "gpu", "sys"});
-  words.finish();
-  require_operands(builder, 3);
+void lower_map_publication(Builder& builder) {
+  builder.need_space(builder.opcode().space, {Space::global});
+  builder.need_space(builder.opcode().source_space, {Space::shared});
+  for (const std::string_view word : {"tensormap::generic", "sync", "aligned"}) builder.need_one({word});
   immediate(builder, builder.operand(2), sizeof(TensorMap), sizeof(TensorMap));
   const Address to = builder.address(builder.operand(0), Space::global);
   const Address from = builder.address(builder.operand(1), Space::shared);
@@ -67,15 +68,6 @@ void lower_publication(StepBuilder& builder, Words& words) {
     const std::byte* const map = warp.access(lane, from, sizeof(TensorMap), TensorMap::alignment, Access::read);
     std::memcpy(warp.access(lane, to, sizeof(TensorMap), TensorMap::alignment, Access::write), map, sizeof(TensorMap));
   });
-}
-
-}  // namespace
-
-void lower_tensormap(StepBuilder& builder) {
-  require_chip(builder, 90);
-  Words words(builder);
-  words.need({"replace", "cp_fenceproxy"}) == "replace" ? lower_replacement(builder, words)
-                                                        : lower_publication(builder, words);
 }
 
 }  // namespace ptxact::executor::tensor

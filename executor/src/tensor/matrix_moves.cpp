@@ -42,17 +42,17 @@ void unpack_row(const std::byte* packed, std::size_t bits, std::byte* row) {
   }
 }
 
-struct Move {
+struct MatrixMove {
   std::size_t count;
   bool transposes;
   Space space;
 };
 
-Move read_move(Words& words) {
-  words.need({"sync"});
-  words.need({"aligned"});
-  const auto count = static_cast<std::size_t>(words.need({"x1", "x2", "x4"})[1] - '0');
-  return {count, words.take("trans"), space_named(words.take_any({"shared", "shared::cta"}))};
+MatrixMove read_move(Builder& builder) {
+  builder.need_one({"sync"});
+  builder.need_one({"aligned"});
+  const auto count = static_cast<std::size_t>(builder.need_one({"x1", "x2", "x4"})[1] - '0');
+  return {count, builder.take("trans"), builder.need_space(builder.opcode().space, {Space::generic, Space::shared})};
 }
 
 /// Each lane gives the address of one row.
@@ -74,16 +74,13 @@ class Rows {
 
 }  // namespace
 
-void lower_ldmatrix(StepBuilder& builder) {
-  Words words(builder);
-  const Move move = read_move(words);
-  const bool unpacks = words.need({"m8n8", "m8n16"}) == "m8n16";
-  words.need({unpacks ? "b8x16" : "b16"});
-  const std::size_t packed_bits = unpacks ? words.need({"b4x16_p64", "b6x16_p32"})[1] - '0' : 0;
-  words.finish();
+void lower_ldmatrix(Builder& builder) {
+  const MatrixMove move = read_move(builder);
+  const bool unpacks = builder.need_one({"m8n8", "m8n16"}) == "m8n16";
+  builder.need_one({unpacks ? "b8x16" : "b16"});
+  const std::size_t packed_bits = unpacks ? builder.need_one({"b4x16_p64", "b6x16_p32"})[1] - '0' : 0;
+  builder.refuse_other_options();
   if (unpacks && move.transposes) builder.refuse("this shape has no .trans");
-  require_chip(builder, unpacks ? 100 : 75);
-  require_operands(builder, 2);
   const Address address = builder.address(builder.operand(1), move.space);
   const std::vector<Destination> results = destinations_of(builder, builder.operand(0), move.count);
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
@@ -104,14 +101,11 @@ void lower_ldmatrix(StepBuilder& builder) {
   });
 }
 
-void lower_stmatrix(StepBuilder& builder) {
-  Words words(builder);
-  const Move move = read_move(words);
-  words.need({"m8n8"});
-  words.need({"b16"});
-  words.finish();
-  require_chip(builder, 90);
-  require_operands(builder, 2);
+void lower_stmatrix(Builder& builder) {
+  const MatrixMove move = read_move(builder);
+  builder.need_one({"m8n8"});
+  builder.need_one({"b16"});
+  builder.refuse_other_options();
   const Address address = builder.address(builder.operand(0), move.space);
   const std::vector<Source> sources = sources_of(builder, builder.operand(1), move.count);
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
@@ -127,12 +121,9 @@ void lower_stmatrix(StepBuilder& builder) {
   });
 }
 
-void lower_movmatrix(StepBuilder& builder) {
-  Words words(builder);
-  for (const std::string_view word : {"sync", "aligned", "m8n8", "trans", "b16"}) words.need({word});
-  words.finish();
-  require_chip(builder, 75);
-  require_operands(builder, 2);
+void lower_movmatrix(Builder& builder) {
+  for (const std::string_view word : {"sync", "aligned", "m8n8", "trans", "b16"}) builder.need_one({word});
+  builder.refuse_other_options();
   const Source source = sources_of(builder, builder.operand(1), 1)[0];
   const Destination result = destinations_of(builder, builder.operand(0), 1)[0];
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {

@@ -11,7 +11,7 @@ namespace {
 /// The scales of A's rows or B's columns: a register, and `{byte-id, thread-id}` to choose among its bytes.
 class Scales {
  public:
-  Scales(StepBuilder& builder, Fragment fragment, std::size_t first_operand)
+  Scales(Builder& builder, Fragment fragment, std::size_t first_operand)
       : fragment_(fragment),
         data_(sources_of(builder, builder.operand(first_operand), 1)[0]),
         ids_(sources_of(builder, builder.operand(first_operand + 1), 2, 16)) {}
@@ -42,10 +42,10 @@ class Scales {
 
 class Mma {
  public:
-  explicit Mma(StepBuilder& builder) : multiply_(builder, builder.instruction().opcode) {
+  explicit Mma(Builder& builder) : multiply_(builder, builder.opcode().text) {
     const TensorForm& form = multiply_.form;
     const std::size_t first_scale = form.sparse ? 6 : 4;
-    require_operands(builder, first_scale + (form.scale_count != 0 ? 4 : 0));
+    builder.need_operands(first_scale + (form.scale_count != 0 ? 4 : 0));
     for (const Fragment fragment : {Fragment::a, Fragment::b, Fragment::accumulator}) {
       const Layout layout = FragmentLayout::of(form, fragment);
       inputs_.push_back({layout, sources_of(builder, builder.operand(inputs_.size() + 1), layout->registers(),
@@ -101,6 +101,9 @@ class Mma {
 
 }  // namespace
 
-void lower_mma(StepBuilder& builder) { builder.emit(Convergence::whole_warp, Mma(builder)); }
+void lower_mma(Builder& builder) {
+  builder.take_rest();
+  builder.emit(Convergence::whole_warp, Mma(builder));
+}
 
 }  // namespace ptxact::executor::tensor

@@ -23,20 +23,20 @@ void store(void* to, Quad quad) { std::memcpy(to, &quad, sizeof quad); }
 
 void FragmentLayout::find_quads() {
   const bool fills_words = element_bits_ == 8 || element_bits_ == 16 || element_bits_ == 32;
-  if (!fills_words || slots_.size() * element_bits_ != registers_ * warp_size * 32) return;
+  if (!fills_words || seats_.size() * element_bits_ != registers_ * warp_size * 32) return;
   woven_registers_ = has_quads(1) ? 1 : has_quads(2) ? 2 : 0;
 }
 
 bool FragmentLayout::has_quads(std::size_t woven) {
   if (registers_ % woven != 0) return false;
   quad_starts_.resize(registers_ / woven);
-  const auto start_of = [&](Slot slot) -> std::uint16_t& { return quad_starts_[slot.reg / woven][slot.lane / 4]; };
-  const auto within_quads = [&](Slot slot) { return 4 * (slot.lane % 4 * woven + slot.reg % woven) + slot.bit / 8; };
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (within_quads(slots_[i]) == 0) start_of(slots_[i]) = static_cast<std::uint16_t>(i * element_bits_ / 8);
+  const auto start_of = [&](Seat seat) -> std::uint16_t& { return quad_starts_[seat.reg / woven][seat.lane / 4]; };
+  const auto within_quads = [&](Seat seat) { return 4 * (seat.lane % 4 * woven + seat.reg % woven) + seat.bit / 8; };
+  for (std::size_t i = 0; i < seats_.size(); ++i) {
+    if (within_quads(seats_[i]) == 0) start_of(seats_[i]) = static_cast<std::uint16_t>(i * element_bits_ / 8);
   }
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (start_of(slots_[i]) + within_quads(slots_[i]) != i * element_bits_ / 8) return false;
+  for (std::size_t i = 0; i < seats_.size(); ++i) {
+    if (start_of(seats_[i]) + within_quads(seats_[i]) != i * element_bits_ / 8) return false;
   }
   return true;
 }

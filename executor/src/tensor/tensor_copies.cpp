@@ -40,14 +40,15 @@ constexpr Reducible reducibles[] = {
     {Element::f64, "f64", "add"},
 };
 
-std::map<Element, Reduction> reductions_for(const StepBuilder& builder, std::string_view operation) {
+std::map<Element, Reduction> reductions_for(const Builder& builder, Combining combining) {
   std::map<Element, Reduction> reductions;
-  const bool on_bits = operation == "and" || operation == "or" || operation == "xor";
+  const bool on_bits =
+      combining == Combining::bit_and || combining == Combining::bit_or || combining == Combining::bit_xor;
   for (const auto& [element, type, operations] : reducibles) {
-    if (operations.find(operation) == std::string_view::npos) continue;
+    if (operations.find(name_of(combining)) == std::string_view::npos) continue;
     const std::string name = on_bits ? fmt::format("b{}", type.substr(1)) : std::string(type);
     reductions[element] =
-        reduction_of(builder, operation, name, element == Element::f32_ftz || element == Element::tf32_ftz);
+        reduction_of(builder, combining, name, element == Element::f32_ftz || element == Element::tf32_ftz);
   }
   return reductions;
 }
@@ -81,19 +82,17 @@ class SharedBox {
 
 class TensorCopy {
  public:
-  TensorCopy(StepBuilder& builder, Words& words) : copy_(builder, words), loads_(copy_.to != Space::global) {
-    request_.rank = static_cast<std::size_t>(words.need({"1d", "2d", "3d", "4d", "5d"})[0] - '0');
-    if (words.take(loads_ ? "im2col" : "im2col_no_offs")) request_.mode = BoxMode::im2col;
-    if (words.take(loads_ ? "tile::gather4" : "tile::scatter4")) request_.mode = BoxMode::four_rows;
-    words.take("tile");
-    words.finish();
+  explicit TensorCopy(Builder& builder) : copy_(builder), loads_(copy_.to != Space::global) {
+    request_.rank = static_cast<std::size_t>(builder.need_one({"1d", "2d", "3d", "4d", "5d"})[0] - '0');
+    if (builder.take(loads_ ? "im2col" : "im2col_no_offs")) request_.mode = BoxMode::im2col;
+    if (builder.take(loads_ ? "tile::gather4" : "tile::scatter4")) request_.mode = BoxMode::four_rows;
+    builder.take("tile");
+    builder.refuse_other_options();
     const bool four_rows = request_.mode == BoxMode::four_rows;
-    if (four_rows) require_chip(builder, 100);
     if (four_rows ? request_.rank != 2 : request_.mode == BoxMode::im2col && request_.rank < 3) {
       builder.refuse("its mode has no such number of dimensions");
     }
-    if (loads_ && (copy_.from != Space::global || !copy_.reduction.empty()))
-      builder.refuse("a tensor lies in global memory");
+    if (loads_ && (copy_.from != Space::global || copy_.reduces())) builder.refuse("a tensor lies in global memory");
     const Operand& tensor = builder.operand(loads_ ? 1 : 0);
     map_ = builder.address(tensor, Space::generic);
     if (tensor.elements.size() != 2) builder.refuse("it needs [map, {coordinates}]");
@@ -102,8 +101,8 @@ class TensorCopy {
     std::size_t next = copy_.read_mbarrier(builder, 2);
     if (loads_ && request_.mode == BoxMode::im2col)
       offsets_ = sources_of(builder, builder.operand(next++), request_.rank - 2, 16);
-    require_operands(builder, copy_.read_options(builder, next));
-    if (!copy_.reduction.empty()) reductions_ = reductions_for(builder, copy_.reduction);
+    builder.need_operands(copy_.read_options(builder, next));
+    if (copy_.reduces()) reductions_ = reductions_for(builder, copy_.combining);
   }
 
   void operator()(Warp& warp) const {
@@ -154,7 +153,7 @@ class TensorCopy {
   }
 
   void store(const Warp& warp, int lane, const TensorMap& map, const Box& box) const {
-    const bool reduces = !copy_.reduction.empty();
+    const bool reduces = copy_.reduces();
     const auto reduction = reductions_.find(map.element);
     if (reduces && reduction == reductions_.end()) {
       warp.fault(lane, FaultKind::not_emulated, "this reduction is not emulated for the tensor map's element type");
@@ -198,8 +197,6 @@ class TensorCopy {
 
 }  // namespace
 
-void lower_tensor_copy(StepBuilder& builder, Words& words) {
-  builder.emit(Convergence::any_lanes, TensorCopy(builder, words));
-}
+void lower_tensor_copy(Builder& builder) { builder.emit(Convergence::any_lanes, TensorCopy(builder)); }
 
 }  // namespace ptxact::executor::tensor

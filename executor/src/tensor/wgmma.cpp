@@ -72,8 +72,8 @@ void negate(Tile& tile, std::size_t elements, std::size_t size) {
 
 class Wgmma {
  public:
-  explicit Wgmma(StepBuilder& builder)
-      : multiply_(builder, builder.instruction().opcode),
+  explicit Wgmma(Builder& builder)
+      : multiply_(builder, builder.opcode().text),
         sums_layout_(FragmentLayout::of(multiply_.form, Fragment::accumulator)) {
     const TensorForm& form = multiply_.form;
     if (builder.operand(1).is(Operand::Kind::vector)) {
@@ -94,7 +94,7 @@ class Wgmma {
       transposes_a_ = !a_layout_ && immediate(builder, builder.operand(next++), 0, 1) != 0;
       transposes_b_ = immediate(builder, builder.operand(next++), 0, 1) != 0;
     }
-    require_operands(builder, next);
+    builder.need_operands(next);
     sums_ = sources_of(builder, builder.operand(0), sums_layout_->registers());
     results_ = destinations_of(builder, builder.operand(0), sums_layout_->registers());
   }
@@ -194,15 +194,9 @@ class Wgmma {
 
 }  // namespace
 
-void lower_wgmma(StepBuilder& builder) {
-  if (builder.chip().sm != 90) builder.refuse("only sm_90 has it");
-  Words words(builder);
-  const std::string_view kind = words.need({"mma_async", "fence", "commit_group", "wait_group"});
-  if (kind == "mma_async") return builder.emit(Convergence::whole_warpgroup, Wgmma(builder));
-  words.need({"sync"});
-  words.need({"aligned"});
-  words.finish();
-  require_operands(builder, kind == "wait_group" ? 1 : 0);
+void lower_wgmma(Builder& builder) {
+  builder.take_rest();
+  builder.emit(Convergence::whole_warpgroup, Wgmma(builder));
 }
 
 }  // namespace ptxact::executor::tensor

@@ -26,17 +26,17 @@ constexpr WmmaShape shapes[] = {{"m16n16k16", 16, 16, 16, "m16n8k16"}, {"m32n8k1
                                 {"m8n8k4", 8, 8, 4, "m8n8k4"},         {"m8n8k32", 8, 8, 32, "m8n8k32"},
                                 {"m8n8k128", 8, 8, 16, "m8n8k16"}};
 
-const WmmaShape& take_shape(const StepBuilder& builder, Words& words) {
-  words.need({"sync"});
-  words.take("aligned");
+const WmmaShape& take_shape(Builder& builder) {
+  builder.need_one({"sync"});
+  builder.take("aligned");
   for (const WmmaShape& shape : shapes) {
-    if (words.take(shape.name)) return shape;
+    if (builder.take(shape.name)) return shape;
   }
   builder.refuse("it has no shape that exists");
 }
 
-std::string_view take_type(Words& words) {
-  return words.take_any({"f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s4", "u4", "b1", "s32"});
+std::string_view take_type(Builder& builder) {
+  return builder.take_one({"f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s4", "u4", "b1", "s32"});
 }
 
 std::string mma_spelling(std::string_view tile, std::string_view a, std::string_view b, std::string_view sums) {
@@ -57,7 +57,7 @@ std::string tile_with(const WmmaShape& shape, Fragment fragment, std::string_vie
 }
 
 struct WmmaFragment {
-  WmmaFragment(const StepBuilder& builder, const WmmaShape& shape, Fragment fragment, std::string_view type)
+  WmmaFragment(const Builder& builder, const WmmaShape& shape, Fragment fragment, std::string_view type)
       : rows(fragment == Fragment::b ? shape.k : shape.m), columns(fragment == Fragment::a ? shape.k : shape.n) {
     const auto tile = find_tensor_form(tile_with(shape, fragment, type));
     if (!tile || copies_of(*tile) != 1) builder.refuse(fmt::format("{} has no such fragment of .{}", shape.name, type));
@@ -89,16 +89,17 @@ struct WmmaFragment {
 /// A matrix in memory, as rows or columns that are `stride` elements apart.
 class Stored {
  public:
-  Stored(StepBuilder& builder, Words& words, const WmmaShape& shape, Fragment which, std::size_t address_operand)
-      : by_columns_(words.need({"row", "col"}) == "col"),
-        address_(builder.address(builder.operand(address_operand),
-                                 space_named(words.take_any({"global", "shared", "shared::cta"})))),
-        type_(take_type(words)),
+  Stored(Builder& builder, const WmmaShape& shape, Fragment which, std::size_t address_operand)
+      : by_columns_(builder.need_one({"row", "col"}) == "col"),
+        address_(builder.address(
+            builder.operand(address_operand),
+            builder.need_space(builder.opcode().space, {Space::generic, Space::global, Space::shared}))),
+        type_(take_type(builder)),
         fragment_(builder, shape, which, type_),
         stride_bits_(type_ == "b1" ? 1 : fragment_.bits) {
-    words.finish();
-    const bool has_stride = builder.instruction().operands.size() > 2;
-    require_operands(builder, has_stride ? 3 : 2);
+    builder.refuse_other_options();
+    const bool has_stride = builder.operand_count() > 2;
+    builder.need_operands(has_stride ? 3 : 2);
     if (stride_bits_ < 8 && by_columns_ != (which == Fragment::b)) builder.refuse("its elements must lie along k");
     Operand dense;
     dense.kind = Operand::Kind::integer;
@@ -140,10 +141,25 @@ class Stored {
   Source stride_;
 };
 
-void lower_load(StepBuilder& builder, Words& words) {
-  const std::string_view which = words.need({"a", "b", "c"});
+/// The types of D, A, B and C. With two, A and B are f16.
+std::array<std::string_view, 4> take_types(Builder& builder) {
+  const std::array types{take_type(builder), take_type(builder), take_type(builder), take_type(builder)};
+  return types[2].empty() ? std::array<std::string_view, 4>{types[0], "f16", "f16", types[1]} : types;
+}
+
+/// The `mma` that the chip issues along k. For tf32 it is the short one, which rounds twice as often.
+std::string_view issued_tile(const WmmaShape& shape, std::string_view input, Chip chip) {
+  if (input == "tf32") return "m16n8k4";
+  if (shape.tile != "m16n8k16" || chip.sm >= 80) return input == "b1" ? "m8n8k128" : shape.tile;
+  return input != "f16" ? "m8n8k16" : chip.sm == 75 ? "m16n8k8" : "m8n8k4";
+}
+
+}  // namespace
+
+void lower_wmma_load(Builder& builder) {
+  const std::string_view which = builder.need_one({"a", "b", "c"});
   const Fragment kind = which == "a" ? Fragment::a : which == "b" ? Fragment::b : Fragment::accumulator;
-  const Stored stored(builder, words, take_shape(builder, words), kind, 1);
+  const Stored stored(builder, take_shape(builder), kind, 1);
   const WmmaFragment& fragment = stored.fragment();
   const auto results =
       destinations_of(builder, builder.operand(0), fragment.registers, fragment.layout->register_bits());
@@ -155,9 +171,9 @@ void lower_load(StepBuilder& builder, Words& words) {
   });
 }
 
-void lower_store(StepBuilder& builder, Words& words) {
-  words.need({"d"});
-  const Stored stored(builder, words, take_shape(builder, words), Fragment::accumulator, 0);
+void lower_wmma_store(Builder& builder) {
+  builder.need_one({"d"});
+  const Stored stored(builder, take_shape(builder), Fragment::accumulator, 0);
   const WmmaFragment& fragment = stored.fragment();
   const auto sources = sources_of(builder, builder.operand(1), fragment.registers, fragment.layout->register_bits());
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
@@ -168,35 +184,21 @@ void lower_store(StepBuilder& builder, Words& words) {
   });
 }
 
-/// The types of D, A, B and C. With two, A and B are f16.
-std::array<std::string_view, 4> take_types(Words& words) {
-  const std::array types{take_type(words), take_type(words), take_type(words), take_type(words)};
-  return types[2].empty() ? std::array<std::string_view, 4>{types[0], "f16", "f16", types[1]} : types;
-}
-
-/// The `mma` that the chip issues along k. For tf32 it is the short one, which rounds twice as often.
-std::string_view issued_tile(const WmmaShape& shape, std::string_view input, Chip chip) {
-  if (input == "tf32") return "m16n8k4";
-  if (shape.tile != "m16n8k16" || chip.sm >= 80) return input == "b1" ? "m8n8k128" : shape.tile;
-  return input != "f16" ? "m8n8k16" : chip.sm == 75 ? "m16n8k8" : "m8n8k4";
-}
-
-void lower_product(StepBuilder& builder, Words& words) {
-  const WmmaShape& shape = take_shape(builder, words);
-  words.need({"row", "col"});
-  words.need({"row", "col"});
-  const auto [d, a, b, c] = take_types(words);
+void lower_wmma_product(Builder& builder) {
+  const WmmaShape& shape = take_shape(builder);
+  builder.need_one({"row", "col"});
+  builder.need_one({"row", "col"});
+  const auto [d, a, b, c] = take_types(builder);
   // With one of C and D in f16 and the other in f32, ptxas converts round an f32 sum.
   const bool widens = c != d && c == "f16";
   const bool narrows = c != d && d == "f16";
-  if (c != d) require_chip(builder, 80);
+  if (c != d && builder.chip().sm < 80) builder.refuse("a C and a D of different types are emulated from sm_80 on");
   std::string spelling = mma_spelling(issued_tile(shape, a, builder.chip()), a, b, narrows ? c : d);
   for (const auto& choices :
        {std::initializer_list<std::string_view>{"satfinite", "rn", "rz", "rm", "rp", "and", "xor"}, {"popc"}}) {
-    if (const std::string_view word = words.take_any(choices); !word.empty()) spelling += fmt::format(".{}", word);
+    if (const std::string_view word = builder.take_one(choices); !word.empty()) spelling += fmt::format(".{}", word);
   }
-  words.finish();
-  require_operands(builder, 4);
+  builder.refuse_other_options();
   const Multiplier multiply(builder, spelling);
   const std::array fragments{WmmaFragment(builder, shape, Fragment::a, a), WmmaFragment(builder, shape, Fragment::b, b),
                              WmmaFragment(builder, shape, Fragment::accumulator, c),
@@ -228,17 +230,6 @@ void lower_product(StepBuilder& builder, Words& words) {
     if (narrows) convert();
     fragments[3].layout->scatter(warp, tiles[widens || narrows ? 3 : 2].data(), results);
   });
-}
-
-}  // namespace
-
-void lower_wmma(StepBuilder& builder) {
-  require_chip(builder, 70);
-  Words words(builder);
-  const std::string_view kind = words.need({"load", "store", "mma"});
-  if (kind == "load") return lower_load(builder, words);
-  if (kind == "store") return lower_store(builder, words);
-  lower_product(builder, words);
 }
 
 }  // namespace ptxact::executor::tensor

@@ -18,7 +18,7 @@ class AccumulatorChecker final : public Watcher {
   void before(Block& block, const Step& step) override {
     const Active& active = block.active();
     const bool is_of_products =
-        step.form == nullptr && step.instruction != nullptr && step.instruction->opcode.starts_with("wgmma");
+        step.form == nullptr && step.instruction != nullptr && step.instruction->decoded->queue == Queue::products;
     if (active.empty() || (!wants_every_step && !is_of_products)) return;
     wants_every_step = true;
     enter(block);
@@ -72,7 +72,7 @@ class AccumulatorChecker final : public Watcher {
       const Site begun{frame_->routine, product.instruction};
       if (groups.is_over(product.group)) {
         products.set(warp, std::nullopt);
-      } else if (step.instruction == nullptr || step.instruction->name() == "mov") {
+      } else if (step.instruction == nullptr || step.instruction->decoded->mnemonic == Mnemonic::mov) {
         // Compilers move accumulators between registers that ptxas then makes one.
         moved = product;
       } else if (reported_.is_new(begun, Site::of(block))) {

@@ -22,7 +22,7 @@ class ConvergenceChecker final : public Watcher {
     if (all_agree_) return;
     arrivals_.resize(lanes_of(grid_) * grid_.cluster_blocks);
     const Active& active = block.active();
-    const Value& counts = block.registers[step.reads[1]];
+    const BlockRegister& counts = block.registers[step.reads[1]];
     for (int warp = active.first_warp(); warp < active.end_warp(); ++warp) {
       const std::uint32_t lanes = active.set.warps[warp];
       // Of a warp that is all here, the first lane speaks for the rest.
@@ -66,11 +66,9 @@ class ConvergenceChecker final : public Watcher {
     bool is_for_warp = false;
   };
 
-  static bool is_aligned(const Arrival& arrival) {
-    return arrival.site.instruction->name() == "bar" || arrival.site.instruction->has("aligned");
-  }
+  static bool is_aligned(const Arrival& arrival) { return arrival.site.instruction->decoded->is_aligned; }
 
-  void check_masks(const Block& block, const Value& masks) {
+  void check_masks(const Block& block, const BlockRegister& masks) {
     if (masks.uniform() && masks.formula.base == whole_warp) return;
     const Active& active = block.active();
     const Site site = Site::of(block);

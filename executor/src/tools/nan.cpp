@@ -20,7 +20,7 @@ Magnitude magnitude_of(Type type, std::uint64_t bits) {
 }
 
 /// False if every lane of every active thread is finite.
-bool may_be_special(const Value& value, Shape shape, const Active& active) {
+bool may_be_special(const BlockRegister& value, Shape shape, const Active& active) {
   if (value.linear || shape.type != Type::f32 || shape.lanes != 1 || !active.dense) return true;
   constexpr auto exponent = static_cast<std::uint32_t>(format_of(Type::f32).infinity());
   const std::span values(value.column.as<std::uint32_t>() + active.first, active.end - active.first);
@@ -39,10 +39,9 @@ bool is_constant(const Block& block, const Step& step, Slot slot) {
 /// The addition that an atomic does, if it is on floating-point values.
 struct AtomicFacts {
   explicit AtomicFacts(Site site) {
-    for (const std::string_view type : site.instruction->modifiers()) {
-      const bool is_floating = type.starts_with('f') || type.starts_with("bf");
-      if (is_floating && site.instruction->has("add")) sum = find_form(fmt::format("add.{}", type));
-    }
+    const Opcode& opcode = *site.instruction->decoded;
+    if (opcode.combining == Combining::add) sum = find_form(fmt::format("add.{}", opcode.type_name));
+    if (sum && !is_float(sum->result.type)) sum.reset();
   }
 
   std::optional<Form> sum;
@@ -62,7 +61,7 @@ class NanFinder final : public Watcher {
   void after(Block& block, const Step& step, const ThreadSet& done) override {
     if (!makes_floats(step)) return;
     const Shape shape = step.form->result;
-    const Value& result = block.registers[step.writes[0]];
+    const BlockRegister& result = block.registers[step.writes[0]];
     if (!may_be_special(result, shape, block.active())) return;
     done.for_each([&](int thread) {
       bool is_finite = true;
@@ -71,7 +70,7 @@ class NanFinder final : public Watcher {
       if (is_finite) return;
       std::array<std::uint64_t, max_sources> sources{};
       for (std::size_t i = 0; i < step.reads.size(); ++i) {
-        const Value& value = block.registers[step.reads[i]];
+        const BlockRegister& value = block.registers[step.reads[i]];
         sources[i] = step.reads[i] == step.writes[0] ? Column{replaced_.data(), value.column.width}.get(thread)
                                                      : value.at(thread);
       }
@@ -79,7 +78,7 @@ class NanFinder final : public Watcher {
     });
   }
 
-  void accessed(Block& block, int thread, const Place& place, std::size_t size, Access /*access*/) override {
+  void accessed(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access /*access*/) override {
     const Step& step = block.step();
     if (step.role != Role::atomic) return;
     const std::optional<Form>& sum = atomics_.of(block).sum;

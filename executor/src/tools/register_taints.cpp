@@ -76,16 +76,17 @@ void RegisterTaints::compute(const Block& block, const Step& step) {
     });
   };
   const auto value = [&](std::size_t i, int thread) { return block.registers[step.reads[i]].at(thread); };
-  const std::string_view name = step.form ? step.form->name : "";
-  if (name.starts_with("selp.")) {
+  const auto is = [&](Op op) { return step.form != nullptr && step.form->op == op; };
+  const bool is_either = is(Op::bit_or) && step.form->result.type == Type::pred;
+  if (is(Op::selp)) {
     refine([&](int thread) { return source(source(2, thread) != 0 ? 2 : value(2, thread) != 0 ? 0 : 1, thread); });
-  } else if (name.starts_with("and.") || name == "or.pred") {
-    const std::uint64_t settling = name == "or.pred" ? 1 : 0;
+  } else if (is(Op::bit_and) || is_either) {
+    const std::uint64_t settling = is_either ? 1 : 0;
     const auto settles = [&](std::size_t i, int thread) {
       return source(i, thread) == 0 && value(i, thread) == settling;
     };
     refine([&](int thread) { return settles(0, thread) || settles(1, thread) ? 0 : taints[thread]; });
-  } else if ((name.empty() && step.reads.size() == 2) || name.starts_with("prmt.") || name.starts_with("bfi.")) {
+  } else if (step.move == Move::join || is(Op::prmt) || is(Op::bfi)) {
     // Bytes that are packed together, or picked out again, are not followed one by one.
     refine([&](int thread) { return source(1, thread) == 0 ? 0 : source(0, thread); });
   }
@@ -94,7 +95,7 @@ void RegisterTaints::compute(const Block& block, const Step& step) {
 /// The step reads a mask and a value, and a shuffle then what chooses the lane.
 void RegisterTaints::exchange(const Block& block, const Step& step, std::optional<Shuffle> shuffle, Taint absent) {
   const Active& active = block.active();
-  const Value& masks = block.registers[step.reads[0]];
+  const BlockRegister& masks = block.registers[step.reads[0]];
   const bool are_all_there = masks.uniform() && masks.formula.base == whole_warp && active.is_whole_warps();
   if (!has_sources() && (are_all_there || !shuffle)) return;
   if (shuffle && shuffle_alike(block, step, *shuffle)) return;
@@ -114,9 +115,9 @@ void RegisterTaints::exchange(const Block& block, const Step& step, std::optiona
 /// False unless whole warps shuffle in one way, and each lane reads one of its own mask.
 bool RegisterTaints::shuffle_alike(const Block& block, const Step& step, Shuffle mode) {
   const Active& active = block.active();
-  const Value& masks = block.registers[step.reads[0]];
-  const Value& b = block.registers[step.reads[2]];
-  const Value& c = block.registers[step.reads[3]];
+  const BlockRegister& masks = block.registers[step.reads[0]];
+  const BlockRegister& b = block.registers[step.reads[2]];
+  const BlockRegister& c = block.registers[step.reads[3]];
   if (!active.is_whole_warps() || !b.uniform() || !c.uniform()) return false;
   std::array<int, warp_size> from{};
   for (int lane = 0; lane < warp_size; ++lane) from[lane] = shuffled_lane(mode, lane, b.formula.base, c.formula.base);

@@ -67,7 +67,7 @@ void MemoryTaints::store_undefined(int thread, std::size_t address, std::size_t 
   return size >= 4;
 }
 
-bool may_hold_mark(const Value& value, const Active& active) {
+bool may_hold_mark(const BlockRegister& value, const Active& active) {
   const std::size_t width = value.column.width;
   if (width == 1) return false;
   if (value.linear) {

@@ -88,6 +88,6 @@ class MemoryTaints {
 /// half of a mark counts: it is a NaN, where the lower one is a likely number.
 bool is_marked(const std::byte* bytes, std::size_t size);
 /// False if no active thread's register can hold what `is_marked`.
-bool may_hold_mark(const Value& value, const Active& active);
+bool may_hold_mark(const BlockRegister& value, const Active& active);
 
 }  // namespace ptxact::executor

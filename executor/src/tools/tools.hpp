@@ -12,7 +12,6 @@
 
 namespace ptxact::executor {
 
-std::unique_ptr<Watcher> watch_shared_memory(Cluster& cluster);
 std::unique_ptr<Watcher> watch_undefined_values(Cluster& cluster);
 std::unique_ptr<Watcher> watch_convergence(Cluster& cluster);
 std::unique_ptr<Watcher> watch_accumulators();
@@ -29,7 +28,7 @@ struct Site {
 };
 
 /// Numbers the sites that a watcher has met, from 1, so that its shadow of memory is small. `Facts` is made from a
-/// site, once, so that no step has to read an opcode.
+/// site, once, so that no step has to work them out.
 template <class Facts>
 class Sites {
  public:
@@ -101,11 +100,12 @@ bool counts_whole_block(const Block& block, const Step& step);
 bool meets_whole_block(const Block& block, const Step& step);
 
 /// Whether a warp has the same active lanes as the one before it, with the same values. Most have, in their masks.
-bool repeats_last_warp(const Value& value, const Active& active, int warp);
+bool repeats_last_warp(const BlockRegister& value, const Active& active, int warp);
 
 /// Calls `visit(thread, offset)` for these lanes, with how far each one's access is past that at the address `least`.
 template <class Visit>
-void for_each_offset(const Value& addresses, std::uint64_t least, int warp, std::uint32_t lanes, const Visit& visit) {
+void for_each_offset(const BlockRegister& addresses, std::uint64_t least, int warp, std::uint32_t lanes,
+                     const Visit& visit) {
   // One loop serves every kind of address, so that `visit` is inlined once.
   const Column column = addresses.column;
   const Linear formula = addresses.formula;
@@ -118,14 +118,10 @@ void for_each_offset(const Value& addresses, std::uint64_t least, int warp, std:
 }
 
 template <class Visit>
-void for_each_offset(const Value& addresses, std::uint64_t least, const Active& threads, const Visit& visit) {
+void for_each_offset(const BlockRegister& addresses, std::uint64_t least, const Active& threads, const Visit& visit) {
   for (int warp = threads.first_warp(), end = threads.end_warp(); warp < end; ++warp)
     for_each_offset(addresses, least, warp, threads.set.warps[warp], visit);
 }
-
-/// Which of the ISA's queues of asynchronous work an instruction joins, commits or waits for.
-enum class Queue : std::uint8_t { copies, bulk_copies, products, none };
-Queue queue_of(const Instruction& instruction);
 
 /// What a `commit_group`, `wait_group` or `wait_all` does.
 struct GroupAction {

@@ -13,13 +13,14 @@ constexpr std::string_view is_output = "is written to global memory";
 struct ValueFacts {
   explicit ValueFacts(Site where) : site(where) {
     if (site.instruction == nullptr) return;
-    const Instruction& instruction = *site.instruction;
-    if (instruction.name() == "shfl") shuffle = shuffle_of(instruction);
-    reduces_warp = instruction.name() == "redux";
-    exchanges = instruction.has("exch");
-    if (instruction.name() == "call") use_of_reads = "is printed";
-    // A tensor's copy leaves out what lies beyond the tensor.
-    if (instruction.has("bulk_group") && !instruction.has("tensor")) use_of_reads = is_output;
+    const Opcode& opcode = *site.instruction->decoded;
+    shuffle = shuffle_of(opcode);
+    reduces_warp = opcode.mnemonic == Mnemonic::redux;
+    exchanges = opcode.combining == Combining::exch;
+    if (opcode.mnemonic == Mnemonic::call) use_of_reads = "is printed";
+    // Not so for a tensor's copy, which leaves out what lies beyond the tensor.
+    const bool is_bulk = opcode.mnemonic == Mnemonic::bulk_copy || opcode.mnemonic == Mnemonic::bulk_reduce;
+    if (is_bulk && opcode.space == Space::global) use_of_reads = is_output;
   }
 
   Site site;
@@ -55,7 +56,7 @@ class UndefinedFinder final : public Watcher {
     if (facts.shuffle || facts.reduces_warp) registers_.exchange(block, step, facts.shuffle, born(block, 0));
   }
 
-  void accessed(Block& block, int thread, const Place& place, std::size_t size, Access access) override {
+  void accessed(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) override {
     const Step& step = block.step();
     if (step.role == Role::load) return load(block, thread, place, size);
     if (step.role == Role::store) return store(block, thread, place, size);
@@ -81,7 +82,7 @@ class UndefinedFinder final : public Watcher {
     if (!reads && registers_.has_sources()) return each_alone(block, accesses);
     const auto [memory, address] = shadow_of(block, accesses.lowest, accesses.extent);
     if (memory == nullptr || memory->is_surely_defined(address, accesses.extent, active.end - active.first)) return;
-    const Value& addresses = block.registers[block.step().reads[0]];
+    const BlockRegister& addresses = block.registers[block.step().reads[0]];
     if (reads) {
       const std::size_t each = accesses.size / block.step().writes.size();
       bool is_defined = true;
@@ -149,15 +150,15 @@ class UndefinedFinder final : public Watcher {
 
   void check_uses(const Block& block, const Step& step) {
     const bool changes_memory = step.role == Role::store || step.role == Role::atomic;
-    if (step.flow != Flow::next || changes_memory)
+    if (step.control != Control::next || changes_memory)
       require_defined(block, registers_.of(step.guard), block.scheduler.running(), "decides a branch");
     if (!registers_.has_sources()) return;
     const Taint* first = registers_.of(step.reads[0]);
     if (changes_memory || step.role == Role::load) require_defined(block, first, block.active(), "is an address");
-    if (step.flow == Flow::jump) require_defined(block, first, block.active(), "decides a branch");
+    if (step.control == Control::jump) require_defined(block, first, block.active(), "decides a branch");
   }
 
-  Shadow shadow_of(const Block& block, const Place& place, std::size_t size) {
+  Shadow shadow_of(const Block& block, const MemoryPlace& place, std::size_t size) {
     Shadow shadow;
     if (place.space == Space::shared)
       shadow = {&shared_, static_cast<std::size_t>(place.host - cluster_.shared.data())};
@@ -171,14 +172,14 @@ class UndefinedFinder final : public Watcher {
     const Active& active = block.active();
     if (accesses.lowest.space == Space::local)
       return accesses.extent == accesses.size && active.dense && active.end - active.first == block.grid.threads;
-    const Value& addresses = block.registers[block.step().reads[0]];
+    const BlockRegister& addresses = block.registers[block.step().reads[0]];
     return addresses.linear && addresses.formula.stride == accesses.size && active.dense;
   }
 
   void each_alone(Block& block, const Accesses& accesses) {
-    const Value& addresses = block.registers[block.step().reads[0]];
+    const BlockRegister& addresses = block.registers[block.step().reads[0]];
     for_each_offset(addresses, accesses.least, block.active(), [&](int thread, std::size_t offset) {
-      Place place = accesses.lowest;
+      MemoryPlace place = accesses.lowest;
       place.host += offset;
       place.address += offset;
       accessed(block, thread, place, accesses.size, accesses.access);
@@ -186,7 +187,7 @@ class UndefinedFinder final : public Watcher {
   }
 
   /// Of `size` bytes, `offset` into an access.
-  Taint loaded(const Block& block, int thread, const Place& place, std::size_t offset, std::size_t size,
+  Taint loaded(const Block& block, int thread, const MemoryPlace& place, std::size_t offset, std::size_t size,
                Taint flags = 0) {
     const auto [memory, address] = shadow_of(block, place, offset + size);
     const Taint taint = memory != nullptr ? memory->load(thread, address + offset, size) : 0;
@@ -195,7 +196,7 @@ class UndefinedFinder final : public Watcher {
     return is_unwritten ? born(block, thread) | flags : taint;
   }
 
-  void load(const Block& block, int thread, const Place& place, std::size_t size) {
+  void load(const Block& block, int thread, const MemoryPlace& place, std::size_t size) {
     const std::size_t count = block.step().writes.size();
     const bool is_partly_defined = count > 1 && loaded(block, thread, place, 0, size) == 0;
     for (std::size_t i = 0; i < count; ++i) {
@@ -205,7 +206,7 @@ class UndefinedFinder final : public Watcher {
     }
   }
 
-  void store(const Block& block, int thread, const Place& place, std::size_t size) {
+  void store(const Block& block, int thread, const MemoryPlace& place, std::size_t size) {
     const auto [memory, address] = shadow_of(block, place, size);
     const std::size_t count = block.step().reads.size() - 1;
     for (std::size_t i = 0; i < count; ++i) {
@@ -216,7 +217,7 @@ class UndefinedFinder final : public Watcher {
   }
 
   /// An atomic leaves undefined bytes undefined, unless it replaces them.
-  void update(const Block& block, int thread, const Place& place, std::size_t size) {
+  void update(const Block& block, int thread, const MemoryPlace& place, std::size_t size) {
     const Step& step = block.step();
     load(block, thread, place, size);
     Taint taint = sites_.of(block).exchanges ? 0 : loaded(block, thread, place, 0, size);

@@ -1,8 +1,9 @@
-// A PTX module as the parser gives it: names are resolved and constants are folded, but opcodes are only text.
+// A PTX module as the parser gives it: names are resolved, constants are folded, and opcodes are decoded.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -89,8 +90,16 @@ struct Guard {
   bool negated = false;
 };
 
+/// In src/isa/opcode.hpp.
+struct Opcode;
+
 struct Instruction {
-  std::string opcode;  ///< With all its modifiers: `ld.shared::cta.v2.f32`.
+  /// Decodes the opcode, which is spelt with all its modifiers: `ld.shared::cta.v2.f32`.
+  Instruction(std::string_view spelling, std::vector<Operand> its_operands, std::optional<Guard> its_guard = {},
+              Position its_position = {}, SourceLocation its_source = {});
+
+  std::string opcode;
+  std::shared_ptr<const Opcode> decoded;
   std::vector<Operand> operands;
   std::optional<Guard> guard;
   Position position;

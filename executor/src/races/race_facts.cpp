@@ -23,20 +23,21 @@ bool has_unread_result(Site site) {
 
 RaceFacts::RaceFacts(Site where) : site(where) {
   if (site.instruction == nullptr) return;
-  const Instruction& instruction = *site.instruction;
-  const std::string_view name = instruction.name();
-  queue = queue_of(instruction);
-  for (const char* word : {"volatile", "relaxed", "acquire", "release"}) is_strong |= instruction.has(word);
-  is_strong |= name == "atom" || name == "red";
-  if (name == "mbarrier" && instruction.has("init")) update = Use::write;
-  if (name == "red" || (name == "atom" && has_unread_result(site))) update = Use::reduction;
+  const Opcode& opcode = *site.instruction->decoded;
+  const auto is = [&](auto... mnemonics) { return ((opcode.mnemonic == mnemonics) || ...); };
+  queue = opcode.queue;
+  is_strong = opcode.is_strong();
+  if (is(Mnemonic::mbarrier_init)) update = Use::write;
+  if (is(Mnemonic::red, Mnemonic::red_async) || (is(Mnemonic::atom) && has_unread_result(site)))
+    update = Use::reduction;
   // A counter orders nothing by itself. A lock without a fence is taken to, since it works on the hardware.
-  for (const char* word : {"release", "acq_rel", "exch", "cas"}) releases |= instruction.has(word);
-  is_store = name == "st";
-  is_fence = name == "fence" || name == "membar";
-  is_warp_barrier = instruction.has("warp");
-  tracks_small_copies = instruction.has("mbarrier");
-  uses_global = instruction.has("global");
+  releases = opcode.order == MemoryOrder::release || opcode.order == MemoryOrder::acq_rel ||
+             opcode.combining == Combining::exch || opcode.combining == Combining::cas;
+  is_store = is(Mnemonic::st, Mnemonic::st_async, Mnemonic::st_bulk);
+  is_fence = is(Mnemonic::fence, Mnemonic::membar);
+  is_warp_barrier = is(Mnemonic::bar_warp);
+  tracks_small_copies = is(Mnemonic::cp_arrive);
+  uses_global = opcode.space == Space::global || opcode.source_space == Space::global;
 }
 
 }  // namespace ptxact::executor

@@ -29,7 +29,7 @@ void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::
 
 }  // namespace
 
-History::History(const Cluster& cluster, const Ordering& ordering, OnUnordered on_race, OnUnordered on_signal)
+History::History(const Cluster& cluster, const HappensBefore& ordering, OnUnordered on_race, OnUnordered on_signal)
     : cluster_(cluster),
       ordering_(ordering),
       on_race_(std::move(on_race)),
@@ -237,7 +237,7 @@ void History::write_together(const Batch& batch) {
 
 void History::note_stored_values(const Block& block, const Batch& batch) {
   const Event& event = batch.event;
-  const Value& addresses = batch.operand;
+  const BlockRegister& addresses = batch.operand;
   // Where two threads of this step meet, the first one's value is not yet in memory.
   for (DoubleWrite& both : double_writes_) {
     const int first = both.earlier.thread - event.thread;

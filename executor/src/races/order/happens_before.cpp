@@ -1,4 +1,4 @@
-#include "ordering.hpp"
+#include "happens_before.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ constexpr std::size_t smallest_atomic = 2;
 
 }  // namespace
 
-Ordering::Ordering(const Grid& grid)
+HappensBefore::HappensBefore(const Grid& grid)
     : lanes_(lanes_of(grid)),
       shared_stride_(grid.shared_stride),
       warpgroups_in_block_(round_up(lanes_, Meetings::warpgroup_size) / Meetings::warpgroup_size),
@@ -32,7 +32,7 @@ Ordering::Ordering(const Grid& grid)
   }
 }
 
-void Ordering::start() {
+void HappensBefore::start() {
   ++changes_;
   forget_clocks();
   for (const Meeting& meeting : meetings_) meeting_numbers_[meeting.key] = 0;
@@ -40,24 +40,24 @@ void Ordering::start() {
   started_ = settled_ = now_++;
 }
 
-void Ordering::forget_clocks() {
+void HappensBefore::forget_clocks() {
   if (!std::exchange(has_clocks_, false)) return;
   std::ranges::fill(known_, nullptr);
   for (WarpState& warp : warps_) warp.is_uneven = false;
   for (BlockState& block : blocks_) block.is_uneven = false;
 }
 
-Agent Ordering::copies_of(Rendezvous mbarrier) {
+Agent HappensBefore::copies_of(Rendezvous mbarrier) {
   const std::size_t number = mbarriers_.try_emplace(mbarrier, mbarriers_.size()).first->second;
   return static_cast<Agent>(first_mbarrier_ + number % mbarrier_agents);
 }
 
-Time Ordering::known_of_block(std::size_t rank, Agent observer) const {
+Time HappensBefore::known_of_block(std::size_t rank, Agent observer) const {
   if (rank == warps_[observer / warp_size].rank) return blocks_[rank].met;
   return known_[observer] ? (*known_[observer])[first_block_ + rank] : 0;
 }
 
-bool Ordering::is_known(Agent agent, Time time, Agent observer) const {
+bool HappensBefore::is_known(Agent agent, Time time, Agent observer) const {
   const Clock* known = known_[observer].get();
   if (time <= started_ || (known != nullptr && (*known)[agent] >= time)) return true;
   if (is_copies(agent)) return false;
@@ -70,7 +70,7 @@ bool Ordering::is_known(Agent agent, Time time, Agent observer) const {
          time <= known_of_block((agent - first_warpgroup_) / warpgroups_in_block_, observer);
 }
 
-std::optional<Agent> Ordering::find_unordered(Lanes agents, Time time, Agent observer) const {
+std::optional<Agent> HappensBefore::find_unordered(Lanes agents, Time time, Agent observer) const {
   if (time <= known_of_block(warps_[agents.warp].rank, observer)) return std::nullopt;
   for (const int lane : WarpLanes{agents.members}) {
     const auto agent = static_cast<Agent>(agents.warp * warp_size + lane);
@@ -79,7 +79,7 @@ std::optional<Agent> Ordering::find_unordered(Lanes agents, Time time, Agent obs
   return std::nullopt;
 }
 
-void Ordering::renew_view(Lanes observers) const {
+void HappensBefore::renew_view(Lanes observers) const {
   const SharedClock* clocks = &known_[observers.warp * warp_size];
   const Clock* common = clocks[*WarpLanes{observers.members}].get();
   for (const int lane : WarpLanes{warps_[observers.warp].is_uneven ? observers.members : 0})
@@ -91,7 +91,7 @@ void Ordering::renew_view(Lanes observers) const {
   view.warps = {};
 }
 
-Time Ordering::known_of_all(const Clock& clock, std::size_t warp) const {
+Time HappensBefore::known_of_all(const Clock& clock, std::size_t warp) const {
   View& view = views_[warp];
   if (view.known_changes == changes_ && view.known_by == &clock) return view.known_until;
   const Time of_each = std::ranges::min(std::span(&clock[warp * warp_size], warp_size));
@@ -100,7 +100,7 @@ Time Ordering::known_of_all(const Clock& clock, std::size_t warp) const {
   return view.known_until = std::max({of_each, clock[first_warp_ + warp], clock[first_block_ + warps_[warp].rank]});
 }
 
-Time Ordering::find_horizon(Warps warps, Lanes observers) const {
+Time HappensBefore::find_horizon(Warps warps, Lanes observers) const {
   View& view = views_[observers.warp];
   const std::size_t rank = warps_[observers.warp].rank;
   Time horizon = unfinished;
@@ -115,7 +115,7 @@ Time Ordering::find_horizon(Warps warps, Lanes observers) const {
   return view.horizon = horizon;
 }
 
-void Ordering::even_out(Lanes lanes) {
+void HappensBefore::even_out(Lanes lanes) {
   SharedClock* const clocks = &known_[lanes.warp * warp_size];
   SharedClock all;
   const Clock* last = nullptr;
@@ -129,7 +129,7 @@ void Ordering::even_out(Lanes lanes) {
   warps_[lanes.warp].is_uneven = lanes.members != whole_warp;
 }
 
-void Ordering::meet_block(std::size_t rank) {
+void HappensBefore::meet_block(std::size_t rank) {
   note_release();
   ++changes_;
   BlockState& block = blocks_[rank];
@@ -150,18 +150,18 @@ void Ordering::meet_block(std::size_t rank) {
     warp.is_uneven = false;
 }
 
-std::size_t Ordering::key_of(Rendezvous at) const {
+std::size_t HappensBefore::key_of(Rendezvous at) const {
   if (at.kind == Rendezvous::Kind::cluster) return 0;
   if (at.kind == Rendezvous::Kind::barrier) return 1 + at.rank * Meetings::barrier_count + at.number;
   return 1 + blocks_.size() * Meetings::barrier_count + (at.rank * shared_stride_ + at.number) / smallest_atomic;
 }
 
-Ordering::Meeting* Ordering::find(Rendezvous at) {
+HappensBefore::Meeting* HappensBefore::find(Rendezvous at) {
   const std::size_t key = key_of(at);
   return key < meeting_numbers_.size() && meeting_numbers_[key] != 0 ? &meetings_[meeting_numbers_[key] - 1] : nullptr;
 }
 
-Ordering::Meeting& Ordering::open(Rendezvous at) {
+HappensBefore::Meeting& HappensBefore::open(Rendezvous at) {
   note_release();
   if (Meeting* const meeting = find(at)) return *meeting;
   const std::size_t key = key_of(at);
@@ -170,12 +170,12 @@ Ordering::Meeting& Ordering::open(Rendezvous at) {
   return meetings_.emplace_back(Meeting{key});
 }
 
-Ordering::Past Ordering::past_of(Agent thread, Time time) const {
+HappensBefore::Past HappensBefore::past_of(Agent thread, Time time) const {
   const WarpState& warp = warps_[thread / warp_size];
   return {thread, time, std::min(warp.met, time), std::min(blocks_[warp.rank].met, time)};
 }
 
-void Ordering::add(Clock& clock, const Past& past) const {
+void HappensBefore::add(Clock& clock, const Past& past) const {
   const WarpState& warp = warps_[past.thread / warp_size];
   raise(clock[past.thread], past.time);
   raise(clock[warp.warpgroup], past.time);
@@ -183,40 +183,40 @@ void Ordering::add(Clock& clock, const Past& past) const {
   raise(clock[first_block_ + warp.rank], past.block_met);
 }
 
-bool Ordering::has_party(Agent thread) const {
+bool HappensBefore::has_party(Agent thread) const {
   const WarpState& warp = warps_[thread / warp_size];
   return warp.parties.of(thread % warp_size).met > std::max({warp.met, blocks_[warp.rank].met, started_});
 }
 
-void Ordering::add_party(Clock& clock, Agent thread, Time limit) const {
+void HappensBefore::add_party(Clock& clock, Agent thread, Time limit) const {
   const Parties::Party& party = warps_[thread / warp_size].parties.of(thread % warp_size);
   for (int lane = 0; lane < warp_size; ++lane)
     raise(clock[round_down_to_warp(thread) + lane], std::min(party.known_of(lane), limit));
 }
 
-void Ordering::add_knowledge(SharedClock& clock, Agent writer, Time time) {
+void HappensBefore::add_knowledge(SharedClock& clock, Agent writer, Time time) {
   Clock& extended = clocks_.extend(clock, known_[writer].get(), time);
   add(extended, past_of(writer, time));
   if (has_party(writer)) add_party(extended, writer, time);
 }
 
-void Ordering::note_learning(std::size_t warp) {
+void HappensBefore::note_learning(std::size_t warp) {
   ++changes_;
   has_clocks_ = warps_[warp].is_uneven = blocks_[warps_[warp].rank].is_uneven = true;
 }
 
-void Ordering::learn(Agent thread, Agent writer, Time time) {
+void HappensBefore::learn(Agent thread, Agent writer, Time time) {
   add_knowledge(known_[thread], writer, time);
   note_learning(thread / warp_size);
 }
 
-void Ordering::publish(Rendezvous word, Agent writer, Time time) {
+void HappensBefore::publish(Rendezvous word, Agent writer, Time time) {
   Meeting& meeting = open(word);
   add_knowledge(meeting.published, writer, time);
   add(*meeting.published, std::exchange(meeting.releaser, {}));
 }
 
-void Ordering::gather(Meeting& meeting, Agent thread) {
+void HappensBefore::gather(Meeting& meeting, Agent thread) {
   const SharedClock& known = known_[thread];
   const bool is_new = known != meeting.included;
   // After a completion the clock is the published one too.
@@ -226,7 +226,7 @@ void Ordering::gather(Meeting& meeting, Agent thread) {
   if (has_party(thread)) add_party(*meeting.gathered, thread, now_);
 }
 
-void Ordering::arrive(Rendezvous at, Lanes lanes) {
+void HappensBefore::arrive(Rendezvous at, Lanes lanes) {
   Meeting& meeting = open(at);
   const std::size_t first = lanes.warp * warp_size;
   const int leader = *WarpLanes{lanes.members};
@@ -240,14 +240,14 @@ void Ordering::arrive(Rendezvous at, Lanes lanes) {
   }
 }
 
-void Ordering::arrive_with_copies(Rendezvous at, Agent thread) {
+void HappensBefore::arrive_with_copies(Rendezvous at, Agent thread) {
   Meeting& meeting = open(at);
   gather(meeting, thread);
   // The step's next copy may belong to the next phase.
   (*meeting.gathered)[copies_of(at)] = now_++;
 }
 
-void Ordering::complete(Rendezvous at) {
+void HappensBefore::complete(Rendezvous at) {
   Meeting* const meeting = find(at);
   if (meeting == nullptr || !std::exchange(meeting->has_news, false)) return;
   meeting->published = meeting->gathered;
@@ -256,14 +256,14 @@ void Ordering::complete(Rendezvous at) {
   if (at.kind != Rendezvous::Kind::memory) meeting->gathered = meeting->included = nullptr;
 }
 
-void Ordering::release(Rendezvous word, Agent thread) {
+void HappensBefore::release(Rendezvous word, Agent thread) {
   Meeting& meeting = open(word);
   meeting.published = known_[thread];
   meeting.releaser = past_of(thread, now_);
   if (has_party(thread)) add_party(clocks_.extend(meeting.published), thread, now_);
 }
 
-void Ordering::pass(Rendezvous at, Lanes lanes) {
+void HappensBefore::pass(Rendezvous at, Lanes lanes) {
   const Meeting* const meeting = find(at);
   if (meeting == nullptr) return;
   const Past& releaser = meeting->releaser;

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "machine/registers.hpp"
+#include "registers.hpp"
 
 namespace ptxact::executor {
 

@@ -4,7 +4,7 @@
 
 namespace ptxact::executor {
 
-std::optional<Agent> Crowd::find_unordered(const Ordering& ordering, const Group& group, Agent observer) {
+std::optional<Agent> Crowd::find_unordered(const HappensBefore& ordering, const Group& group, Agent observer) {
   if (group.time <= ordering.settled()) return std::nullopt;
   if (!group.is_product) return ordering.find_unordered({group.warp, group.lanes}, group.time, observer);
   const auto first = static_cast<Agent>(group.warp * warp_size + std::countr_zero(group.lanes));

@@ -1,10 +1,11 @@
 // `%tid` and its kin. What a GPU leaves to chance, such as clocks and `%smid`, is the same in every run here.
+#include "special_registers.hpp"
+
 #include <fmt/core.h>
 
 #include <cstring>
 #include <map>
 
-#include "instructions.hpp"
 #include "machine/block.hpp"
 
 namespace ptxact::executor {

@@ -17,7 +17,7 @@ class ReadLog {
     bool is_summed = false;
   };
 
-  ReadLog(std::size_t bytes, const Ordering& ordering);
+  ReadLog(std::size_t bytes, const HappensBefore& ordering);
 
   bool is_full() const;
   /// The log must not be full. The entry is good until the next call.

@@ -27,7 +27,7 @@ class LineCells {
   static int shift_for(Bytes bytes) { return std::countr_zero(bytes.first | bytes.size | largest); }
 
   /// Must come before an access changes the cells. `time` is `unfinished` for asynchronous work.
-  void prepare(int shift, Time time, const Ordering& ordering) {
+  void prepare(int shift, Time time, const HappensBefore& ordering) {
     if (shift != shift_) resize(shift, ordering);
     if (time == unfinished) last_async_ = ordering.now();
     note_use(ordering.now());
@@ -38,21 +38,21 @@ class LineCells {
   int shift() const { return shift_; }
   std::size_t index_of(std::size_t address) const { return address % line_size >> shift_; }
   /// If so, a write can race only with `writes`, and those that are settled are ordered.
-  bool has_only_writes(const Ordering& ordering) const {
+  bool has_only_writes(const HappensBefore& ordering) const {
     return std::max(last_read_, last_rarity_) <= ordering.settled() && last_async_ <= ordering.started();
   }
   /// If so, the cells have that size and no rarities, and a barrier settles their writes.
-  bool is_plain(int shift, const Ordering& ordering) const {
+  bool is_plain(int shift, const HappensBefore& ordering) const {
     return shift == shift_ && last_rarity_ <= ordering.settled() && last_async_ <= ordering.started();
   }
-  bool has_rarities(const Ordering& ordering) const {
+  bool has_rarities(const HappensBefore& ordering) const {
     return last_rarity_ > ordering.settled() || (last_async_ > ordering.started() && !rarities_.empty());
   }
 
   Event* writes() { return writes_.data(); }
   /// Null if all are settled.
-  Crowd* reads(const Ordering& ordering) { return last_read_ > ordering.settled() ? reads_.data() : nullptr; }
-  Rarities* rarities(const Ordering& ordering) { return has_rarities(ordering) ? rarities_.data() : nullptr; }
+  Crowd* reads(const HappensBefore& ordering) { return last_read_ > ordering.settled() ? reads_.data() : nullptr; }
+  Rarities* rarities(const HappensBefore& ordering) { return has_rarities(ordering) ? rarities_.data() : nullptr; }
 
   // These are for adding an access.
   Crowd& open_reads(std::size_t index, bool are_strong) {
@@ -68,7 +68,7 @@ class LineCells {
     return cells.data();
   }
 
-  [[gnu::noinline]] void resize(int shift, const Ordering& ordering) {
+  [[gnu::noinline]] void resize(int shift, const HappensBefore& ordering) {
     // Settled cells may stand for any bytes.
     const bool is_settled = last_use_ <= ordering.settled() && last_async_ <= ordering.started();
     if (!is_settled && shift > shift_) return;

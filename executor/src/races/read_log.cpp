@@ -9,7 +9,7 @@ constexpr std::size_t largest_column = max_block_threads * sizeof(std::uint64_t)
 
 }  // namespace
 
-ReadLog::ReadLog(std::size_t bytes, const Ordering& ordering)
+ReadLog::ReadLog(std::size_t bytes, const HappensBefore& ordering)
     : recent_(2 * most_entries), columns_(most_column_bytes), lines_(bytes), readers_(bytes, ordering) {}
 
 bool ReadLog::is_full() const {

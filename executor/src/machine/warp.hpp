@@ -1,11 +1,4 @@
-// What an instruction that works lane by lane is written against: `StepBuilder` when it is lowered, `Warp` when it
-// runs.
-//
-//     const Source a = builder.source(builder.operand(1), 32);
-//     const Destination d = builder.destination(builder.operand(0), 32);
-//     builder.emit(Convergence::whole_warp, [=](Warp& warp) {
-//       for (const int lane : warp.active()) warp.write(d, lane, warp.read(a, 0));
-//     });
+// One warp during one step, as an instruction that works lane by lane sees it. `Builder::emit` makes such steps.
 #pragma once
 
 #include <bit>
@@ -17,12 +10,11 @@
 #include <ptxact/executor/module.hpp>
 #include <string>
 
+#include "isa/opcode.hpp"
+
 namespace ptxact::executor {
 
 inline constexpr int warp_size = 32;
-
-/// `shared` is the block's own. `cluster` is that of any block of the cluster, whose rank is in the address.
-enum class Space : std::uint8_t { generic, global, shared, cluster, local, constant, parameter };
 
 /// `update` is an atomic read and write.
 enum class Access : std::uint8_t { read, write, update };
@@ -141,60 +133,5 @@ class Warp {
   const Column* sources_;
   const Column* destinations_;
 };
-
-enum class Convergence : std::uint8_t {
-  any_lanes,        ///< Each thread acts alone.
-  whole_warp,       ///< `.sync.aligned`: the step waits for every lane of the warp that has not exited.
-  whole_warpgroup,  ///< It also waits for the other three warps of the warpgroup.
-};
-
-/// Lowers one instruction. Its guard is taken care of. A member that is given an operand of the wrong kind refuses.
-class StepBuilder {
- public:
-  virtual const Instruction& instruction() const = 0;
-  virtual const Function& function() const = 0;
-  virtual const Module& module() const = 0;
-  virtual Chip chip() const = 0;
-
-  /// Refuses if there is no such operand.
-  virtual const Operand& operand(std::size_t index) const = 0;
-
-  /// `bits` is 8, 16, 32 or 64, or 1 for a predicate. A register of another width is cut, or extended with zeros.
-  virtual Source source(const Operand& operand, int bits) = 0;
-  /// The same, where a floating-point constant must be read as `type`.
-  virtual Source source(const Operand& operand, DataType type) = 0;
-  /// A register or `_`.
-  virtual Destination destination(const Operand& operand, int bits) = 0;
-  /// `[base + offset]`. Further elements, as in `[map, {x, y}]`, are left to the caller.
-  virtual Address address(const Operand& operand, Space space) = 0;
-
-  /// Adds a step with the operands that were asked for since the last one. `run` is called for each warp with an
-  /// active lane, in rising order, and from many threads at once. An instruction that does nothing needs no step.
-  virtual void emit(Convergence convergence, std::function<void(Warp&)> run) = 0;
-
-  /// Refuses the kernel. The instruction and its line are added to `reason`.
-  [[noreturn]] void refuse(const std::string& reason) const;
-
- protected:
-  ~StepBuilder() = default;
-};
-
-/// The space that a modifier such as `shared::cta` names, or `otherwise`.
-Space space_named(std::string_view modifier, Space otherwise = Space::generic);
-
-/// What `red` does to one element.
-struct Reduction {
-  /// In bytes.
-  std::size_t size = 0;
-  /// Atomic, on a pointer from `Warp::access`.
-  std::function<void(std::byte* element, std::uint64_t operand)> apply;
-};
-
-/// `operation` is `add`, `min`, `max`, `inc`, `dec`, `and`, `or` or `xor`, and `type` as in `u32` or `bf16`. Only
-/// `add.f32` looks at `flushes`. Refuses a pair that does not exist.
-Reduction reduction_of(const StepBuilder& builder, std::string_view operation, std::string_view type, bool flushes);
-
-/// Tensor-core instructions, asynchronous copies and tensor maps. False if the instruction is none of those.
-bool lower_tensor_instruction(StepBuilder& builder);
 
 }  // namespace ptxact::executor

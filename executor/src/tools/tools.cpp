@@ -1,20 +1,12 @@
+#include "tools.hpp"
+
 #include <fmt/core.h>
 
 #include <cstring>
 #include <ptxact/value.hpp>
 
-#include "tools.hpp"
-
 namespace ptxact::executor {
 namespace {
-
-bool has_products(const KernelCode& code) {
-  return std::ranges::any_of(code.routines, [](const Routine& routine) {
-    return std::ranges::any_of(routine.steps, [](const Step& step) {
-      return step.role == Role::other && step.instruction != nullptr && step.instruction->opcode.starts_with("wgmma");
-    });
-  });
-}
 
 /// The same for the copies of a line that unrolling has made.
 std::string place_of(Site site) {
@@ -26,20 +18,6 @@ std::string place_of(Site site) {
 }
 
 }  // namespace
-
-std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
-  const Launch& launch = cluster.grid.launch;
-  std::vector<std::unique_ptr<Watcher>> watchers;
-  if (launch.traced_thread && launch.trace) watchers.push_back(trace_thread(cluster.grid));
-  if (launch.stop_at_nan) watchers.push_back(watch_for_nan());
-  if (launch.findings) {
-    if (cluster.grid.shared_end != cluster.grid.code.shared_start) watchers.push_back(watch_shared_memory(cluster));
-    watchers.push_back(watch_undefined_values(cluster));
-    watchers.push_back(watch_convergence(cluster));
-    if (has_products(cluster.grid.code)) watchers.push_back(watch_accumulators());
-  }
-  return watchers;
-}
 
 bool is_first_time(const Grid& grid, std::string key) {
   static std::mutex mutex;
@@ -70,18 +48,19 @@ Deed deed_of(std::string verb, const Cluster& cluster, std::size_t thread_in_clu
 }
 
 bool counts_whole_block(const Block& block, const Step& step) {
-  const Value& count = block.registers[step.reads[1]];
+  const BlockRegister& count = block.registers[step.reads[1]];
   return count.uniform() && (count.formula.base == 0 || count.formula.base == lanes_of(block.grid));
 }
 
 bool meets_whole_block(const Block& block, const Step& step) {
   // An arrival that does not wait always has a count.
-  const bool waits = block.registers[step.reads[1]].formula.base == 0 || !step.instruction->has("arrive");
+  const bool waits =
+      block.registers[step.reads[1]].formula.base == 0 || step.instruction->decoded->mnemonic != Mnemonic::bar_arrive;
   return block.is_converged() && block.meetings.barriers_are_idle() && block.registers[step.reads[0]].uniform() &&
          counts_whole_block(block, step) && waits && block.meetings.has_whole_warps();
 }
 
-bool repeats_last_warp(const Value& value, const Active& active, int warp) {
+bool repeats_last_warp(const BlockRegister& value, const Active& active, int warp) {
   if (warp == 0 || active.set.warps[warp] != active.set.warps[warp - 1]) return false;
   if (value.linear) return value.uniform();
   const std::size_t bytes = warp_size * value.column.width;
@@ -105,15 +84,8 @@ std::string decode(std::uint64_t bits, Shape shape) {
   return fmt::format("0x{:0{}x} ({})", bits, shape.bits() / 4, lanes);
 }
 
-Queue queue_of(const Instruction& instruction) {
-  if (instruction.name() == "wgmma") return Queue::products;
-  if (instruction.name() == "st" && instruction.has("async")) return Queue::bulk_copies;
-  if (instruction.name() != "cp" || instruction.has("mbarrier")) return Queue::none;
-  return instruction.has("bulk") ? Queue::bulk_copies : Queue::copies;
-}
-
-GroupAction::GroupAction(const Instruction& instruction) : commits(!instruction.has("wait_group")) {
-  if (!instruction.has("commit_group")) kept = instruction.operands.empty() ? 0 : instruction.operands[0].value;
+GroupAction::GroupAction(const Instruction& instruction) : commits(instruction.decoded->commits) {
+  if (instruction.decoded->waits) kept = instruction.operands.empty() ? 0 : instruction.operands[0].value;
 }
 
 }  // namespace ptxact::executor

@@ -17,11 +17,11 @@ class History {
   using OnUnordered = std::function<void(std::size_t address, const Event& earlier, const Event& later)>;
 
   /// `on_signal` gets a strong access after a strong write. Those do not race, and may synchronise.
-  History(const Cluster& cluster, const Ordering& ordering, OnUnordered on_race, OnUnordered on_signal);
+  History(const Cluster& cluster, const HappensBefore& ordering, OnUnordered on_race, OnUnordered on_signal);
 
   /// The cluster starts on new blocks. All asynchronous work must have been finished.
   void start();
-  /// `Ordering::settled` has moved up to the present.
+  /// `HappensBefore::settled` has moved up to the present.
   void settle();
 
   /// `warp` has the thread, and those that run the step with it.
@@ -88,7 +88,7 @@ class History {
   void remember_reads(const Batch& batch, int warp);
 
   const Cluster& cluster_;
-  const Ordering& ordering_;
+  const HappensBefore& ordering_;
   OnUnordered on_race_;
   OnUnordered on_signal_;
   std::size_t size_;

@@ -1,7 +1,7 @@
 // Rough summaries of shared memory, by lines of 64 bytes. They can show that an access races with nothing.
 #pragma once
 
-#include "ordering.hpp"
+#include "order/happens_before.hpp"
 
 namespace ptxact::executor {
 
@@ -53,7 +53,7 @@ class LineSet {
 /// For each line, the warps that have used it since the time that is settled, and when the last did.
 class LineUsers {
  public:
-  LineUsers(std::size_t bytes, const Ordering& ordering) : ordering_(ordering), lines_(bytes / line_size) {}
+  LineUsers(std::size_t bytes, const HappensBefore& ordering) : ordering_(ordering), lines_(bytes / line_size) {}
 
   void add(Bytes bytes, std::size_t warp_in_cluster, Time time) {
     for (std::size_t i = bytes.first_line(); i <= bytes.last_line(); ++i) add(i, warp_in_cluster, time);
@@ -85,14 +85,14 @@ class LineUsers {
     bool is_crowded = false;
   };
 
-  const Ordering& ordering_;
+  const HappensBefore& ordering_;
   std::vector<Line> lines_;
 };
 
 /// The asynchronous copies to each line that a barrier alone does not order.
 class LineCopies {
  public:
-  LineCopies(std::size_t bytes, const Ordering& ordering) : ordering_(ordering), size_(bytes), any_(bytes) {}
+  LineCopies(std::size_t bytes, const HappensBefore& ordering) : ordering_(ordering), size_(bytes), any_(bytes) {}
 
   void clear() {
     any_.clear();
@@ -137,7 +137,7 @@ class LineCopies {
     Agent mbarrier = 0;
   };
 
-  const Ordering& ordering_;
+  const HappensBefore& ordering_;
   std::size_t size_;
   LineSet any_;
   std::vector<Line> lines_;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "parties.hpp"
-#include "tools.hpp"
+#include "tools/tools.hpp"
 
 namespace ptxact::executor {
 
@@ -34,9 +34,9 @@ struct Warps {
   friend bool operator==(Warps, Warps) = default;
 };
 
-class Ordering {
+class HappensBefore {
  public:
-  explicit Ordering(const Grid& grid);
+  explicit HappensBefore(const Grid& grid);
 
   /// Forgets every rendezvous. What is older belongs to other blocks.
   void start();

@@ -6,8 +6,6 @@
 #include <map>
 #include <string>
 
-#include "instructions.hpp"
-
 namespace ptxact::executor {
 namespace {
 
@@ -22,7 +20,7 @@ Result product(Result x, Result y) {
 }
 
 /// The same numbers in 64 bits.
-Result extended(const Value& value, const Active& active, bool is_signed) {
+Result extended(const BlockRegister& value, const Active& active, bool is_signed) {
   if (value.formula.stride != 0 && !bounds_of(value, active, is_signed)) return std::nullopt;
   const std::size_t width = value.column.width;
   const std::uint64_t stride = sign_extended(value.formula.stride, width);
@@ -31,7 +29,7 @@ Result extended(const Value& value, const Active& active, bool is_signed) {
 }
 
 /// Every bit that some active thread's value may have set.
-std::uint64_t possible_bits(const Value& value, const Active& active) {
+std::uint64_t possible_bits(const BlockRegister& value, const Active& active) {
   if (value.uniform()) return value.formula.base;
   const std::uint64_t fixed = (value.formula.stride & -value.formula.stride) - 1;
   const std::optional<Bounds> bounds = bounds_of(value, active, false);
@@ -51,7 +49,7 @@ enum class Widening : std::uint8_t { none, zeros, sign };
 template <Widening Kind>
 Result multiply(const Registers& registers, const Step& step) {
   const auto factor = [&](std::size_t i) -> Result {
-    const Value& value = registers[step.read(i)];
+    const BlockRegister& value = registers[step.read(i)];
     return Kind == Widening::none ? value.formula : extended(value, registers.active(), Kind == Widening::sign);
   };
   const Result result = product(factor(0), factor(1));
@@ -59,22 +57,22 @@ Result multiply(const Registers& registers, const Step& step) {
 }
 
 Result shift_left(const Registers& registers, const Step& step) {
-  const Value& count = registers[step.read(1)];
+  const BlockRegister& count = registers[step.read(1)];
   if (!count.uniform() || count.formula.base >= 64) return std::nullopt;
   return registers[step.read(0)].formula * (std::uint64_t{1} << count.formula.base);
 }
 
 template <bool IsSigned>
 Result convert(const Registers& registers, const Step& step) {
-  const Value& value = registers[step.read(0)];
+  const BlockRegister& value = registers[step.read(0)];
   if (registers[step.first_write].column.width <= value.column.width) return value.formula;
   return extended(value, registers.active(), IsSigned);
 }
 
 /// A mask that clears no bit of a value leaves it as it is.
 Result mask(const Registers& registers, const Step& step) {
-  const Value& value = registers[step.read(0)];
-  const Value& kept = registers[step.read(1)];
+  const BlockRegister& value = registers[step.read(0)];
+  const BlockRegister& kept = registers[step.read(1)];
   if (!kept.uniform()) return std::nullopt;
   if (value.uniform()) return Linear{value.formula.base & kept.formula.base};
   return (possible_bits(value, registers.active()) & ~kept.formula.base) == 0 ? Result(value.formula) : std::nullopt;
@@ -82,8 +80,8 @@ Result mask(const Registers& registers, const Step& step) {
 
 /// Where no bit is set in both, `or` and `xor` add.
 Result combine(const Registers& registers, const Step& step) {
-  const Value& x = registers[step.read(0)];
-  const Value& y = registers[step.read(1)];
+  const BlockRegister& x = registers[step.read(0)];
+  const BlockRegister& y = registers[step.read(1)];
   const bool overlap = (possible_bits(x, registers.active()) & possible_bits(y, registers.active())) != 0;
   return overlap ? std::nullopt : Result(x.formula + y.formula);
 }
@@ -92,8 +90,8 @@ Result combine(const Registers& registers, const Step& step) {
 template <bool IsSigned>
 Result compare(const Registers& registers, const Step& step) {
   const Active& active = registers.active();
-  const Value& x = registers[step.read(0)];
-  const Value& y = registers[step.read(1)];
+  const BlockRegister& x = registers[step.read(0)];
+  const BlockRegister& y = registers[step.read(1)];
   const auto order_at = [&](int thread) {
     const std::size_t width = x.column.width;
     return IsSigned ? sign_extended(x.at(thread), width) <=> sign_extended(y.at(thread), width)

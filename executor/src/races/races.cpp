@@ -1,5 +1,7 @@
 // Finds races in shared memory: two accesses, one of them a write, that no synchronisation orders. An asynchronous
 // access is ordered with nothing until its thread has waited for it. The order in which threads ran does not matter.
+#include "races.hpp"
+
 #include <fmt/core.h>
 
 #include <bitset>
@@ -54,7 +56,7 @@ class RaceFinder final : public Watcher {
       has_met_ = true;
       meet_block(block);
     } else {
-      const Value& number = block.registers[step.reads[0]];
+      const BlockRegister& number = block.registers[step.reads[0]];
       std::bitset<Meetings::barrier_count>& counts_all = counts_all_[block.rank];
       if (!number.uniform()) counts_all.reset();
       if (number.uniform() && number.formula.base < counts_all.size())
@@ -62,7 +64,7 @@ class RaceFinder final : public Watcher {
     }
   }
 
-  void accessed(Block& block, int thread, const Place& place, std::size_t size, Access access) override {
+  void accessed(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) override {
     if (place.space != Space::shared || size == 0) return;
     const Bytes bytes{static_cast<std::size_t>(place.host - cluster_.shared.data()), size};
     require_owner(block, thread, place);
@@ -223,7 +225,7 @@ class RaceFinder final : public Watcher {
 
   /// At first, and when time is about to run out.
   void forget_all() {
-    ordering_ = std::make_unique<Ordering>(cluster_.grid);
+    ordering_ = std::make_unique<HappensBefore>(cluster_.grid);
     history_ = std::make_unique<History>(cluster_, *ordering_, std::bind_front(&RaceFinder::found, this),
                                          std::bind_front(&RaceFinder::signalled, this));
     pending_ = {};
@@ -258,7 +260,7 @@ class RaceFinder final : public Watcher {
   }
 
   /// Lanes that run a step together still meet only those of their own masks.
-  void meet_by_masks(const Value& masks, int warp, Lanes lanes) {
+  void meet_by_masks(const BlockRegister& masks, int warp, Lanes lanes) {
     for (std::uint32_t left = lanes.members; left != 0;) {
       const auto mask = static_cast<std::uint32_t>(masks.at(warp * warp_size + std::countr_zero(left)));
       left &= (left - 1) & ~mask;
@@ -306,7 +308,7 @@ class RaceFinder final : public Watcher {
   }
 
   /// A GPU gives the shared memory of a block that has ended to the next one.
-  void require_owner(const Block& block, int thread, const Place& place) {
+  void require_owner(const Block& block, int thread, const MemoryPlace& place) {
     if (place.rank == block.rank || cluster_.blocks[place.rank]->scheduler.live().any()) return;
     if (!reported_.is_new({}, Site::of(block))) return;
     report(fmt::format("the shared memory of block {} is used after that block has ended",
@@ -343,7 +345,7 @@ class RaceFinder final : public Watcher {
   }
 
   Cluster& cluster_;
-  std::unique_ptr<Ordering> ordering_;
+  std::unique_ptr<HappensBefore> ordering_;
   std::unique_ptr<History> history_;
   Sites<RaceFacts> sites_;
   Reported reported_;

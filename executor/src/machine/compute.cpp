@@ -1,12 +1,13 @@
 // What a step of arithmetic does. The plain engine asks the scalar model for each thread. The fast one asks it once if
 // all threads have the same sources, keeps a base and a stride where it can, and otherwise calls the array kernels.
+#include "compute.hpp"
+
 #include <algorithm>
 #include <ptxact/model.hpp>
 #include <utility>
 
-#include "instructions.hpp"
+#include "block.hpp"
 #include "linear.hpp"
-#include "machine/block.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -57,7 +58,7 @@ void compute_fast(Block& block, const Step& step, LinearRule rule) {
   bool all_filled = true;
 #pragma GCC unroll 5
   for (std::size_t i = 0; i < Sources; ++i) {
-    const Value& value = registers[step.read(i)];
+    const BlockRegister& value = registers[step.read(i)];
     all_linear &= value.linear;
     all_filled &= value.filled;
     arrays.source[i] = value.column.data;
@@ -79,7 +80,7 @@ Step::Run fast_step(const Form& form) {
 }
 
 void select_fast(Block& block, const Step& step) {
-  const Value& choice = block.registers[step.read(2)];
+  const BlockRegister& choice = block.registers[step.read(2)];
   if (!choice.uniform()) return compute_fast<3>(block, step, nullptr);
   block.registers.copy(step.first_write, step.read(choice.formula.base != 0 ? 0 : 1));
 }
@@ -99,7 +100,7 @@ std::uint64_t evaluate_scalar(const Form& form, std::span<const std::uint64_t> s
 
 Step::Run arithmetic_step(const Form& form, Engine engine) {
   if (engine == Engine::plain) return compute_each;
-  if (std::string_view(form.name).starts_with("selp.")) return select_fast;
+  if (form.op == Op::selp) return select_fast;
   return fast_step(form);
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ordering.hpp"
+#include "order/happens_before.hpp"
 
 namespace ptxact::executor {
 
@@ -47,7 +47,7 @@ class Crowd {
   }
 
   /// If true, `find_unordered` would find nothing.
-  bool plainly_precedes(const Ordering& ordering, Agent observer) const {
+  bool plainly_precedes(const HappensBefore& ordering, Agent observer) const {
     return latest_.time <= ordering.settled() ||
            (earlier_.empty() && !latest_.is_product &&
             ordering.plainly_precede({latest_.warp, latest_.lanes}, latest_.time, observer));
@@ -55,7 +55,7 @@ class Crowd {
 
   /// Calls `visit(group, thread)` with one thread of each group that is not ordered before `observer`.
   template <class Visit>
-  void for_each_unordered(const Ordering& ordering, Agent observer, const Visit& visit) const {
+  void for_each_unordered(const HappensBefore& ordering, Agent observer, const Visit& visit) const {
     const auto check = [&](const Group& group) {
       if (const std::optional<Agent> thread = find_unordered(ordering, group, observer)) visit(group, *thread);
     };
@@ -70,7 +70,7 @@ class Crowd {
   void clear() { latest_ = {}; }
 
  private:
-  static std::optional<Agent> find_unordered(const Ordering& ordering, const Group& group, Agent observer);
+  static std::optional<Agent> find_unordered(const HappensBefore& ordering, const Group& group, Agent observer);
   [[gnu::noinline]] void keep(Group group) {
     if (earlier_.size() == earlier_.capacity()) make_room();
     earlier_.push_back(group);

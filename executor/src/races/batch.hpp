@@ -36,7 +36,7 @@ struct Batch {
   Event event;
   Active threads;
   /// The addresses, or the masks of a meeting.
-  Value operand;
+  BlockRegister operand;
   /// The value in `operand` at which `range` starts.
   std::uint64_t least = 0;
   Bytes range;

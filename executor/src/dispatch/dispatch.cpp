@@ -1,0 +1,84 @@
+#include "dispatch.hpp"
+
+#include <fmt/core.h>
+
+#include "instructions/instructions.hpp"
+#include "lowering/passes.hpp"
+#include "machine/block.hpp"
+#include "tensor/lowering.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+void refuse_unknown(Builder& builder) { builder.refuse(fmt::format("{} is not emulated", builder.opcode().text)); }
+
+#define PTXACT_CORE(mnemonic, syntax, operands, traits, needs, lower) lower,
+#define PTXACT_TENSOR(mnemonic, syntax, operands, traits, needs, lower) tensor::lower,
+/// By `Mnemonic`.
+constexpr void (*lowerings[])(Builder&) = {PTXACT_CORE_INSTRUCTIONS(PTXACT_CORE)
+                                               PTXACT_TENSOR_INSTRUCTIONS(PTXACT_TENSOR) refuse_unknown};
+#undef PTXACT_CORE
+#undef PTXACT_TENSOR
+
+void clear_registers(Block& block, const Step& step) {
+  for (const Slot slot : step.writes) block.registers.write(slot, Linear{});
+}
+
+/// Leaves the steps in the order of the text, with a slot for each value.
+void lower_body(const KernelContext& context, Routine& routine) {
+  Builder builder(context, routine);
+  // What is refused before the first instruction or after the last is blamed on the function's heading.
+  const Instruction edge("ret", {}, std::nullopt, routine.function->position);
+  const auto at_edge = [&](const std::function<void(Builder&)>& lower_edge) {
+    const std::size_t first = routine.steps.size();
+    builder.lower(edge, lower_edge);
+    for (std::size_t i = first; i < routine.steps.size(); ++i) routine.steps[i].instruction = nullptr;
+  };
+  at_edge([&](Builder&) {
+    builder.lay_out_variables();
+    builder.add({.run = clear_registers});
+    receive_arguments(builder, routine.signature);
+  });
+
+  const std::vector<Instruction>& body = routine.function->body;
+  std::vector<std::uint32_t> first_step;
+  first_step.reserve(body.size() + 1);
+  for (const Instruction& next : body) {
+    first_step.push_back(static_cast<std::uint32_t>(routine.steps.size()));
+    builder.lower(next, lowerings[static_cast<std::size_t>(next.decoded->mnemonic)]);
+  }
+  first_step.push_back(static_cast<std::uint32_t>(routine.steps.size()));
+  at_edge([&](Builder&) { lower_function_end(builder, routine.signature); });
+  for (Step& step : routine.steps) {
+    for (std::uint32_t& target : step.targets) target = first_step[target];
+  }
+}
+
+}  // namespace
+
+KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering) {
+  const std::vector<Definition*> reached = image.reached_from(kernel);
+  const SharedLayout shared = lay_out_shared(reached, chip);
+  KernelCode code{
+      .shared_start = shared.start, .dynamic_shared_start = shared.dynamic_start, .constants = image.constants};
+  for (const Definition* definition : reached) {
+    const std::size_t index = code.routines.size();
+    if (index != 0) code.routine_at[definition->address] = index;
+    code.routines.push_back({.module = definition->module, .function = definition->function, .index = index});
+  }
+  const KernelContext context{image, chip, lowering.engine, shared, code};
+  for (Routine& routine : code.routines) {
+    lower_body(context, routine);
+    lay_out(routine);
+    if (lowering.simplifies) {
+      forward_values(routine);
+      drop_unused_steps(routine);
+      pair_address_steps(routine, code);
+      drop_unused_steps(routine);
+    }
+    allocate_slots(routine, lowering.shares_slots);
+  }
+  return code;
+}
+
+}  // namespace ptxact::executor

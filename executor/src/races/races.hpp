@@ -1,0 +1,10 @@
+// The search for races. `order` says what synchronisation has ordered, and the files here keep the accesses.
+#pragma once
+
+#include "machine/block.hpp"
+
+namespace ptxact::executor {
+
+std::unique_ptr<Watcher> watch_shared_memory(Cluster& cluster);
+
+}  // namespace ptxact::executor

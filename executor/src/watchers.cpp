@@ -1,0 +1,34 @@
+#include "watchers.hpp"
+
+#include "races/races.hpp"
+#include "tools/tools.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+bool has_products(const KernelCode& code) {
+  return std::ranges::any_of(code.routines, [](const Routine& routine) {
+    return std::ranges::any_of(routine.steps, [](const Step& step) {
+      return step.role == Role::other && step.instruction != nullptr &&
+             step.instruction->decoded->queue == Queue::products;
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
+  const Launch& launch = cluster.grid.launch;
+  std::vector<std::unique_ptr<Watcher>> watchers;
+  if (launch.traced_thread && launch.trace) watchers.push_back(trace_thread(cluster.grid));
+  if (launch.stop_at_nan) watchers.push_back(watch_for_nan());
+  if (launch.findings) {
+    if (cluster.grid.shared_end != cluster.grid.code.shared_start) watchers.push_back(watch_shared_memory(cluster));
+    watchers.push_back(watch_undefined_values(cluster));
+    watchers.push_back(watch_convergence(cluster));
+    if (has_products(cluster.grid.code)) watchers.push_back(watch_accumulators());
+  }
+  return watchers;
+}
+
+}  // namespace ptxact::executor
