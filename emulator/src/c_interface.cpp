@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <exception>
 #include <ptxact/array.hpp>
@@ -34,24 +36,18 @@ const Form* form_of(int handle) {
 /// What `ptxact_eval` and `ptxact_eval_array` pass.
 constexpr int short_sources = 3;
 
-/// Catalogue indices, with the forms that the calls of three sources can evaluate first.
-struct Listing {
-  Listing() {
-    for (int i = 0; i < ptxact::form_count; ++i) {
-      if (form_of(i)->source_count <= short_sources) order[short_count++] = i;
-    }
-    for (int i = 0, place = short_count; i < ptxact::form_count; ++i) {
-      if (form_of(i)->source_count > short_sources) order[place++] = i;
-    }
+/// Every value is a result, so these calls cannot report an error, and a testbench would take any for the golden one.
+uint64_t evaluate_or_abort(const char* call, int handle, int most_sources, const ptxact::Operands& operands) {
+  const Form* const form = form_of(handle);
+  if (form != nullptr && form->source_count <= most_sources) return ptxact::evaluate(*form, operands);
+  if (form == nullptr) {
+    std::fprintf(stderr, "%s: %d is not a handle; ptxact_find gives a negative number for an unknown form\n", call,
+                 handle);
+  } else {
+    std::fprintf(stderr, "%s: %s has %d sources; call ptxact_eval5\n", call, form->name, form->source_count);
   }
-
-  std::array<int, ptxact::form_count> order{};
-  int short_count = 0;
-};
-
-const Listing& listing() {
-  static const Listing entries;
-  return entries;
+  std::fflush(nullptr);
+  std::abort();
 }
 
 }  // namespace
@@ -72,13 +68,11 @@ int ptxact_find_for_chip(const char* form, const char* chip) {
 }
 
 uint64_t ptxact_eval(int form, uint64_t a, uint64_t b, uint64_t c) {
-  const Form* const found = form_of(form);
-  return found == nullptr || found->source_count > short_sources ? 0 : ptxact::evaluate(*found, {a, b, c});
+  return evaluate_or_abort("ptxact_eval", form, short_sources, {a, b, c});
 }
 
 uint64_t ptxact_eval5(int form, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e) {
-  const Form* const found = form_of(form);
-  return found == nullptr ? 0 : ptxact::evaluate(*found, {a, b, c, d, e});
+  return evaluate_or_abort("ptxact_eval5", form, ptxact::max_sources, {a, b, c, d, e});
 }
 
 int ptxact_eval_array(int form, const void* a, const void* b, const void* c, void* d, size_t count) {
@@ -115,12 +109,10 @@ int ptxact_describe(int form, ptxact_form_info* info) {
   return 0;
 }
 
-int ptxact_form_count() { return listing().short_count; }
-
-int ptxact_all_form_count() { return ptxact::form_count; }
+int ptxact_form_count() { return ptxact::form_count; }
 
 int ptxact_form_at(int index) {
-  return index >= 0 && index < ptxact::form_count ? handle_of(form_of(listing().order[index])->id()) : -1;
+  return index >= 0 && index < ptxact::form_count ? handle_of(form_of(index)->id()) : -1;
 }
 
 const char* ptxact_version() { return PTXACT_VERSION; }

@@ -32,10 +32,15 @@ TEST(CInterface, FormsWithManySourcesNeedTheLongerCalls) {
   const void* const sources[] = {&words[0], &words[1], &words[2], &words[3]};
   std::uint32_t result = 0;
   EXPECT_EQ(ptxact_eval5(insert, 0xf, 0x1000, 4, 8, 0), 0x10f0U);
-  EXPECT_EQ(ptxact_eval(insert, 0xf, 0x1000, 4), 0U);
   EXPECT_EQ(ptxact_eval_array(insert, &words[0], &words[1], &words[2], &result, 1), -1);
   EXPECT_EQ(ptxact_eval_arrays(insert, sources, 4, &result, 1), 0);
   EXPECT_EQ(result, 0x10f0U);
+}
+
+TEST(CInterfaceDeathTest, ACallWithNoResultToGiveStopsWithTheCause) {
+  EXPECT_DEATH(ptxact_eval(ptxact_find("fma.f16"), 1, 1, 1), "ptxact_eval: -1 is not a handle");
+  EXPECT_DEATH(ptxact_eval5(100000, 1, 1, 1, 1, 1), "ptxact_eval5: 100000 is not a handle");
+  EXPECT_DEATH(ptxact_eval(ptxact_find("bfi.b32"), 0xf, 0x1000, 4), "bfi.b32 has 4 sources; call ptxact_eval5");
 }
 
 TEST(CInterface, FindsAFormForAChip) {
@@ -48,9 +53,8 @@ TEST(CInterface, FindsAFormForAChip) {
 TEST(CInterface, DescribesEveryEntry) {
   ptxact_form_info info{};
   std::set<std::string> names;
-  for (int i = 0; i < ptxact_all_form_count(); ++i) {
+  for (int i = 0; i < ptxact_form_count(); ++i) {
     ASSERT_EQ(ptxact_describe(ptxact_form_at(i), &info), 0);
-    EXPECT_EQ(info.source_count <= 3, i < ptxact_form_count()) << info.name;
     EXPECT_EQ(ptxact_find(info.name), ptxact_form_at(i));
     names.insert(info.name);
   }
@@ -70,11 +74,10 @@ TEST(CInterface, EachLop3TableHasItsOwnHandle) {
 TEST(CInterface, RefusesBadHandlesAndMissingArrays) {
   EXPECT_LT(ptxact_find("fma.f16"), 0);
   EXPECT_LT(ptxact_find(nullptr), 0);
-  EXPECT_LT(ptxact_form_at(ptxact_all_form_count()), 0);
+  EXPECT_LT(ptxact_form_at(ptxact_form_count()), 0);
   std::uint32_t word = 0x3c003c00;
   ptxact_form_info info{};
   for (const int handle : {-1, INT_MIN, 100000, INT_MAX}) {
-    EXPECT_EQ(ptxact_eval(handle, 1, 1, 1), 0U);
     EXPECT_NE(ptxact_eval_array(handle, &word, &word, &word, &word, 1), 0);
     EXPECT_NE(ptxact_describe(handle, &info), 0);
   }

@@ -25,8 +25,8 @@ int ptxact_find(const char* form);
 /* The same for a chip such as "sm_80". It is negative too if the form's bits on that chip are not known. */
 int ptxact_find_for_chip(const char* form, const char* chip);
 
-/* One result; 0 on a bad handle, or for a form with more than three sources.
-   Operand bits beyond the form's widths are ignored. */
+/* One result. Operand bits beyond the form's widths are ignored. On a bad handle, or for a form
+   with more than three sources, it prints the cause and aborts. */
 uint64_t ptxact_eval(int form, uint64_t a, uint64_t b, uint64_t c);
 
 /* The same for any form. Unused sources are ignored. */
@@ -46,10 +46,8 @@ int ptxact_source_bits(int form, int source);
 /* Fills `info`. Gives 0 on success, and -1 on a bad handle or a null `info`. */
 int ptxact_describe(int form, struct ptxact_form_info* info);
 
-/* The catalogue's entries are numbered from 0. The first ptxact_form_count() have up to three
-   sources, and the rest of the ptxact_all_form_count() have more. */
+/* The catalogue's entries are numbered from 0. */
 int ptxact_form_count(void);
-int ptxact_all_form_count(void);
 
 /* The handle of an entry, negative if there is none. */
 int ptxact_form_at(int index);
