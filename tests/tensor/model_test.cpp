@@ -157,6 +157,13 @@ TEST(TensorModel, IntegersClampOnceAnInstruction) {
   EXPECT_EQ(result("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32", 90, {{0, 1, 1}}, {.c = 0x7fffffff}), 0x80000000U);
 }
 
+TEST(TensorModel, Sm86AndSm89ClampBytesAfterEachHalf) {
+  const std::vector<Product> products = {{15, 127, 127}, {16, 0x81, 127}};
+  const char* const form = "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32";
+  for (const int sm : {86, 89}) EXPECT_EQ(result(form, sm, products, {.c = 0x7fffffff}), 0x7fffffffU - (127 * 127));
+  EXPECT_EQ(result(form, 120, products, {.c = 0x7fffffff}), 0x7fffffffU);
+}
+
 constexpr TensorForm constant_form = detail::read_tensor_form(f16_form).value_or(TensorForm{});
 static_assert(evaluate(constant_form, find_tensor_unit(constant_form, {80}).value_or(TensorUnit{}),
                        {{{0x4000}}, {{0x4200}}, 0x3f800000}) == 0x40e00000);

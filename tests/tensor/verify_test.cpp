@@ -54,9 +54,31 @@ TEST(TensorVerify, EveryFormPassesAndEachOfSm90HasARecording) {
   for (const Result& result : report.results) {
     EXPECT_EQ(verdict_of(result), Verdict::passed) << result.name;
     EXPECT_EQ(check_on(result, Basis::oracle).cases, 39U) << result.name;
-    EXPECT_EQ(check_on(result, Basis::recorded).cases != 0, parse_tensor_form(result.name).chips.has({90}))
+    EXPECT_EQ(std::ranges::count(result.checks, "emulator = capture", &Check::property) != 0,
+              parse_tensor_form(result.name).chips.has({90}))
         << result.name;
   }
+}
+
+TEST(TensorVerify, ComparesTheHashesOfOtherCards) {
+  const auto hashes = [](const char* form, const char* planted) {
+    std::vector<std::pair<std::string, Verdict>> cards;
+    const Report report = verify({.patterns = {form}, .cases = 64, .planted = planted}, {});
+    for (const Check& check : report.results.at(0).checks) {
+      if (check.property == "emulator = hash") cards.emplace_back(check.gpu, check.verdict);
+    }
+    return cards;
+  };
+  using testing::ElementsAre;
+  using testing::Pair;
+  const char* const clamping = "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32";
+  EXPECT_THAT(hashes(clamping, ""),
+              ElementsAre(Pair(HasSubstr("RTX 3060, sm_86, by pantheongpu/pantheonsim"), Verdict::passed),
+                          Pair(HasSubstr("sm_89"), Verdict::passed), Pair(HasSubstr("sm_120"), Verdict::passed)));
+  EXPECT_THAT(hashes(clamping, "wraps for clamping, or clamps for wrapping"),
+              testing::Each(Pair(testing::_, Verdict::failed)));
+  EXPECT_THAT(hashes("mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32", ""),
+              ElementsAre(Pair(HasSubstr("sm_120"), Verdict::passed)));
 }
 
 TEST(TensorVerify, ChipsThatDidNotRunAreLabelledPublished) {

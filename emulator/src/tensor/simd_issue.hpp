@@ -52,14 +52,16 @@ template <bool Sparse>
 void issue_integers(const Issue& issue) {
   decode_integers(issue.form.a, issue.a);
   decode_integers(issue.form.b, issue.b);
-  const int count = issue.form.products();
+  const int count = issue.unit.step;
   const bool clamps = issue.form.satfinite;
-  update_sums<Sparse>(issue, [=](const Products<Sparse>& products, F32 c_bits) HWY_ATTR {
-    const S32 sum = cut_to_integer(products.plain_sum(0, count));
-    S32 c = BitCast(s32, c_bits);
-    if (clamps) c = Max(Min(c, Set(s32, INT32_MAX) - Max(sum, Zero(s32))), Set(s32, INT32_MIN) - Min(sum, Zero(s32)));
-    return BitCast(u32, c) + BitCast(u32, sum);
-  });
+  for (int first = 0; first < issue.form.products(); first += count) {
+    update_sums<Sparse>(issue, [=](const Products<Sparse>& products, F32 c_bits) HWY_ATTR {
+      const S32 sum = cut_to_integer(products.plain_sum(first, count));
+      S32 c = BitCast(s32, c_bits);
+      if (clamps) c = Max(Min(c, Set(s32, INT32_MAX) - Max(sum, Zero(s32))), Set(s32, INT32_MIN) - Min(sum, Zero(s32)));
+      return BitCast(u32, c) + BitCast(u32, sum);
+    });
+  }
 }
 
 /// The CPU's NaNs are not the GPU's, so the caller works those out again.

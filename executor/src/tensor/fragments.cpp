@@ -124,7 +124,7 @@ Multiplier::Multiplier(const Builder& builder, std::string spelling) {
     replace_once(spelling, "k256.", "k32.");
   }
   try {
-    form = parse_tensor_form(spelling);
+    form = as_read_from_registers(parse_tensor_form(spelling));
     unit = tensor_unit(form, builder.chip());
   } catch (const InputError& error) {
     builder.refuse(error.what());

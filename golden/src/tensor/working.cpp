@@ -126,7 +126,7 @@ class Working {
   std::string text_;
 };
 
-std::string method_text(const TensorUnit& unit) {
+std::string method_text(const TensorForm& form, const TensorUnit& unit) {
   std::string steps = fmt::format("L = {}, F = {}", unit.step, unit.fraction_bits);
   switch (unit.summation) {
     case Summation::fused: return steps;
@@ -135,7 +135,7 @@ std::string method_text(const TensorUnit& unit) {
     case Summation::fma_chain: return "a chain of fma";
     case Summation::integer: break;
   }
-  return "an exact sum";
+  return unit.step == form.products() ? "an exact sum" : fmt::format("exact sums of {}, each clamped", unit.step);
 }
 
 }  // namespace
@@ -151,7 +151,7 @@ std::string chips_text(const TensorForm& form, const DotOperands& operands) {
     const TensorUnit unit = tensor_unit(form, chip);
     text +=
         fmt::format("{:<7} {:<28} {}; {}\n", name_of(chip), describe({form.accumulator, 1}, dot(form, unit, operands)),
-                    method_text(unit), unit.source == TensorSource::measured ? "measured" : "published");
+                    method_text(form, unit), unit.source == TensorSource::measured ? "measured" : "published");
   }
   return text;
 }

@@ -165,8 +165,10 @@ class Dot {
     };
     const Integer range = Integer(1) << 32;
     Integer sum = value(Type::s32, operands_.c);
-    for (std::size_t i = 0; i < a_.size(); ++i) sum += value(form_.a, a_[i]) * value(form_.b, b_[i]);
-    if (form_.satfinite) sum = std::min(std::max(sum, -range / 2), (range / 2) - 1);
+    for (std::size_t i = 0; i < a_.size(); ++i) {
+      sum += value(form_.a, a_[i]) * value(form_.b, b_[i]);
+      if (form_.satfinite && (i + 1) % unit_.step == 0) sum = std::min(std::max(sum, -range / 2), (range / 2) - 1);
+    }
     return static_cast<std::uint64_t>((sum + range) % range);
   }
 

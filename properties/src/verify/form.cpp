@@ -4,6 +4,7 @@
 #include <ptxact/properties/oracle.hpp>
 
 #include "batches.hpp"
+#include "captures/card_hashes.hpp"
 #include "cases.hpp"
 #include "drawing.hpp"
 #include "laws.hpp"
@@ -46,6 +47,7 @@ class EntryVerifier {
       against_kernels(variant);
       for (const Law& law : laws_of(variant.form, options_.emulator)) probe_each({law.name}, variant, law.probe);
     }
+    check_card_hashes(entry_, options_.emulator.model, replay_, result_);
     const bool is_fitted = is_approximate(entry_);
     for (Check& check : result_.checks) {
       if (!check.note.empty()) continue;

@@ -12,6 +12,7 @@
 #include <set>
 #include <sstream>
 
+#include "captures/card_hashes.hpp"
 #include "drawing.hpp"
 #include "subjects.hpp"
 
@@ -58,6 +59,10 @@ class TensorVerifier {
       if (options_.chip.value_or(capture.chip) == capture.chip && find_tensor_unit(form_, capture.chip))
         against_capture(capture);
     }
+    const auto as_read = [this](const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+      return (is_faulty(unit) ? fault_->evaluate : dot)(form, unit, operands);
+    };
+    check_card_hashes(form_, as_read, options_.chip, replay_, result_);
     std::vector<Chip> unchecked;
     for (ChipGroup& group : chip_groups_of(form_)) {
       std::erase_if(group.chips, [this](Chip chip) { return options_.chip.value_or(chip) != chip; });

@@ -36,6 +36,15 @@ PTXACT_HOST_DEVICE constexpr int container_bits(const TensorForm& form, Fragment
   return in_bytes && fragment != Fragment::accumulator ? 8 : lane_bits(type_of(form, fragment));
 }
 
+/// The form whose elements are the bits that `mma` takes from its registers. The ISA pads such an e2m1 with two zeros
+/// at each end, but sm_120 reads the byte as an e2m3, so the low two count. With zeros there the values are equal.
+PTXACT_HOST_DEVICE constexpr TensorForm as_read_from_registers(TensorForm form) {
+  if (form.op != TensorOp::mma || container_bits(form, Fragment::a) != 8) return form;
+  if (form.a == Type::e2m1) form.a = Type::e2m3;
+  if (form.b == Type::e2m1) form.b = Type::e2m3;
+  return form;
+}
+
 PTXACT_HOST_DEVICE constexpr int register_bits(const TensorForm& form) {
   return form.accumulator == Type::f64 ? 64 : 32;
 }

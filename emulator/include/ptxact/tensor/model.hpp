@@ -42,10 +42,14 @@ PTXACT_HOST_DEVICE constexpr std::uint64_t add_accumulators(Type type, std::uint
   return type == Type::f16 ? run<add_f16>({x, y}) : run<add_f32>({x, y});
 }
 
-PTXACT_HOST_DEVICE constexpr std::uint64_t integer_dot(const TensorForm& form, const DotOperands& operands) {
-  const std::int64_t sum = exact_integer_dot(form, operands);
-  return static_cast<std::uint32_t>(
-      form.satfinite ? larger<std::int64_t>(smaller<std::int64_t>(sum, INT32_MAX), INT32_MIN) : sum);
+PTXACT_HOST_DEVICE constexpr std::uint64_t integer_dot(const TensorForm& form, const TensorUnit& unit,
+                                                       const DotOperands& operands) {
+  std::int64_t sum = static_cast<std::int32_t>(operands.c);
+  for (int first = 0; first < form.products(); first += unit.step) {
+    sum = exact_integer_dot(form, operands, sum, first, unit.step);
+    if (form.satfinite) sum = larger<std::int64_t>(smaller<std::int64_t>(sum, INT32_MAX), INT32_MIN);
+  }
+  return static_cast<std::uint32_t>(sum);
 }
 
 PTXACT_HOST_DEVICE constexpr std::uint64_t fma_chain_dot(const TensorForm& form, const DotOperands& operands) {
@@ -75,7 +79,7 @@ PTXACT_HOST_DEVICE constexpr std::uint64_t f32_ops_dot(const TensorForm& form, c
 /// One element of D, on the chip that `unit` is of. Metadata must be valid.
 PTXACT_HOST_DEVICE constexpr std::uint64_t evaluate(const TensorForm& form, const TensorUnit& unit,
                                                     const DotOperands& operands) {
-  if (unit.summation == Summation::integer) return detail::integer_dot(form, operands);
+  if (unit.summation == Summation::integer) return detail::integer_dot(form, unit, operands);
   if (unit.summation == Summation::fma_chain) return detail::fma_chain_dot(form, operands);
   if (unit.summation == Summation::f32_ops) return detail::f32_ops_dot(form, operands);
   const auto finish = [&](const detail::Step& step) { return detail::result_of(form.accumulator, unit, step); };

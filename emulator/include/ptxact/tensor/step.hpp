@@ -169,14 +169,18 @@ PTXACT_HOST_DEVICE constexpr std::uint64_t run_steps(const TensorForm& form, con
   return c_comes_last ? add(form.accumulator, sum, operands.c) : sum;
 }
 
-/// An integer form has no steps. This is c plus its products, before the sum wraps or clamps.
-PTXACT_HOST_DEVICE constexpr std::int64_t exact_integer_dot(const TensorForm& form, const DotOperands& operands) {
-  std::int64_t sum = static_cast<std::int32_t>(operands.c);
-  for (int i = 0; i < form.products(); ++i) {
+/// An integer form aligns nothing. This is `sum` plus `count` products from `first`, before the sum wraps or clamps.
+PTXACT_HOST_DEVICE constexpr std::int64_t exact_integer_dot(const TensorForm& form, const DotOperands& operands,
+                                                            std::int64_t sum, int first, int count) {
+  for (int i = first; i < first + count; ++i) {
     sum += integer_value(form.a, operands.a.get(form.a, i)) *
            integer_value(form.b, operands.b.get(form.b, partner_in_b(form, operands.metadata, i)));
   }
   return sum;
+}
+
+PTXACT_HOST_DEVICE constexpr std::int64_t exact_integer_dot(const TensorForm& form, const DotOperands& operands) {
+  return exact_integer_dot(form, operands, static_cast<std::int32_t>(operands.c), 0, form.products());
 }
 
 }  // namespace ptxact::detail

@@ -24,7 +24,7 @@ enum class TensorSource : std::uint8_t {
 
 struct TensorUnit {
   Summation summation = Summation::fused;
-  /// L: the products in one step.
+  /// L: the products in one step. An integer sum wraps or clamps after each step.
   int step = 0;
   /// F: the bits that a term keeps below the shared exponent.
   int fraction_bits = 0;
@@ -124,6 +124,13 @@ constexpr TensorUnit unit_from(const UnitRow& row, const TensorForm& form) {
           .source = source};
 }
 
+/// The ISA clamps once. An RTX 3060 and an L40S clamp the dense m16n8k32 of 8-bit integers after each half.
+/// That shows only where a product can be negative.
+constexpr int exact_step_of(const TensorForm& form, Chip chip) {
+  const bool has_signed_bytes = form.a == Type::s8 || form.b == Type::s8;
+  return (chip.sm == 86 || chip.sm == 89) && form.satfinite && !form.sparse && has_signed_bytes ? 16 : form.products();
+}
+
 }  // namespace detail
 
 /// Nothing if the chip lacks the form, or if nobody knows its bits there.
@@ -131,7 +138,7 @@ constexpr std::optional<TensorUnit> find_tensor_unit(const TensorForm& form, Chi
   if (!form.chips.has(chip)) return std::nullopt;
   if (form.accumulator == Type::s32 || form.accumulator == Type::f64) {
     return TensorUnit{.summation = form.accumulator == Type::s32 ? Summation::integer : Summation::fma_chain,
-                      .step = form.products(),
+                      .step = detail::exact_step_of(form, chip),
                       .source = chip.sm == 90 ? TensorSource::measured : TensorSource::published_alone};
   }
   for (const detail::UnitRow& row : detail::tensor_rules::units) {

@@ -10,8 +10,8 @@ struct MmaRegisters {
   Word a[8]{};
   Word b[4]{};
   Word c[8]{};
-  /// The metadata, or the scales of A and of B.
-  std::uint32_t extra[2]{};
+  /// A sparse form's metadata, and then a block-scaled form's scales of A and of B.
+  std::uint32_t extra[3]{};
 };
 
 }  // namespace ptxact::detail
