@@ -1,5 +1,6 @@
 #include "runner.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <atomic>
@@ -34,6 +35,9 @@ std::optional<std::uint64_t> environment_number(const char* name) {
     throw InputError(fmt::format("{} is '{}', not a whole number", name, text));
   return number;
 }
+
+/// Such a machine is meant to have a card, and one that has fallen off the bus must not turn its job green.
+bool has_nvidia_driver() { return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr; }
 
 properties::Shard shard_of(std::optional<std::uint64_t> index, std::optional<std::uint64_t> count) {
   if (!count) count = environment_number("SLURM_ARRAY_TASK_COUNT");
@@ -88,11 +92,13 @@ void RunArguments::declare(std::vector<Argument>& arguments) {
   require.declare(arguments);
   arguments.insert(
       arguments.end(),
-      {{"--no-gpu", "", &no_gpu, "Leave the GPUs alone"},
+      {{"--no-gpu", "", &no_gpu, "Leave the GPUs alone (also PTXACT_NO_GPU=1)"},
        {"--device", "N", &device, "Use this GPU alone (default: all that CUDA_VISIBLE_DEVICES shows)"},
        {"--shard-index", "N", &shard_index, "Do this share of the work, from 0 (default: Slurm's array task)"},
        {"--shard-count", "N", &shard_count, "The number of shares (default: the size of Slurm's array)"},
        writes({"--journal", "FILE", &journal, "Keep finished work here, and skip what is there already"}),
+       {"--resume-anywhere", "", &resume_anywhere,
+        "Accept a journal of another host, or of another card of this model"},
        {"--time-budget", "SECONDS", &time_budget, "Stop after this long, with a partial report and status 4"},
        {"--threads", "N", &threads, "Use at most this many (default: one a core)"}});
 }
@@ -110,7 +116,8 @@ properties::RunOptions RunArguments::start(const ReportArguments& reports, const
       .on_progress = show_progress,
       .require_gpu = needs_gpu,
       .on_start = [&reports] { reports.remove_stale(); },
-      .on_note = note};
+      .on_note = note,
+      .resumes_anywhere = resume_anywhere};
 
   catch_interrupts();
   run.stop_reason = [started = std::chrono::steady_clock::now(), budget = time_budget]() -> std::optional<std::string> {
@@ -122,9 +129,16 @@ properties::RunOptions RunArguments::start(const ReportArguments& reports, const
   };
 
   try {
-    const gpu::Discovery found = no_gpu ? gpu::Discovery{{}, "--no-gpu was given"} : gpu::discover_gpus(device);
-    if (found.gpus.empty() && needs_gpu) run.gpu_error = "a GPU is required, but " + found.why_none;
-    if (found.gpus.empty() && !needs_gpu) note(fmt::format("No GPU: {}. {}", found.why_none, instead));
+    const bool is_hidden = no_gpu || environment_number("PTXACT_NO_GPU").value_or(0) != 0;
+    const gpu::Discovery found = is_hidden ? gpu::Discovery{{}, no_gpu ? "--no-gpu was given" : "PTXACT_NO_GPU is set"}
+                                           : gpu::discover_gpus(device);
+    if (found.gpus.empty() && (needs_gpu || device)) {
+      run.gpu_error = "a GPU is required, but " + found.why_none;
+    } else if (found.gpus.empty() && !is_hidden && has_nvidia_driver()) {
+      run.gpu_error = "NVIDIA's driver is installed, but " + found.why_none + ". Give --no-gpu to check without one";
+    } else if (found.gpus.empty()) {
+      note(fmt::format("No GPU: {}. {}", found.why_none, instead));
+    }
     for (const std::string& unusable : found.unusable) note("Going on without " + unusable);
     run.gpus = found.gpus;
     run.unusable_gpus = found.unusable;

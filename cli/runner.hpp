@@ -45,6 +45,7 @@ struct RunArguments {
   std::optional<std::uint64_t> time_budget;
   std::optional<std::uint64_t> threads;
   std::string journal;
+  bool resume_anywhere = false;
 
   void declare(std::vector<Argument>& arguments);
   /// Finds the GPUs and starts the clock. With none, says so and what is used `instead`.

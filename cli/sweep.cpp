@@ -83,9 +83,7 @@ ExitStatus sweep_digests(const SweepArguments& arguments) {
   if (!arguments.block) return arguments.reports.publish(report);
   std::string digests;
   for (const properties::Result& result : report.results) digests += fmt::format("{} {}\n", result.name, result.digest);
-  // A digest was asked for and given, even if no GPU has one to compare it with.
-  const ExitStatus status = arguments.reports.publish(report, digests);
-  return status == ExitStatus::bad_input && !digests.empty() && arguments.recorded.empty() ? ExitStatus::agree : status;
+  return arguments.reports.publish(report, digests);
 }
 
 }  // namespace

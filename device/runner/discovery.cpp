@@ -1,7 +1,11 @@
+#include <dlfcn.h>
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <numeric>
 #include <ptxact/gpu/usable.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -33,6 +37,29 @@ Target loaded_target() {
   return target;
 }
 
+std::string uuid_text(const cudaUUID_t& uuid) {
+  const auto part = [&](std::size_t first, std::size_t count) {
+    return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(uuid.bytes).subspan(first, count)), ""));
+  };
+  return fmt::format("GPU-{}-{}-{}-{}-{}", part(0, 4), part(4, 2), part(6, 2), part(8, 2), part(10, 6));
+}
+
+/// Only NVML knows it, and that library comes with the driver. Empty if it does not say.
+std::string serial_number(const std::string& pci_address) {
+  void* const nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+  const auto succeeds = [nvml](const char* name, auto... arguments) {
+    void* const function = nvml == nullptr ? nullptr : dlsym(nvml, name);
+    return function != nullptr && reinterpret_cast<int (*)(decltype(arguments)...)>(function)(arguments...) == 0;
+  };
+  void* device = nullptr;
+  char serial[64]{};
+  if (!succeeds("nvmlInit_v2")) return "";
+  const bool is_known = succeeds("nvmlDeviceGetHandleByPciBusId_v2", pci_address.c_str(), &device) &&
+                        succeeds("nvmlDeviceGetSerial", device, +serial, unsigned{sizeof(serial)});
+  succeeds("nvmlShutdown");
+  return is_known ? serial : "";
+}
+
 GpuInfo describe(int index, int driver) {
   cudaDeviceProp properties{};
   std::string card;
@@ -40,6 +67,10 @@ GpuInfo describe(int index, int driver) {
   try {
     check(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
     info = {index, properties.name, (10 * properties.major) + properties.minor, driver_text(driver)};
+    info.uuid = uuid_text(properties.uuid);
+    info.pci_address =
+        fmt::format("{:08X}:{:02X}:{:02X}.0", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID);
+    info.serial = serial_number(info.pci_address);
     card = " (" + info.name + ", sm_" + std::to_string(info.sm) + ")";
     check(cudaSetDevice(index), "selecting the GPU");
     info.code = loaded_target();
@@ -67,7 +98,7 @@ Discovery discover_gpus(std::optional<std::uint64_t> index) {
   }
 
   const std::string why_none =
-      driver == 0 ? "no NVIDIA driver is installed" : "the driver shows no GPU; check CUDA_VISIBLE_DEVICES";
+      driver == 0 ? "CUDA finds no driver that works" : "the driver shows no GPU; check CUDA_VISIBLE_DEVICES";
   if (index && *index >= static_cast<std::uint64_t>(count)) {
     throw GpuError("there is no GPU " + std::to_string(*index) + ": " +
                    (count == 0 ? why_none : "the visible ones are 0 to " + std::to_string(count - 1)));

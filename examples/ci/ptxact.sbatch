@@ -15,13 +15,12 @@ shift
 mkdir -p "$folder"
 task=${SLURM_ARRAY_TASK_ID:?submit this as a job array}
 shard=$folder/shard-$task
-command=(ptxact "$@" --journal "$shard.journal" --json "$shard.json")
+# Slurm may give a task another node each time. The report names every card that took part.
+command=(ptxact "$@" --journal "$shard.journal" --resume-anywhere --json "$shard.json")
 [[ " $*" != *" --shard-count"* ]] || exec "${command[@]}"
 
 # The first array decides the split, so the folder keeps its first task, step and size.
 if [[ ! -e $folder/array ]]; then
-  # A folder from before that file existed: each journal knows its shard.
-  if compgen -G "$folder/shard-*.journal" >/dev/null && [[ ! -e $folder/array ]]; then exec "${command[@]}"; fi
   first=${SLURM_ARRAY_TASK_MIN:-0} step=${SLURM_ARRAY_TASK_STEP:-1} count=${SLURM_ARRAY_TASK_COUNT:?}
   last=$((first + (count - 1) * step))
   if ((${SLURM_ARRAY_TASK_MAX:-last} != last)); then

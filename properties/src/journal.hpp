@@ -3,20 +3,20 @@
 
 #include <cstdio>
 #include <filesystem>
-#include <functional>
 #include <memory>
-#include <ptxact/properties/report.hpp>
+#include <ptxact/properties/run.hpp>
 #include <vector>
 
 namespace ptxact::properties {
 
 /// JSON Lines: the run's header, then a result a line. A line counts once its newline is on disk.
 /// Another build's results say nothing of this one, so it adds a header of its own and starts again.
+/// A run that takes the results over from elsewhere adds a header that names both places, and repeats them.
 class Journal {
  public:
   /// Opens or starts the journal of `run`. Throws `InputError`, and changes nothing, if the file is
   /// in use, is another run's, or is no journal.
-  Journal(std::filesystem::path path, const Report& run, const std::function<void(const std::string&)>& note);
+  Journal(const Report& run, const RunOptions& options);
 
   /// What this build has finished already.
   [[nodiscard]] const Report& earlier() const { return earlier_; }
@@ -28,6 +28,8 @@ class Journal {
   };
 
   void check_same_run(const Report& run, bool is_same_build) const;
+  void check_same_place(const Report& run) const;
+  void move_here(const Report& run);
   void write(const std::string& line);
   [[noreturn]] void fail() const;
 

@@ -17,6 +17,7 @@
 #include <ptxact/properties/run.hpp>
 
 #include "journal.hpp"
+#include "report/summary.hpp"
 
 namespace ptxact::properties {
 namespace {
@@ -29,10 +30,14 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-std::vector<Machine> machines_of(const gpu::Gpus& gpus) {
-  if (gpus.empty()) return {{"none", "none", gpu::toolkit()}};
+std::vector<Machine> machines_of(const gpu::Gpus& gpus, const std::string& host) {
+  if (gpus.empty()) return {{"none", "none", gpu::toolkit(), host}};
   std::vector<Machine> machines;
-  for (const auto& gpu : gpus) machines.push_back({gpu_label(gpus, *gpu), gpu->info().driver, gpu::toolkit()});
+  for (const auto& gpu : gpus) {
+    const gpu::GpuInfo& info = gpu->info();
+    machines.push_back(
+        {gpu_label(gpus, *gpu), info.driver, gpu::toolkit(), host, info.uuid, info.serial, info.pci_address});
+  }
   return machines;
 }
 
@@ -70,7 +75,10 @@ std::map<std::size_t, Result> resume(Report earlier, Report& report, const RunOp
   std::map<std::size_t, Result> finished;
   for (std::size_t i = 0; i < units.size(); ++i) finished.emplace(units[i], std::move(earlier.results[i]));
   report.resumed = finished.size();
-  if (!finished.empty()) report.origins.insert(report.origins.begin(), earlier.origins.begin(), earlier.origins.end());
+  if (finished.empty()) return finished;
+  add_new(earlier.origins, report.origins);
+  report.origins = std::move(earlier.origins);
+  report.machines = std::move(earlier.machines);
   return finished;
 }
 
@@ -100,8 +108,9 @@ void checkpoint(const RunOptions& options) {
 Report run_job(Job job, const RunOptions& options, bool in_turn, const std::function<Result(std::size_t, int)>& work) {
   const Clock::time_point start = Clock::now();
   job.version = ptxact_version();
-  Report report{job, options.shard, machines_of(options.gpus)};
-  report.origins = {this_origin()};
+  const Origin origin = this_origin();
+  Report report{job, options.shard, machines_of(options.gpus, origin.host)};
+  report.origins = {origin};
   report.unusable_gpus = options.unusable_gpus;
   if (!options.gpu_error.empty()) {
     options.on_start();
@@ -111,8 +120,7 @@ Report run_job(Job job, const RunOptions& options, bool in_turn, const std::func
   }
   std::optional<Journal> journal;
   std::map<std::size_t, Result> finished;
-  if (!options.journal.empty())
-    finished = resume(journal.emplace(options.journal, report, options.on_note).earlier(), report, options);
+  if (!options.journal.empty()) finished = resume(journal.emplace(report, options).earlier(), report, options);
   options.on_start();
   std::vector<std::size_t> pending = units_of(job, options.shard);
   const std::size_t total = pending.size();

@@ -13,6 +13,7 @@ ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith(("SLURM_", "PTXACT_REQUIRE"))},
     "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}",
     "CUDA_VISIBLE_DEVICES": "",
+    "PTXACT_NO_GPU": "1",
     "PTXACT_SOURCE": str(SOURCE),
 }
 

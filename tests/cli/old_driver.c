@@ -1,5 +1,7 @@
-/* Stands in for a driver from before CUDA 12. */
+/* Stands in for a driver of the release that DRIVER_VERSION names, which has no card to offer. */
+#include <stdlib.h>
+
 int cuDriverGetVersion(int* version) {
-  *version = 11040;
+  *version = (int)strtol(getenv("DRIVER_VERSION"), NULL, 10);
   return 0;
 }

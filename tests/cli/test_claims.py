@@ -86,6 +86,25 @@ class Journals(CommandTest):
         for output in [again, self.ptxact("merge", "json")]:
             self.assertIn("12 forms from the journal, and nothing ran now", last_line(output))
 
+    def replace_in(self, name, pattern, text):
+        path = self.folder / name
+        path.write_text(re.sub(pattern, text, path.read_text()))
+
+    def test_one_of_another_host_or_card_is_taken_only_if_asked(self):
+        for key, other, name in [("host", "node-17", "a"), ("uuid", "GPU-17", "b")]:
+            self.ptxact(*QUICK, "--journal", name)
+            self.replace_in(name, f'"{key}":"[^"]*"', f'"{key}":"{other}"')
+            self.ptxact(*QUICK, "--journal", name, status=2, says=f"{other}, which say nothing of this one")
+            for _ in range(2):
+                self.assertIn(other, self.ptxact(*QUICK, "--journal", name, "--resume-anywhere", says="nothing ran now"))
+            self.ptxact(*QUICK, "--journal", name, status=2, says=other)
+
+    def test_shards_of_two_builds_do_not_merge(self):
+        for index in "01":
+            self.ptxact(*QUICK, "--shard-index", index, "--shard-count", "2", "--json", index)
+        self.replace_in("1", '"build":"[^"]*"', '"build":"0123456789abcdef"')
+        self.ptxact("merge", "0", "1", status=2, says="the build of ptxact (0123456789abcdef and")
+
     def test_merge_reads_a_released_one_as_a_partial_report(self):
         output = self.ptxact("merge", STORED_JOURNAL, "--json", "json", status=4, says="reconstructed from hashes")
         self.assertTrue(last_line(output).startswith("PARTIAL: 2 of 2 forms done"))
@@ -145,10 +164,8 @@ class Arrays(CommandTest):
         self.submit([6], status=2)
 
     def test_a_journal_alone_keeps_its_tasks_shard(self):
-        self.submit(range(4))
-        self.lose("array", "shard-3.json")
-        self.submit([3])
-        self.expect_whole_run()
+        self.ptxact(*QUICK, "--journal", "j", **array(3, 0, 3, 4))
+        self.ptxact(*QUICK, "--journal", "j", says="only shard 3 of 4", **array(3, 3, 3, 1))
 
     def test_a_recording_that_lacks_the_form_is_no_pass(self):
         digests = " ".join(["0" * 16] * 16)

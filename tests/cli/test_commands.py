@@ -94,6 +94,16 @@ class Verify(CommandTest):
     def test_an_unknown_fault_gets_those_that_apply(self):
         self.ptxact("verify", "dot", "--plant", "slow", status=2, says="\n  wrong signedness\n")
 
+    def test_a_replay_needs_rows_of_each_pattern(self):
+        (self.folder / "r.hex").write_text("// instruction: add.f16\n3c00 3c00 4000\n")
+        self.ptxact("verify", "--replay", "r.hex", "add.f16", "f16", says="PASSED: 1 agree")
+        self.ptxact("verify", "--replay", "r.hex", "sub.f16", "add.f16", status=2, says="no rows of sub.f16")
+
+    def test_credits_the_hashes_of_other_cards(self):
+        form = "cvt.rn.satfinite.e2m1x2.f32"
+        self.ptxact("verify", form, says="8,192 cases reconstructed from hashes of NVIDIA RTX PRO 6000, sm_120, by pantheon")
+        self.ptxact("verify", form, "--plant", "swaps lanes", status=1, says=f"MISMATCH {form}: emulator = hash")
+
     def test_a_failure_replays(self):
         first = self.ptxact(
             "verify", "f16", "--cases", "500", "--plant", "rounds twice", "--failures", "f.hex", status=1
@@ -111,6 +121,10 @@ class Sweep(CommandTest):
 
     def test_prints_a_blocks_digest(self):
         self.assertEqual(self.ptxact("sweep", "add.f16x2", "--block", "3"), "add.rn.f16x2 3f3996e7953f6bbe\n")
+
+    def test_a_digest_that_nothing_was_compared_with_is_no_pass(self):
+        output = self.ptxact("sweep", "cvt.rn.f16x2.e2m1x2", "--block", "0", status=2, says="UNCHECKED")
+        self.assertRegex(output, r"^cvt.rn.f16x2.e2m1x2 [0-9a-f]{16}\n$")
 
     def test_names_a_single_wrong_input_without_a_gpu(self):
         self.ptxact(
@@ -138,9 +152,16 @@ class Sweep(CommandTest):
 
 
 class OldDriver(CommandTest):
+    def with_driver(self, version, *arguments, **expected):
+        driver = {"LD_LIBRARY_PATH": str(BUILD / "tests/cli/old_driver"), "DRIVER_VERSION": version}
+        return self.ptxact(*arguments, PTXACT_NO_GPU="0", **driver, **expected)
+
     def test_is_status_3_with_a_remedy(self):
-        if "toolkit   none" in self.ptxact("verify", "neg.f16"):
-            self.skipTest("built without CUDA")
-        self.ptxact(
-            "verify", "dot", status=3, says="Update the driver", LD_LIBRARY_PATH=str(BUILD / "tests/cli/old_driver")
-        )
+        is_built_for_gpus = "toolkit   none" not in self.ptxact("verify", "neg.f16")
+        remedy = "Update the driver" if is_built_for_gpus else "rebuild it with nvcc"
+        self.with_driver("11040", "verify", "dot", status=3, says=remedy)
+
+    def test_one_that_shows_no_card_is_status_3_unless_none_is_wanted(self):
+        self.with_driver("0", "verify", "dot", status=3, says="Give --no-gpu")
+        self.with_driver("0", "sweep", "neg.f16", status=3, says="Give --no-gpu")
+        self.with_driver("0", "verify", "dot", "--no-gpu", says="PASSED")

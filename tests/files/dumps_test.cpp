@@ -183,6 +183,9 @@ TEST_F(Check, LosesNoRowInWhatItSkips) {
   const std::pair<std::string_view, std::string_view> cases[] = {
       {"3c00 3c00 4000\n/* 4000 3c00 4201\n", "dump:2: the comment that starts here with /* never ends"},
       {"3c00 3c00 4000\n4000 3c00 t.sv:9: $finish\n", "dump:2: the row has 4 columns"},
+      {"3c00 3c00 4001- tb.sv:205: Verilog $finish\n3c00 3c00 4000\n", "dump:1: the row has 6 columns"},
+      {"0 0 1- tb.sv:205: Verilog $finish at the end\n3c00 3c00 4000\n", "dump:1: the row has 9 columns"},
+      {"3c00 3c00 4001Run over with no errors whatsoever\n3c00 3c00 4000\n", "dump:1: the row has 8 columns"},
       {"3c00 3c00 4000\n$finish\nlate 4000 3c00 4201\n", "dump:3: the row has 4 columns"},
       {"first row of the run: 4000 3c00 4201\n3c00 3c00 4000\n", "dump:1: the row has 8 columns"},
       {"3c00\n3c00\n4000\n@4\n4000\n3c00\n4200\n", "dump:4: the address jumps to 4 from 3"},

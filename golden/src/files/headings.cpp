@@ -24,7 +24,8 @@ bool Headings::take(std::string_view line, const Words& words) {
   if (in_rows_ && !is_label(words[0]) && is_hex(words[0]) && !expects_messages_) return false;
   if (take_header(line, words) || is_message(line, words)) return true;
   if (std::ranges::count(titles_, line) != 0) return true;
-  if (in_rows_ || !is_title(words)) return false;
+  // A simulator's message may land on the line of a row.
+  if (in_rows_ || (is_banner(line) && looks_like_value(words[0])) || !is_title(words)) return false;
   if (titles_.size() == max_title_lines) {
     builder_.input().fail(fmt::format(
         "{} is not a row of hex values, nor are the {} lines of text above it; --prefix TEXT picks the rows of a log",
@@ -99,14 +100,17 @@ bool Headings::is_title(Words words) {
   return 2 * values + (fits ? 1 : 0) <= words.size() && !holds_row(words);
 }
 
-/// Whether, among other words, there stand values with exactly the digits of a row's columns.
+/// Whether, among other words, there stand values with exactly the digits of a row's columns. Text may follow the last
+/// at once.
 bool Headings::holds_row(const Words& words) {
   if (!builder_.has_form()) return false;
   const RowShape& shape = builder_.shape();
   const std::vector<Role> roles = roles_of(shape.source_count());
   std::size_t found = 0;
   for (const std::string_view word : words) {
-    const bool fits = looks_like_value(word) && without_prefix(word).size() == shape.digits_of(roles[found]);
+    const std::size_t digits = shape.digits_of(roles[found]);
+    const std::string_view value = without_prefix(word).substr(0, is_result(roles[found]) ? digits : word.size());
+    const bool fits = looks_like_value(value) && value.size() == digits;
     if (fits && ++found == roles.size()) return true;
   }
   return false;

@@ -48,7 +48,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClassHits, name, lane, hits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, name, family, block, checks, failures, coverage, digest, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, command, version, settings, names, blocks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, gpu, driver, toolkit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, gpu, driver, toolkit, host, uuid, serial, pci_address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, date, host, build)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, job, shard, machines, results, stopped, gpu_failed, unmet_requirements,
                                    seconds, origins, resumed, unusable_gpus)
@@ -88,6 +88,9 @@ Report report_from(Json& json, const std::string& place) {
   json.emplace("origins", Json::array());
   json.emplace("resumed", 0);
   json.emplace("unusable_gpus", Json::array());
+  for (Json& machine : json.at("machines")) {
+    for (const char* const key : {"host", "uuid", "serial", "pci_address"}) machine.emplace(key, "");
+  }
   for (Json& result : json.at("results")) with_later_keys(result);
   Report report = json;
   if (report.shard.index >= report.shard.count || report.job.unit_count() == 0 ||

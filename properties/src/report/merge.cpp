@@ -11,10 +11,15 @@ namespace {
 
 using NamedShard = std::pair<std::string, Report>;
 
+/// Every origin of one report has the same build.
+std::string build_of(const Report& report) { return report.origins.empty() ? "unknown" : report.origins.back().build; }
+
 void check_belongs(const NamedShard& shard, const NamedShard& first) {
   const auto& [name, report] = shard;
   std::string difference = job_difference(report.job, first.second.job);
   if (difference.empty() && report.shard.count != first.second.shard.count) difference = "the number of shards";
+  if (difference.empty() && build_of(report) != build_of(first.second))
+    difference = fmt::format("the build of ptxact ({} and {})", build_of(report), build_of(first.second));
   if (!difference.empty()) {
     throw InputError(
         fmt::format("{} and {} are from different runs: they differ in {}", name, first.first, difference));
@@ -29,13 +34,6 @@ void check_belongs(const NamedShard& shard, const NamedShard& first) {
   };
   if (!std::ranges::equal(report.results, units_of(job, report.shard), is_unit)) {
     throw InputError(fmt::format("{} does not hold exactly the work of shard {}", name, report.shard.index));
-  }
-}
-
-template <class T>
-void add_new(std::vector<T>& all, const std::vector<T>& more) {
-  for (const T& item : more) {
-    if (std::ranges::find(all, item) == all.end()) all.push_back(item);
   }
 }
 

@@ -171,6 +171,14 @@ std::vector<std::pair<std::string, std::string>> provenance(const Report& report
     if (!value.empty()) facts.emplace_back(name, value);
   };
   add("gpu", joined(distinct(report.machines, &Machine::gpu)));
+  std::vector<std::string> cards;
+  for (const Machine& machine : report.machines) {
+    if (machine.uuid.empty()) continue;
+    add_new(cards, {fmt::format("{}{} at {} in {}", machine.uuid,
+                                machine.serial.empty() ? "" : ", serial " + machine.serial + ",", machine.pci_address,
+                                machine.host)});
+  }
+  add("card", joined(cards));
   add("unusable", joined(report.unusable_gpus));
   add("driver", joined(distinct(report.machines, &Machine::driver)));
   add("toolkit", joined(distinct(report.machines, &Machine::toolkit)));

@@ -1,6 +1,7 @@
 // The words and totals that every report format shares.
 #pragma once
 
+#include <algorithm>
 #include <ptxact/properties/report.hpp>
 #include <string>
 #include <utility>
@@ -48,5 +49,13 @@ std::string outcome(const Report& report);
 
 /// What tells two jobs apart; empty if nothing does.
 std::string job_difference(const Job& x, const Job& y);
+
+/// Appends the items that `all` lacks.
+template <class T>
+void add_new(std::vector<T>& all, const std::vector<T>& more) {
+  for (const T& item : more) {
+    if (std::ranges::find(all, item) == all.end()) all.push_back(item);
+  }
+}
 
 }  // namespace ptxact::properties

@@ -17,6 +17,13 @@ std::vector<Form> replayed_forms(const VerifyOptions& options) {
     if (section.operands.size() == 0 || std::ranges::count(selected, section.form.index, &Form::index) == 0) continue;
     forms.emplace(section.form.id(), section.form);
   }
+  for (const std::string& pattern : options.patterns) {
+    const auto is_replayed = [&](const Form& form) {
+      return std::ranges::any_of(forms, [&](const auto& entry) { return entry.second.index == form.index; });
+    };
+    if (std::ranges::none_of(select_subjects({&pattern, 1}, options.chip).forms, is_replayed))
+      throw InputError("the file to replay has no rows of " + pattern);
+  }
   if (forms.empty()) throw InputError("the file to replay has no rows of the selected forms");
   std::vector<Form> ordered;
   ordered.reserve(forms.size());

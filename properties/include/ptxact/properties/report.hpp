@@ -92,6 +92,11 @@ struct Machine {
   std::string gpu;
   std::string driver;
   std::string toolkit;
+  /// These tell the card from others of its model. Each is empty where it is not known.
+  std::string host;
+  std::string uuid;
+  std::string serial;
+  std::string pci_address;
 
   friend bool operator==(const Machine&, const Machine&) = default;
 };

@@ -36,6 +36,8 @@ struct RunOptions {
   std::function<void()> on_start = [] {};
   /// Hears what the user should know now, and not only from the report.
   std::function<void(const std::string&)> on_note = [](const std::string&) {};
+  /// The journal's results may be those of another host, or of another card of the same model.
+  bool resumes_anywhere = false;
 };
 
 /// Calls `body(i)` for each `i` below `count`, on the threads of the run that it is part of.

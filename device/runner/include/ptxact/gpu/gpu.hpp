@@ -52,6 +52,10 @@ struct GpuInfo {
   bool ptx_is_forced = false;
   /// The newest version of PTX that the driver compiles, such as 88 for 8.8.
   int isa = 88;
+  /// What tells the card from others of its model, as nvidia-smi prints it. Many cards have no serial number.
+  std::string uuid;
+  std::string serial;
+  std::string pci_address;
 
   /// What generated PTX is written for, and so what decides how forms run: the card's own target, unless
   /// `CUDA_FORCE_PTX_JIT=1` asks to run the program's oldest.
