@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <new>
@@ -18,22 +20,17 @@ std::optional<Dim3> to_dim3(const std::optional<Extent>& extent) {
   return extent ? std::optional(Dim3{(*extent)[0], (*extent)[1], (*extent)[2]}) : std::nullopt;
 }
 
-Kernel describe(const Image& image, Definition& definition, Chip chip) {
-  constexpr std::size_t most_parameter_bytes = 32764;
-  const Function& function = *definition.function;
+/// Fills in all but the name, which other threads may be reading.
+void describe(Kernel& kernel, const Image& image, Chip chip) {
+  const Function& function = *image.kernel().function;
   const LaunchBounds& bounds = function.bounds;
-  Kernel kernel{.name = function.name,
-                .parameters = lay_out_parameters(function),
-                .static_shared_bytes = lay_out_shared(image.reached_from(definition), chip).static_bytes,
-                .required_block = to_dim3(bounds.required_threads),
-                .required_cluster = to_dim3(bounds.required_cluster),
-                .max_registers = bounds.max_registers};
+  kernel.parameters = lay_out_parameters(function, chip);
+  kernel.static_shared_bytes = lay_out_shared(image.reached, chip).static_bytes;
+  kernel.required_block = to_dim3(bounds.required_threads);
+  kernel.required_cluster = to_dim3(bounds.required_cluster);
+  kernel.max_registers = bounds.max_registers;
   if (!kernel.parameters.empty())
     kernel.parameter_bytes = kernel.parameters.back().offset + kernel.parameters.back().size;
-  if (kernel.parameter_bytes > most_parameter_bytes) {
-    throw ParseError(function.position, fmt::format("kernel {} has {} bytes of parameters, and the limit is {}",
-                                                    kernel.name, kernel.parameter_bytes, most_parameter_bytes));
-  }
   for (const Variable& variable : function.variables) {
     if (variable.space == StateSpace::local)
       kernel.local_bytes = round_up(kernel.local_bytes, variable.alignment) + variable.size;
@@ -42,21 +39,45 @@ Kernel describe(const Image& image, Definition& definition, Chip chip) {
     if (bound)
       kernel.max_threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(kernel.max_threads, bound->count()));
   }
-  return kernel;
 }
 
 }  // namespace
 
-/// Kernels are rewritten and lowered when they are first launched, so loading costs little more than parsing.
+/// A kernel is parsed when it is first found, and rewritten and lowered when it is first launched.
 struct Program::State {
-  State(Memory& device_memory, std::span<const std::string_view> texts, LoadOptions load_options)
-      : memory(device_memory), options(std::move(load_options)), image(memory, texts, options.chip) {
-    kernels.reserve(image.kernels.size());
-    for (Definition* definition : image.kernels) {
-      const Kernel& kernel = kernels.emplace_back(describe(image, *definition, options.chip));
-      kernel_named.emplace(kernel.name, &kernel);
+  State(Memory& device_memory, std::vector<std::string> texts, LoadOptions load_options)
+      : memory(device_memory),
+        options(std::move(load_options)),
+        library(memory, std::move(texts), options.chip),
+        kernels(library.kernels.size()),
+        is_described(kernels.size()),
+        images(kernels.size()) {
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      kernels[i].name = library.kernels[i].name;
+      kernel_named.emplace(kernels[i].name, i);
     }
-    for (const DeviceVariable& variable : image.variables) variable_named.emplace(variable.name, &variable);
+    for (const DeviceVariable& variable : library.variables) variable_named.emplace(variable.name, &variable);
+  }
+
+  /// Under the mutex.
+  Image& image_of(std::size_t index) {
+    try {
+      if (!images[index]) images[index] = std::make_unique<Image>(library, library.kernels[index]);
+      return *images[index];
+    } catch (const ParseError& error) {
+      throw Fault(FaultKind::not_emulated, fmt::format("its PTX is malformed at {}", error.what()));
+    }
+  }
+
+  const Kernel& described(std::size_t index) {
+    if (is_described[index]) return kernels[index];
+    const std::scoped_lock lock(mutex);
+    try {
+      if (!is_described[index]) describe(kernels[index], image_of(index), options.chip);
+    } catch (const Fault&) {  // NOLINT(bugprone-empty-catch): a launch meets it again, and refuses the kernel.
+    }
+    is_described[index] = true;
+    return kernels[index];
   }
 
   const KernelCode& code_of(const Kernel& kernel, Lowering lowering) {
@@ -66,11 +87,10 @@ struct Program::State {
     const auto listed = std::ranges::find(kernels, &kernel, [](const Kernel& candidate) { return &candidate; });
     if (listed == kernels.end())
       throw Fault(FaultKind::invalid_launch, fmt::format("{} is not a kernel of this program", kernel.name));
-    Definition& definition = *image.kernels[listed - kernels.begin()];
-    for (Definition* reached : image.reached_from(definition)) rewrite_once(*reached);
     try {
-      return lowered.emplace(std::pair(&kernel, lowering), lower_kernel(image, definition, options.chip, lowering))
-          .first->second;
+      Image& image = image_of(listed - kernels.begin());
+      for (Definition* reached : image.reached) rewrite_once(*reached);
+      return lowered.emplace(std::pair(&kernel, lowering), lower_kernel(image, options.chip, lowering)).first->second;
     } catch (const Fault& fault) {
       throw Fault(fault.kind(), fmt::format("kernel {} is refused: {}", kernel.name, fault.what()));
     }
@@ -86,12 +106,14 @@ struct Program::State {
 
   Memory& memory;
   LoadOptions options;
-  Image image;
+  Library library;
   std::vector<Kernel> kernels;
-  std::unordered_map<std::string_view, const Kernel*> kernel_named;
+  std::vector<std::atomic<bool>> is_described;
+  std::unordered_map<std::string_view, std::size_t> kernel_named;
   std::unordered_map<std::string_view, const DeviceVariable*> variable_named;
 
   std::mutex mutex;
+  std::vector<std::unique_ptr<Image>> images;
   std::map<std::pair<const Kernel*, Lowering>, KernelCode> lowered;
 };
 
@@ -99,18 +121,33 @@ Program::Program(Memory& memory, std::string_view ptx, const LoadOptions& option
     : Program(memory, std::span(&ptx, 1), options) {}
 
 Program::Program(Memory& memory, std::span<const std::string_view> modules, const LoadOptions& options)
-    : state_(std::make_unique<State>(memory, modules, options)) {}
+    : state_(std::make_unique<State>(memory, std::vector<std::string>(modules.begin(), modules.end()), options)) {}
 
-Program::~Program() = default;
+Program::~Program() {
+  const auto is_large = [](const Outline& outline) { return outline.text_bytes() > limits::checked_at_load_bytes; };
+  const bool was_large = std::ranges::any_of(state_->library.outlines, is_large);
+  state_.reset();
+  // The C library would keep the pages.
+  if (was_large) malloc_trim(0);
+}
 
-std::span<const Kernel> Program::kernels() const { return state_->kernels; }
+std::vector<std::string_view> Program::kernel_names() const {
+  std::vector<std::string_view> names;
+  std::ranges::transform(state_->library.kernels, std::back_inserter(names), &ModuleName::name);
+  return names;
+}
+
+std::span<const Kernel> Program::kernels() const {
+  for (std::size_t i = 0; i < state_->kernels.size(); ++i) state_->described(i);
+  return state_->kernels;
+}
 
 const Kernel* Program::find_kernel(std::string_view name) const {
   const auto found = state_->kernel_named.find(name);
-  return found == state_->kernel_named.end() ? nullptr : found->second;
+  return found == state_->kernel_named.end() ? nullptr : &state_->described(found->second);
 }
 
-std::span<const DeviceVariable> Program::variables() const { return state_->image.variables; }
+std::span<const DeviceVariable> Program::variables() const { return state_->library.variables; }
 
 const DeviceVariable* Program::find_variable(std::string_view name) const {
   const auto found = state_->variable_named.find(name);
@@ -119,7 +156,7 @@ const DeviceVariable* Program::find_variable(std::string_view name) const {
 
 int Program::target_sm() const {
   int target = 0;
-  for (const Module& module : state_->image.modules) target = std::max(target, module.target);
+  for (const Outline& outline : state_->library.outlines) target = std::max(target, outline.module.target);
   return target;
 }
 

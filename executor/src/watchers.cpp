@@ -23,7 +23,7 @@ std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
   if (launch.traced_thread && launch.trace) watchers.push_back(trace_thread(cluster.grid));
   if (launch.stop_at_nan) watchers.push_back(watch_for_nan());
   if (launch.findings) {
-    if (cluster.grid.shared_end != cluster.grid.code.shared_start) watchers.push_back(watch_shared_memory(cluster));
+    if (cluster.grid.shared_end != cluster.grid.code.lowest_shared) watchers.push_back(watch_shared_memory(cluster));
     watchers.push_back(watch_undefined_values(cluster));
     watchers.push_back(watch_convergence(cluster));
     if (has_products(cluster.grid.code)) watchers.push_back(watch_accumulators());

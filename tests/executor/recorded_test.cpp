@@ -18,12 +18,6 @@ namespace {
 
 using namespace executor;
 
-struct Parameters {
-  std::uint64_t input;
-  std::uint64_t output;
-  alignas(TensorMap::alignment) TensorMap map;
-};
-
 TensorMap encode(const MapArguments& map, std::uint64_t address) {
   const TensorLayout layout{.data_type = map.data_type,
                             .rank = static_cast<std::uint32_t>(map.dimensions.size()),
@@ -50,17 +44,20 @@ std::pair<std::string, std::string> run(const Case& kernel, const LoadOptions& o
   ptx.replace(ptx.find("sm_90"), 5, name_of(options.chip));
   if (options.chip.sm >= 100) ptx.replace(ptx.find("8.5"), 3, "8.8");
   const Program program(memory, ptx, options);
-  Parameters parameters{upload(memory, kernel.initial_input()), upload(memory, kernel.initial_output()), {}};
-  if (kernel.map) parameters.map = encode(*kernel.map, parameters.output);
+  const std::array buffers{upload(memory, kernel.initial_input()), upload(memory, kernel.initial_output())};
+  const TensorMap map = kernel.map ? encode(*kernel.map, buffers[1]) : TensorMap{};
+  std::vector<std::byte> parameters(program.kernels()[0].parameter_bytes);
+  std::memcpy(parameters.data(), &buffers, sizeof buffers);
+  std::memcpy(&parameters[program.kernels()[0].parameters[2].offset], &map, sizeof map);
   launch.grid = {kernel.blocks};
   launch.block = {kernel.threads};
-  launch.parameters = std::as_bytes(std::span(&parameters, 1));
+  launch.parameters = std::span<const std::byte>(parameters);
   try {
     program.launch(program.kernels()[0], launch);
   } catch (const Fault& fault) {
     return {fmt::format("fault{}", static_cast<int>(fault.kind())), fault.what()};
   }
-  return {digest_of({reinterpret_cast<const std::uint64_t*>(host_pointer(parameters.output)), buffer_bytes / 8}), ""};
+  return {digest_of({reinterpret_cast<const std::uint64_t*>(host_pointer(buffers[1])), buffer_bytes / 8}), ""};
 }
 
 const std::map<std::string, std::string>& recordings() {

@@ -56,11 +56,14 @@ void lower_body(const KernelContext& context, Routine& routine) {
 
 }  // namespace
 
-KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering) {
-  const std::vector<Definition*> reached = image.reached_from(kernel);
+KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering) {
+  const std::vector<Definition*>& reached = image.reached;
   const SharedLayout shared = lay_out_shared(reached, chip);
-  KernelCode code{
-      .shared_start = shared.start, .dynamic_shared_start = shared.dynamic_start, .constants = image.constants};
+  KernelCode code{.lowest_shared = shared.lowest,
+                  .shared_start = shared.start,
+                  .dynamic_shared_start = shared.dynamic_start,
+                  .parameter_start = parameter_start_on(chip),
+                  .constants = image.constants};
   for (const Definition* definition : reached) {
     const std::size_t index = code.routines.size();
     if (index != 0) code.routine_at[definition->address] = index;

@@ -17,6 +17,6 @@ struct Lowering {
 };
 
 /// Lowers the kernel and all that it reaches, once they are rewritten. Throws a `Fault` for what is not emulated.
-KernelCode lower_kernel(const Image& image, Definition& kernel, Chip chip, Lowering lowering);
+KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering);
 
 }  // namespace ptxact::executor

@@ -52,6 +52,14 @@ void pass_values(Block& block, const ThreadSet& threads, const Frame& from, std:
   }
 }
 
+/// The driver makes room for calls that do not recurse. A GPU's frames also hold registers, which PTX does not show.
+std::size_t bytes_of_recursion(const Frame& caller, const Routine& callee) {
+  for (const Frame* frame = &caller; frame != nullptr && callee.declared_bytes != 0; frame = frame->caller) {
+    if (frame->routine == &callee) return callee.declared_bytes;
+  }
+  return 0;
+}
+
 void call(Block& block, const ThreadSet& threads, const Routine& callee, const Signature& site) {
   const Frame& caller = block.scheduler.frame();
   const int first = threads.lowest();
@@ -68,7 +76,14 @@ void call(Block& block, const ThreadSet& threads, const Routine& callee, const S
   if (!caller.stack_ends.empty()) threads.for_each([&](int thread) { end = std::max(end, caller.stack_end(thread)); });
   const std::uint64_t base = round_up(end, callee.local_alignment);
   grow_stack(block, first, base + callee.local_bytes);
-  const Frame& frame = block.scheduler.call(threads, callee, site, static_cast<std::uint32_t>(base));
+  const std::size_t recursive_bytes = caller.recursive_bytes + bytes_of_recursion(caller, callee);
+  if (recursive_bytes > block.grid.launch.stack_bytes) {
+    block.fault(first, FaultKind::illegal_address,
+                fmt::format("recursion takes more than a thread's stack of {} bytes: raise cudaLimitStackSize",
+                            block.grid.launch.stack_bytes));
+  }
+  Frame& frame = block.scheduler.call(threads, callee, site, static_cast<std::uint32_t>(base));
+  frame.recursive_bytes = recursive_bytes;
   pass_values(block, threads, caller, site.parameters, frame, callee.signature.parameters);
 }
 

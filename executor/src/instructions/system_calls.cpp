@@ -75,7 +75,7 @@ class Printer {
     if (type == '%') return "%";
     if (type == 's')
       return formatted("s", read_string(block_, thread_, take(8), static_cast<std::size_t>(precision)).c_str());
-    if (type == 'p') return formatted("p", static_cast<void*>(host_pointer(take(8))));
+    if (type == 'p') return formatted("p", std::bit_cast<void*>(take(8)));
     if (type == 'c') return formatted("c", static_cast<int>(take(4)));
     if (is_among("aAeEfFgG")) return formatted({type}, std::bit_cast<double>(take(8)));
     if (!is_among("diouxX")) return format_.substr(start, at_ - start);
@@ -114,6 +114,15 @@ std::uint64_t allocate(Block& block, int /*thread*/, Arguments arguments, std::s
   return arguments[0] > free ? 0 : grid.memory.allocate(arguments[0], Origin::heap);
 }
 
+/// What `new` calls for an over-aligned type.
+std::uint64_t allocate_aligned(Block& block, int thread, Arguments arguments, std::string& failures) {
+  const std::uint64_t size = arguments[0];
+  const std::uint64_t unit = arguments[1];
+  if (!std::has_single_bit(unit) || size + unit < size) return 0;
+  const std::uint64_t address = allocate(block, thread, std::array{size + unit - 1}, failures);
+  return address == 0 ? 0 : block.grid.memory.align(address, size, unit);
+}
+
 std::uint64_t release(Block& block, int thread, Arguments arguments, std::string& /*failures*/) {
   if (arguments[0] != 0 && !block.grid.memory.release(arguments[0], Origin::heap)) {
     block.fault(thread, FaultKind::illegal_address,
@@ -129,6 +138,7 @@ SystemCall system_call_named(const Builder& builder, const std::string& name, st
       {"vprintf", {print, 2}},
       {"__assertfail", {fail_assertion, 5}},
       {"malloc", {allocate, 1}},
+      {"__cuda_syscall_aligned_malloc", {allocate_aligned, 2}},
       {"free", {release, 1}}};
   const auto found = calls.find(name);
   if (found != calls.end() && found->second.second == arguments) return found->second.first;

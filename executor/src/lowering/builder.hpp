@@ -45,8 +45,10 @@ constexpr DataType bits_type(int bits) {
   return bits == 1 ? predicate_type : DataType{DataType::Kind::bits, static_cast<std::uint16_t>(bits)};
 }
 
+/// The address of a kernel's first parameter. The others are aligned as addresses, and not as offsets from it.
+std::uint32_t parameter_start_on(Chip chip);
 /// Where each of a kernel's parameters lies in the launch's bytes.
-std::vector<KernelParameter> lay_out_parameters(const Function& kernel);
+std::vector<KernelParameter> lay_out_parameters(const Function& kernel, Chip chip);
 
 /// Turns one function's instructions into steps, and takes care of their guards. A member that is given an operand of
 /// the wrong kind refuses.
@@ -153,6 +155,7 @@ class Builder {
 
  private:
   const Form& emulated(const Form& form) const;
+  std::uint64_t largest_argument() const;
   void begin(const Instruction& instruction);
   void end();
   Slot new_slot(SlotInfo::Kind kind, int bits, std::uint64_t value = 0);

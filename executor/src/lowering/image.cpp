@@ -1,184 +1,101 @@
 #include "image.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstring>
 #include <unordered_set>
 
 #include "machine/code.hpp"
-#include "parser/legality.hpp"
 
 namespace ptxact::executor {
-namespace {
 
-void check_target(const Module& module, Chip chip) {
-  const bool runs = module.target_suffix == 'a'   ? chip.sm == module.target
-                    : module.target_suffix == 'f' ? chip.sm >= module.target && chip.sm / 10 == module.target / 10
-                                                  : chip.sm >= module.target;
-  if (!runs) {
-    throw InputError(fmt::format("the PTX is for sm_{}{}, which {} cannot run: choose another chip", module.target,
-                                 module.target_suffix != 0 ? std::string(1, module.target_suffix) : "", name_of(chip)));
+Image::Image(Library& library, ModuleName kernel) : constants(library.constants) {
+  for (Excerpt& excerpt : library.excerpts_for(kernel)) {
+    modules.push_back(std::move(excerpt.module));
+    excerpts.push_back(std::move(excerpt.text));
+  }
+  link_functions(library);
+  link_variables(library);
+  reach_from(*definition_named_[kernel.module].at(kernel.name), library);
+}
+
+void Image::link_functions(const Library& library) {
+  definition_named_.resize(modules.size());
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    for (Function& function : modules[i].functions) {
+      definitions_.push_back({&modules[i], &function, library.address_of({i, function.name}).value_or(0)});
+      Definition*& named = definition_named_[i][function.name];
+      if (named == nullptr || function.is_defined) named = &definitions_.back();
+    }
+  }
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    for (const Function& function : modules[i].functions) {
+      const ModuleName meant =
+          library.resolve(i, function.alias_of ? modules[i].functions[*function.alias_of] : function);
+      const auto found = definition_named_[meant.module].find(meant.name);
+      const bool is_there = found != definition_named_[meant.module].end();
+      definition_of_[&function] = is_there ? found->second : definition_named_[i].at(function.name);
+    }
   }
 }
 
-bool is_stored(const Variable& variable) {
-  return variable.space == StateSpace::global || variable.space == StateSpace::constant;
-}
-
-/// Keeps the definition that a linker would: the visible one, or else the first weak one.
-template <class T>
-void offer(std::unordered_map<std::string_view, T*>& exported, T& candidate) {
-  if (candidate.linkage == Linkage::internal) return;
-  T*& chosen = exported.try_emplace(candidate.name, &candidate).first->second;
-  if (chosen == &candidate || candidate.linkage != Linkage::visible) return;
-  if (chosen->linkage == Linkage::visible)
-    throw InputError(fmt::format("{} is defined in two modules", candidate.name));
-  chosen = &candidate;
-}
-
-}  // namespace
-
-Image::Allocations::~Allocations() {
-  for (const std::uint64_t address : addresses) memory.release(address, Origin::variable);
-}
-
-std::uint64_t Image::Allocations::add(std::size_t size, std::size_t alignment) {
-  addresses.push_back(memory.allocate(alignment > Memory::alignment ? size + alignment : size, Origin::variable));
-  return round_up(addresses.back(), alignment);
-}
-
-template <class Visit>
-void Image::for_each_stored_variable(const Visit& visit) {
-  for (const Module& module : modules) {
-    for (const Variable& variable : module.variables) {
-      const bool is_definition = variable.linkage != Linkage::external && &resolve(variable) == &variable;
-      if (is_stored(variable) && is_definition) visit(variable, module, nullptr);
+void Image::link_variables(const Library& library) {
+  std::vector<std::unordered_map<std::string_view, const Variable*>> named(modules.size());
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    for (const Variable& variable : modules[i].variables) {
+      named[i][variable.name] = &variable;
+      if (const auto address = library.address_of({i, variable.name})) addresses_[&variable] = *address;
     }
-    for (const Function& function : module.functions) {
+    for (const Function& function : modules[i].functions) {
       for (const Variable& variable : function.variables) {
-        if (is_stored(variable)) visit(variable, module, &function);
+        if (const auto address = library.address_of_inner(i, variable)) addresses_[&variable] = *address;
       }
     }
   }
-}
-
-Image::Image(Memory& memory, std::span<const std::string_view> texts, Chip chip) : allocations_{memory} {
-  modules.reserve(texts.size());
-  for (const std::string_view text : texts) check_target(modules.emplace_back(parse(text)), chip);
-  for (const Module& module : modules) {
-    check_header(module);
-    for (const Function& function : module.functions) check_instructions(function, module);
-  }
-  link_functions();
-  link_variables();
-  for (const auto& definition : definitions_) {
-    for (const Instruction& instruction : definition->function->body) {
-      const bool is_call = instruction.decoded->mnemonic == Mnemonic::call;
-      for (const Operand& operand : instruction.operands) survey(*definition, operand, is_call);
-    }
-    const auto drop_repeats = [](auto& list) {
-      std::unordered_set<const void*> seen;
-      std::erase_if(list, [&](const void* item) { return !seen.insert(item).second; });
-    };
-    drop_repeats(definition->callees);
-    drop_repeats(definition->shared_variables);
-  }
-}
-
-void Image::link_functions() {
-  std::unordered_map<std::string_view, Function*> exported;
-  for (Module& module : modules) {
-    for (Function& function : module.functions) {
-      const std::uint64_t address = window::functions + 16 * (definitions_.size() + 1);
-      definition_of_[&function] =
-          definitions_.emplace_back(std::make_unique<Definition>(Definition{&module, &function, address})).get();
-      if (function.is_defined) offer(exported, function);
-    }
-  }
-  for (const auto& definition : definitions_) {
-    const Function& function = *definition->function;
-    const auto found = exported.find(function.name);
-    const bool is_elsewhere = found != exported.end() && found->second != &function &&
-                              (function.linkage != Linkage::internal || !function.is_defined);
-    if (is_elsewhere) {
-      definition_of_[&function] = definition_of_[found->second];
-    } else if (function.is_kernel && function.is_defined) {
-      kernels.push_back(definition.get());
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    for (const Variable& variable : modules[i].variables) {
+      const auto& home = named[library.resolve(i, variable).module];
+      const auto found = home.find(variable.name);
+      variable_of_[&variable] = found == home.end() ? &variable : found->second;
     }
   }
 }
 
-void Image::link_variables() {
-  for (const Module& module : modules) {
-    for (const Variable& variable : module.variables) {
-      if (variable.linkage != Linkage::external) offer(exported_variables_, variable);
-    }
-  }
-  std::size_t constant_alignment = 1;
-  for_each_stored_variable([&](const Variable& variable, const Module&, const Function*) {
-    if (variable.space != StateSpace::constant) return;
-    constants.size = (addresses_[&variable] = round_up(constants.size, variable.alignment)) + variable.size;
-    constant_alignment = std::max<std::size_t>(constant_alignment, variable.alignment);
-  });
-  if (constants.size != 0) constants.address = allocations_.add(constants.size, constant_alignment);
-  for_each_stored_variable([&](const Variable& variable, const Module&, const Function* function) {
-    allocate(variable, function == nullptr);
-  });
-  for_each_stored_variable([&](const Variable& variable, const Module& module, const Function* function) {
-    initialise(variable, module, function);
-  });
-}
-
-void Image::allocate(const Variable& variable, bool is_listed) {
-  const bool is_constant = variable.space == StateSpace::constant;
-  if (!is_constant) addresses_[&variable] = allocations_.add(variable.size, variable.alignment);
-  const std::uint64_t address = addresses_[&variable] + (is_constant ? constants.address : 0);
-  if (is_listed) variables.push_back({variable.name, address, variable.size, is_constant, variable.managed});
-}
-
-void Image::initialise(const Variable& variable, const Module& module, const Function* function) {
-  std::byte* const bytes =
-      host_pointer(addresses_[&variable] + (variable.space == StateSpace::constant ? constants.address : 0));
-  std::ranges::copy(std::as_bytes(std::span(variable.initial)), bytes);
-  for (const Relocation& relocation : variable.relocations) {
-    const std::uint64_t value = value_of(relocation, module, function) >> relocation.shift;
-    std::memcpy(bytes + relocation.offset, &value, relocation.size);
-  }
-}
-
-std::uint64_t Image::value_of(const Relocation& relocation, const Module& module, const Function* function) {
-  const Operand& symbol = relocation.symbol;
-  if (symbol.is(Operand::Kind::function))
-    return address_taken_.emplace_back(&resolve(module.functions[symbol.index]))->address;
-  const bool is_own = function != nullptr && symbol.is(Operand::Kind::function_variable);
-  const Variable& target = is_own ? function->variables[symbol.index] : resolve(module.variables[symbol.index]);
-  const std::optional<std::uint64_t> address = address_of(target);
-  if (!address) {
-    throw InputError(fmt::format(
-        "an initialiser holds the address of {} (line {}), which is not a defined .global or .const variable",
-        target.name, target.position.line));
-  }
-  return *address + symbol.value + (relocation.generic && target.space == StateSpace::constant ? constants.address : 0);
-}
-
-void Image::survey(Definition& definition, const Operand& operand, bool is_callee) {
+void Image::survey(Definition& definition, const Operand& operand, bool is_callee) const {
   using enum Operand::Kind;
   if (operand.is(module_variable) || operand.is(function_variable)) {
     const Variable& variable = operand.is(module_variable) ? resolve(definition.module->variables[operand.index])
                                                            : definition.function->variables[operand.index];
     if (variable.space == StateSpace::shared) definition.shared_variables.push_back(&variable);
-  } else if (operand.is(function)) {
-    (is_callee ? definition.callees : address_taken_).push_back(&resolve(definition.module->functions[operand.index]));
+  } else if (operand.is(function) && is_callee) {
+    definition.callees.push_back(&resolve(definition.module->functions[operand.index]));
   } else if (operand.is(reg) && is_callee) {
     definition.calls_through_pointers = true;
+  } else if (operand.is(special) && operand.text.starts_with("%reserved_smem_offset_")) {
+    definition.uses_reserved_shared = true;
   }
   for (const Operand& element : operand.elements) survey(definition, element, false);
 }
 
-const Variable& Image::resolve(const Variable& variable) const {
-  const auto found = exported_variables_.find(variable.name);
-  return *(variable.linkage == Linkage::internal || found == exported_variables_.end() ? &variable : found->second);
+void Image::reach_from(Definition& kernel, Library& library) {
+  reached = {&kernel};
+  std::unordered_set<const Definition*> seen{&kernel};
+  const auto add = [&](Definition* callee) {
+    if (callee->function->is_defined && !callee->function->is_kernel && seen.insert(callee).second)
+      reached.push_back(callee);
+  };
+  bool has_pointers = false;
+  for (std::size_t i = 0; i < reached.size(); ++i) {  // NOLINT(modernize-loop-convert): the list grows.
+    Definition& caller = *reached[i];
+    for (const Instruction& instruction : caller.function->body) {
+      for (const Operand& operand : instruction.operands)
+        survey(caller, operand, instruction.decoded->mnemonic == Mnemonic::call);
+    }
+    std::ranges::for_each(caller.callees, add);
+    if (!caller.calls_through_pointers || std::exchange(has_pointers, true)) continue;
+    for (const auto& [module, name] : library.addresses_taken()) {
+      const auto found = definition_named_[module].find(name);
+      if (found != definition_named_[module].end()) add(&resolve(*found->second->function));
+    }
+  }
 }
 
 std::optional<std::uint64_t> Image::address_of(const Variable& variable) const {
@@ -186,27 +103,12 @@ std::optional<std::uint64_t> Image::address_of(const Variable& variable) const {
   return found == addresses_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::vector<Definition*> Image::reached_from(Definition& kernel) const {
-  std::vector<Definition*> reached{&kernel};
-  std::unordered_set<const Definition*> seen{&kernel};
-  const auto add = [&](const std::vector<Definition*>& functions) {
-    for (Definition* callee : functions) {
-      if (callee->function->is_defined && !callee->function->is_kernel && seen.insert(callee).second)
-        reached.push_back(callee);
-    }
-  };
-  bool has_pointers = false;
-  for (std::size_t i = 0; i < reached.size(); ++i) {  // NOLINT(modernize-loop-convert): the list grows.
-    add(reached[i]->callees);
-    if (reached[i]->calls_through_pointers && !std::exchange(has_pointers, true)) add(address_taken_);
-  }
-  return reached;
-}
-
 SharedLayout lay_out_shared(std::span<Definition* const> reached, Chip chip) {
   SharedLayout layout;
-  // From sm_90 on, the bytes that the system keeps come first.
-  layout.start = chip.sm >= 90 ? static_cast<std::uint32_t>(limits_of(chip).reserved_shared) : 0;
+  // From sm_90 on, the bytes that the system keeps come first. Before that, we put them there if they are used.
+  const bool uses_reserved = std::ranges::any_of(reached, &Definition::uses_reserved_shared);
+  layout.start = chip.sm >= 90 || uses_reserved ? static_cast<std::uint32_t>(limits_of(chip).reserved_shared) : 0;
+  layout.lowest = uses_reserved ? 0 : layout.start;
   std::uint64_t end = layout.start;
   std::vector<const Variable*> dynamic;
   std::vector<const Variable*> used;

@@ -11,32 +11,51 @@ namespace ptxact::executor {
 
 using Kind = Operand::Kind;
 
-std::vector<KernelParameter> lay_out_parameters(const Function& kernel) {
+/// For the other chips, ptxas aligns the offsets.
+std::uint32_t parameter_start_on(Chip chip) {
+  return chip.sm == 90 ? 0x210 : chip.sm >= 70 && chip.sm < 90 ? 0x160 : 0;
+}
+
+std::vector<KernelParameter> lay_out_parameters(const Function& kernel, Chip chip) {
+  const std::size_t start = parameter_start_on(chip);
   std::vector<KernelParameter> parameters;
   std::size_t end = 0;
   for (const Variable& variable : std::span(kernel.variables).subspan(kernel.result_count, kernel.parameter_count)) {
-    parameters.push_back({round_up(end, variable.alignment), variable.size});
+    parameters.push_back({round_up(start + end, variable.alignment) - start, variable.size});
     end = parameters.back().offset + variable.size;
   }
   return parameters;
 }
 
+/// A parameter that is declared as `name[]` must hold any.
+std::uint64_t Builder::largest_argument() const {
+  std::uint64_t size = 0;
+  for (const Routine& caller : context_.code.routines) {
+    for (const Variable& variable : caller.function->variables) {
+      if (variable.space == StateSpace::param) size = std::max(size, variable.size);
+    }
+  }
+  return size;
+}
+
 void Builder::lay_out_variables() {
   const Function& self = function();
   const std::size_t passed = self.result_count + self.parameter_count;
-  const std::vector<KernelParameter> parameters = lay_out_parameters(self);
+  const std::vector<KernelParameter> parameters = lay_out_parameters(self, chip());
   variable_bytes_.resize(self.variables.size());
   for (std::size_t i = 0; i < self.variables.size(); ++i) {
     const Variable& variable = self.variables[i];
     const bool is_result = i < self.result_count;
     if (i < passed && !is_result && self.is_kernel) {
-      variable_bytes_[i].offset = static_cast<std::uint32_t>(parameters[i - self.result_count].offset);
+      variable_bytes_[i].offset =
+          static_cast<std::uint32_t>(context_.code.parameter_start + parameters[i - self.result_count].offset);
     } else if (i < passed) {
-      const std::uint64_t size = std::max<std::uint64_t>(variable.size, variable.registers.size());
+      const std::uint64_t size = variable.size != 0 ? variable.size : largest_argument();
       variable_bytes_[i] = reserve_local(size, std::max(variable.alignment, 8U));
       (is_result ? routine_.signature.results : routine_.signature.parameters).push_back(variable_bytes_[i]);
     } else if (variable.space == StateSpace::local) {
       variable_bytes_[i] = reserve_local(variable.size, variable.alignment);
+      routine_.declared_bytes += variable_bytes_[i].size;
     }
   }
   // The arguments of calls come last, because local memory is cleared only as far as it is used.
@@ -231,6 +250,8 @@ Pointer Builder::pointer(const Operand& address, Space space) {
   // The address of a device function's parameter is a local one.
   if (space == Space::parameter && !function().is_kernel && !opcode().is_of_entry) space = Space::local;
   const bool is_narrow = base.is(Kind::reg) && function().registers[base.index].type.bits <= 32;
+  // CUDA's own header gives this instruction a shared address and no space.
+  if (is_narrow && is(Mnemonic::cp_arrive)) space = Space::shared;
   if (is_narrow && (space == Space::generic || space == Space::global))
     refuse("32-bit global addresses are not emulated");
   return {read(base, is_narrow ? 32 : 64), address.value, space};

@@ -19,6 +19,11 @@ std::uint64_t tick(Block& block) {
   return block.clock += 1024;
 }
 
+/// Each launch starts about a minute after the last.
+std::uint64_t read_timer(Block& block) { return ((block.grid.launch.number - 1) << 36) + tick(block); }
+
+std::uint64_t first_shared_address(Block& block) { return std::uint64_t{block.rank} << rank_shift; }
+
 /// The hardware gives shared memory in these units.
 std::uint64_t total_shared(const Block& block) {
   return round_up(block.grid.shared_end - block.grid.code.shared_start, block.grid.chip.sm >= 80 ? 128 : 256);
@@ -45,7 +50,7 @@ const Table<Bits (*)(Block&)> block_values{
        return (block.cluster.index * block.grid.cluster_blocks + block.rank) %
               limits_of(block.grid.chip).multiprocessors;
      }},
-    {"%gridid", [](Block&) -> Bits { return 1; }},
+    {"%gridid", [](Block& block) -> Bits { return block.grid.launch.number; }},
     {"%current_graph_exec", [](Block&) -> Bits { return 0; }},
     {"%is_explicit_cluster", [](Block& block) -> Bits { return block.grid.explicit_cluster; }},
     {"%cluster_ctarank", [](Block& block) -> Bits { return block.rank; }},
@@ -53,12 +58,19 @@ const Table<Bits (*)(Block&)> block_values{
     {"%clock", tick},
     {"%clock64", tick},
     {"%clock_hi", [](Block& block) { return tick(block) >> 32; }},
-    {"%globaltimer", tick},
+    {"%globaltimer", read_timer},
     {"%globaltimer_lo", tick},
-    {"%globaltimer_hi", [](Block& block) { return tick(block) >> 32; }},
+    {"%globaltimer_hi", [](Block& block) { return read_timer(block) >> 32; }},
     {"%dynamic_smem_size", [](Block& block) -> Bits { return block.grid.launch.dynamic_shared_bytes; }},
     {"%total_smem_size", [](Block& block) { return total_shared(block); }},
     {"%aggr_smem_size", [](Block& block) -> Bits { return block.grid.shared_end; }},
+    // Tiles of several warps exchange values in the shared memory that the system keeps. These are an H200's figures.
+    {"%reserved_smem_offset_begin", first_shared_address},
+    {"%reserved_smem_offset_0", first_shared_address},
+    {"%reserved_smem_offset_1", first_shared_address},
+    {"%reserved_smem_offset_end", [](Block& block) { return first_shared_address(block) + 0x120; }},
+    {"%reserved_smem_offset_cap",
+     [](Block& block) { return first_shared_address(block) + block.grid.code.shared_start; }},
     // Cooperative groups find the grid's barrier through these.
     {"%envreg1", [](Block& block) { return block.grid.workspace >> 32; }},
     {"%envreg2", [](Block& block) { return block.grid.workspace; }},

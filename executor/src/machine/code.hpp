@@ -109,6 +109,8 @@ struct Routine {
   Signature signature;
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
+  /// Of those, the `.local` variables, which a GPU has on its stack too.
+  std::uint32_t declared_bytes = 0;
 
   /// For each step, a bit for each slot that a thread waiting there may still need. If empty, it may need any.
   std::vector<std::uint64_t> live;
@@ -127,9 +129,12 @@ struct KernelCode {
   std::unordered_map<std::uint64_t, std::size_t> routine_at;
   /// The forms that steps point to, by spelling.
   std::unordered_map<std::string, Form> forms;
-  /// Where shared variables start, and where dynamic shared memory does.
+  /// The lowest shared address that it may use, where shared variables start, and where dynamic shared memory does.
+  std::uint32_t lowest_shared = 0;
   std::uint32_t shared_start = 0;
   std::uint32_t dynamic_shared_start = 0;
+  /// The address of the first parameter.
+  std::uint32_t parameter_start = 0;
   /// The program's `.const` variables.
   Range constants;
   /// Whether any step polls, so that a block may wait for another.

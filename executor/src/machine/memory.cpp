@@ -56,6 +56,17 @@ bool Memory::release(std::uint64_t address, Origin origin) {
   return true;
 }
 
+std::uint64_t Memory::align(std::uint64_t address, std::size_t size, std::size_t unit) {
+  const std::unique_lock lock(mutex_);
+  auto entry = entries_.extract(address);
+  Range& range = entry.mapped().range;
+  totals_[range.origin] -= range.size - size;
+  const std::uint64_t aligned = entry.key() = range.address = (address + unit - 1) / unit * unit;
+  range.size = size;
+  entries_.insert(std::move(entry));
+  return aligned;
+}
+
 std::optional<Range> Memory::nearest(std::uint64_t address) const {
   const std::shared_lock lock(mutex_);
   const auto after = entries_.upper_bound(address);

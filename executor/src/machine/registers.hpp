@@ -90,6 +90,8 @@ struct Frame {
   int occupants = 0;
 
   std::uint32_t local_base = 0;
+  /// The variables of the calls that are recursive, from the kernel down to here.
+  std::size_t recursive_bytes = 0;
   /// Where each thread's stack ends, once any has used `alloca`.
   std::vector<std::uint32_t> stack_ends;
 

@@ -49,7 +49,7 @@ Spaces::Spaces(const Grid& grid, std::byte* cluster_shared, std::uint32_t rank)
     : grid_(grid),
       cluster_shared_(cluster_shared),
       rank_(rank),
-      own_shared_{grid.code.shared_start, grid.shared_end - grid.code.shared_start},
+      own_shared_{grid.code.lowest_shared, grid.shared_end - grid.code.lowest_shared},
       own_shared_host_(cluster_shared + rank * grid.shared_stride) {}
 
 void Spaces::start() {
@@ -65,6 +65,8 @@ MemoryPlace Spaces::resolve(Space space, std::uint64_t address) const {
             : window::holds(window::parameter, address) ? Space::parameter
                                                         : Space::global;
   }
+  // A `__grid_constant__` parameter may be read as global memory.
+  if (space == Space::global && window::holds(window::parameter, address)) space = Space::parameter;
   if (space == Space::global) return {nullptr, space, address};
   const auto offset = static_cast<std::uint32_t>(address);
   if (space != Space::shared && space != Space::cluster) return {nullptr, space, offset};
@@ -94,8 +96,9 @@ MemoryPlace Spaces::find_anywhere(Space space, std::uint64_t address, std::uint6
       }
       break;
     default:
-      if (access == Access::read && fits(place.address, size, 0, grid_.kernel.parameter_bytes)) {
-        place.host = grid_.parameters.data() + place.address;
+      const std::uint64_t offset = place.address - grid_.code.parameter_start;
+      if (access == Access::read && fits(offset, size, 0, grid_.kernel.parameter_bytes)) {
+        place.host = grid_.parameters.data() + offset;
       }
   }
   return place;
@@ -165,10 +168,11 @@ Fault Spaces::explain(const MemoryPlace& place, std::uint64_t size, Access acces
     return fault(FaultKind::invalid_address_space, "is not allowed in that space");
   }
   switch (place.space) {
-    case Space::shared: return outside("block's", grid_.code.shared_start, grid_.shared_end);
+    case Space::shared: return outside("block's", grid_.code.lowest_shared, grid_.shared_end);
     case Space::local: return outside("thread's", 0, local_size_);
     case Space::constant: return outside("module's", 0, grid_.code.constants.size);
-    case Space::parameter: return outside("kernel's", 0, grid_.kernel.parameter_bytes);
+    case Space::parameter:
+      return outside("kernel's", grid_.code.parameter_start, grid_.code.parameter_start + grid_.kernel.parameter_bytes);
     default:
       const std::optional<Range> range = grid_.memory.find(place.address);
       const bool is_inside = range && range->holds(place.address, size);

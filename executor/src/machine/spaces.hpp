@@ -40,7 +40,8 @@ class Spaces {
   MemoryPlace find(Space space, std::uint64_t address, std::uint64_t size, Access access) {
     std::byte* const own = space == Space::shared ? find_own_shared(address, size) : nullptr;
     if (own != nullptr) return {own, space, address, rank_};
-    if (space == Space::global) return {find_global(address, size, access), space, address};
+    if (space == Space::global && !window::holds(window::parameter, address))
+      return {find_global(address, size, access), space, address};
     return find_anywhere(space, address, size, access);
   }
   /// Null unless they are in the block's own shared memory, and the address has no rank.

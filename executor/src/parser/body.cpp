@@ -1,12 +1,14 @@
 #include "body.hpp"
 
 #include <array>
+#include <deque>
 #include <map>
 #include <tuple>
 #include <utility>
 
 #include "constants.hpp"
 #include "operands.hpp"
+#include "ptxact/executor/parser.hpp"
 
 namespace ptxact::executor::parser {
 namespace {
@@ -159,7 +161,19 @@ class BodyReader {
   std::vector<std::uint32_t> read_branch_targets() {
     std::vector<std::uint32_t> uses;
     do {
-      uses.push_back(operands_.use_label(lexer_.expect_name()).index);
+      const Token name = lexer_.expect_name();
+      if (lexer_.accept("<")) {
+        const std::uint32_t count = read_count(lexer_);
+        lexer_.expect(">");
+        if (count > limits::numbered_variables - numbered_labels_.size())
+          fail(name.position, "a function has too many labels written as name<count>");
+        for (std::uint32_t i = 0; i < count; ++i) {
+          const std::string& text = numbered_labels_.emplace_back(std::string(name.text) + std::to_string(i));
+          uses.push_back(operands_.use_label({name.kind, text, name.position}).index);
+        }
+      } else {
+        uses.push_back(operands_.use_label(name).index);
+      }
     } while (lexer_.accept(","));
     lexer_.expect(";");
     return uses;
@@ -233,6 +247,7 @@ class BodyReader {
   std::map<std::array<std::uint32_t, 3>, std::pair<std::uint32_t, std::uint32_t>> own_lines_;
   std::uint32_t register_declarations_ = 0;
   std::vector<std::uint32_t> outer_scopes_;
+  std::deque<std::string> numbered_labels_;
   std::map<std::pair<std::uint32_t, std::string_view>, Labelled> definitions_;
 };
 

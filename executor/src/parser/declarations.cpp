@@ -83,22 +83,20 @@ class Initialiser {
  public:
   Initialiser(Context& context, Variable& variable) : context_(context), lexer_(context.lexer), variable_(variable) {}
 
-  /// Returns how many items the outermost braces held.
-  std::uint64_t read(std::span<const std::uint64_t> dimensions, std::uint64_t offset) {
+  /// Returns how many items the outermost braces held. Against the ISA, ptxas does not pad a row that is short.
+  std::uint64_t read(std::span<const std::uint64_t> dimensions) {
     if (dimensions.empty()) {
-      read_element(offset);
+      read_element(variable_.initial.size());
       return 1;
     }
     const Lexer::Nested nested(lexer_);
-    std::uint64_t stride = bytes_of(variable_.type);
-    for (const std::uint64_t inner : dimensions.subspan(1)) stride *= inner;
     lexer_.expect("{");
     std::uint64_t count = 0;
     for (; !lexer_.at("}") && (count == 0 || lexer_.accept(",")); ++count) {
       if (count == dimensions[0] && count != 0) {
         fail(lexer_.peek().position, fmt::format("{} has room for only {} here", quoted(variable_.name), count));
       }
-      read(dimensions.subspan(1), offset + count * stride);
+      read(dimensions.subspan(1));
     }
     lexer_.expect("}");
     return count;
@@ -143,7 +141,7 @@ class Initialiser {
 
   void read_element(std::uint64_t offset) {
     const std::uint32_t size = bytes_of(variable_.type);
-    context_.initialised_bytes += offset + size - variable_.initial.size();
+    context_.initialised_bytes += size;
     if (context_.initialised_bytes > limits::initialised_bytes) {
       fail(lexer_.peek().position,
            fmt::format("the module's initialisers pass the limit of {} bytes", limits::initialised_bytes));
@@ -174,7 +172,7 @@ void read_initialiser(Context& context, Declaration& declaration) {
   }
   std::vector<std::uint64_t>& dimensions = declaration.dimensions;
   if (declaration.lanes > 1) dimensions.push_back(declaration.lanes);
-  const std::uint64_t count = Initialiser(context, variable).read(dimensions, 0);
+  const std::uint64_t count = Initialiser(context, variable).read(dimensions);
   if (dimensions.empty() || dimensions[0] != 0) return;
   variable.size = count * bytes_of(variable.type);
   for (const std::uint64_t inner : std::span(dimensions).subspan(1)) {
@@ -286,7 +284,9 @@ void define_variable(Context& context, Declaration declaration, std::vector<Vari
                 .type = declaration.variable.type,
                 .lanes = declaration.lanes,
                 .count = declaration.count};
+  context.note_name(declaration.name.text);
   if (declaration.count != 0) {
+    if (global_scope) context.statements.back().is_common = true;
     context.symbols.declare(declaration.name, symbol);
     return define_numbered(context, declaration, variables);
   }

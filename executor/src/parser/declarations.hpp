@@ -10,15 +10,32 @@
 
 namespace ptxact::executor::parser {
 
+/// A directive, a function or a declaration of variables, at the top level of a module.
+struct Statement {
+  Position start;
+  std::uint32_t end = 0;
+  /// Every part of the module needs it, as it does `.target`.
+  bool is_common = false;
+};
+
 /// What all parts of the parser share.
 struct Context {
-  explicit Context(std::string_view text) : lexer(text) {}
+  explicit Context(std::string_view text, std::span<const Position> seams = {}) : lexer(text, seams) {}
+
+  /// The current statement declares it.
+  void note_name(std::string_view name) {
+    if (!symbols.in_function()) statements_naming[name].push_back(static_cast<std::uint32_t>(statements.size() - 1));
+  }
 
   Lexer lexer;
   Symbols symbols;
   Module module;
   std::uint64_t initialised_bytes = 0;
   std::uint64_t numbered_variables = 0;
+  /// Functions get no parameters and no body, unless that declares what the module must know of.
+  bool skips_bodies = false;
+  std::vector<Statement> statements;
+  std::unordered_map<std::string_view, std::vector<std::uint32_t>> statements_naming;
 };
 
 struct Declaration {

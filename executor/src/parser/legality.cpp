@@ -86,6 +86,16 @@ void check_widths(const Instruction& instruction, const Function& function) {
   }
 }
 
+void check_parameters(const Function& kernel) {
+  constexpr std::uint64_t most_bytes = 32764;
+  std::uint64_t bytes = 0;
+  for (const Variable& parameter : std::span(kernel.variables).first(kernel.parameter_count))
+    bytes = (bytes + parameter.alignment - 1) / parameter.alignment * parameter.alignment + parameter.size;
+  if (bytes <= most_bytes) return;
+  fail(kernel.position,
+       fmt::format("kernel {} has {} bytes of parameters, and the limit is {}", kernel.name, bytes, most_bytes));
+}
+
 }  // namespace
 
 void check_header(const Module& module) {
@@ -100,7 +110,8 @@ void check_header(const Module& module) {
                            version_text(version), version_text(module.version)));
 }
 
-void check_instructions(const Function& function, const Module& module) {
+void check_function(const Function& function, const Module& module) {
+  if (function.is_kernel) check_parameters(function);
   for (const Instruction& instruction : function.body) {
     check_availability(instruction, module);
     // A later version may have more instructions, and more operands for those that we know.

@@ -9,7 +9,7 @@ namespace ptxact::executor {
 void check_header(const Module& module);
 
 /// Throws a `ParseError` at the first instruction that does not exist, that the module's target or version lacks, or
-/// whose operands cannot be right.
-void check_instructions(const Function& function, const Module& module);
+/// whose operands cannot be right; and for a kernel with too many bytes of parameters.
+void check_function(const Function& function, const Module& module);
 
 }  // namespace ptxact::executor

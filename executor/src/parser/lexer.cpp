@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "ptxact/executor/parser.hpp"
 
@@ -19,6 +20,14 @@ bool is_line_marker(std::string_view rest) {
   return start != std::string_view::npos && (is_digit(rest[start]) || rest.substr(start).starts_with("line"));
 }
 
+/// Whether a statement that starts so means nothing outside its function.
+bool is_private(std::string_view statement) {
+  if (!statement.starts_with('.')) return true;
+  constexpr std::string_view directives[] = {".loc",    ".reg",    ".param",         ".pragma",
+                                             ".shared", ".branch", ".callprototype", ".calltargets"};
+  return std::ranges::any_of(directives, [&](std::string_view start) { return statement.starts_with(start); });
+}
+
 }  // namespace
 
 void fail(Position position, const std::string& message) { throw ParseError(position, message); }
@@ -32,9 +41,15 @@ std::string quoted(std::string_view text) {
   return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 
-Lexer::Lexer(std::string_view text) : text_(text) {
+Lexer::Lexer(std::string_view text, std::span<const Position> seams) : text_(text), seams_(seams) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());
+  if (text_.starts_with(byte_order_mark)) offset_ = line_start_ = byte_order_mark.size();
+  current_ = scan();
+  second_ = scan();
+}
+
+Lexer::Lexer(std::string_view text, Position start)
+    : text_(text), offset_(start.offset), line_start_(offset_ + 1 - start.column), line_(start.line) {
   current_ = scan();
   second_ = scan();
 }
@@ -48,6 +63,7 @@ Lexer::Nested::Nested(Lexer& lexer) : lexer_(lexer) {
 
 Token Lexer::take() {
   const Token taken = current_;
+  end_of_taken_ = static_cast<std::uint32_t>(taken.position.offset + taken.text.size());
   current_ = second_;
   second_ = scan();
   return taken;
@@ -89,12 +105,46 @@ std::string Lexer::expect_string() {
   return bytes;
 }
 
+bool Lexer::skip_body() {
+  static constexpr auto is_mark = [] {
+    std::array<bool, 256> marks{};
+    for (const unsigned char c : std::string_view("\n;:{}/\"#")) marks[c] = true;
+    return marks;
+  }();
+  Lexer ahead = *this;
+  ahead.offset_ = current_.position.offset;
+  ahead.line_ = current_.position.line;
+  ahead.line_start_ = ahead.offset_ + 1 - current_.position.column;
+  for (std::size_t depth = 0;;) {
+    std::size_t at = ahead.offset_;
+    while (at < text_.size() && !is_mark[static_cast<unsigned char>(text_[at])]) ++at;
+    if (at == text_.size()) return false;
+    const char c = text_[ahead.offset_ = at];
+    if (c == '{') ++depth;
+    if (c == '}' && --depth == 0) break;
+    if (c == '"') ahead.offset_ = ahead.end_of_string();
+    ahead.skip_blanks();
+    if (ahead.offset_ == at) {
+      ++ahead.offset_;
+      ahead.skip_blanks();
+    }
+    if (!is_private(text_.substr(ahead.offset_))) return false;
+  }
+  ahead.end_of_taken_ = static_cast<std::uint32_t>(++ahead.offset_);
+  ahead.current_ = ahead.scan();
+  ahead.second_ = ahead.scan();
+  *this = ahead;
+  return true;
+}
+
 void Lexer::fail_expecting(std::string_view what) const {
   fail(current_.position,
        fmt::format("expected {}, but found {}", what, at(Token::Kind::end) ? "the end" : quoted(current_.text)));
 }
 
-Position Lexer::here() const { return {line_, static_cast<std::uint32_t>(offset_ - line_start_ + 1)}; }
+Position Lexer::here() const {
+  return {line_, static_cast<std::uint32_t>(offset_ - line_start_ + 1), static_cast<std::uint32_t>(offset_)};
+}
 
 void Lexer::skip_past(std::string_view closing, std::string_view what) {
   const std::size_t end = text_.find(closing, offset_ + 2);
@@ -171,6 +221,11 @@ std::size_t Lexer::end_of_symbol() const {
 
 Token Lexer::scan() {
   skip_blanks();
+  if (!seams_.empty() && seams_.front().offset == offset_) {
+    line_ = seams_.front().line;
+    line_start_ = offset_ + 1 - seams_.front().column;
+    seams_ = seams_.subspan(1);
+  }
   Token token{Token::Kind::end, {}, here()};
   if (offset_ == text_.size()) return token;
   const char c = text_[offset_];

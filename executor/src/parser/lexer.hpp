@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,7 +32,10 @@ std::string quoted(std::string_view text);
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view text);
+  /// Each seam is a token at which lines and columns start to count anew, as it says.
+  explicit Lexer(std::string_view text, std::span<const Position> seams = {});
+  /// Begins in the middle of the text.
+  Lexer(std::string_view text, Position start);
 
   const Token& peek() const { return current_; }
   const Token& peek_second() const { return second_; }
@@ -47,6 +51,11 @@ class Lexer {
   Token expect_name();
   /// The string's bytes, with escapes undone.
   std::string expect_string();
+  /// Where the last token that was taken ends.
+  std::uint32_t end_of_taken() const { return end_of_taken_; }
+  /// At `{`: goes past its partner, far faster than by tokens. False, and no move, if the body has no end or may
+  /// declare what the rest of the module needs to know of.
+  bool skip_body();
   [[noreturn]] void fail_expecting(std::string_view what) const;
 
   /// Counts one level of nesting while it lives, so that no input can exhaust the stack.
@@ -74,6 +83,8 @@ class Lexer {
   std::size_t end_of_symbol() const;
 
   std::string_view text_;
+  std::span<const Position> seams_;
+  std::uint32_t end_of_taken_ = 0;
   std::size_t offset_ = 0;
   std::size_t line_start_ = 0;
   std::uint32_t line_ = 1;

@@ -81,6 +81,31 @@ Operand OperandReader::read_register(const Symbol& symbol, const Token& name, st
   return operand;
 }
 
+/// `array[index + 1]`. Instructions that work out its address are put before the current one.
+Operand OperandReader::read_element_by_register(Operand array, std::uint64_t element_bytes) {
+  const Position position = context_.lexer.peek().position;
+  const Lexer::Nested nested(context_.lexer);
+  Operand index = read_name();
+  context_.lexer.expect("]");
+  const int bits = index.is(Kind::reg) ? function_.registers[index.index].type.bits : 0;
+  if (bits != 32 && bits != 64) fail(position, "an index must be a constant, or a register of 32 or 64 bits");
+  const bool is_value = is_in(Mnemonic::mov) || is_in(Mnemonic::cvta);
+  if (!is_value && instruction_->decoded->space == Space::generic)
+    fail(position, "an index in a register is supported only with a state space");
+
+  Operand address = make(Kind::reg, static_cast<std::uint32_t>(function_.registers.size()));
+  function_.registers.push_back({"%element", {DataType::Kind::bits, 64}});
+  const auto add = [&](std::string_view opcode, std::vector<Operand> operands) {
+    function_.body.emplace_back(opcode, std::move(operands), std::nullopt, position, instruction_->source);
+  };
+  const std::uint64_t offset = std::exchange(index.value, 0) * element_bytes;
+  add("mov.u64", {address, std::move(array)});
+  add(bits == 64 ? "mad.lo.s64" : "mad.wide.s32",
+      {address, index, {.kind = Kind::integer, .value = element_bytes}, address});
+  address.value = offset;
+  return is_value ? address : address_of(address);
+}
+
 Operand OperandReader::read_variable(const Symbol& symbol) {
   Lexer& lexer = context_.lexer;
   Operand operand = make(symbol.kind, symbol.index + symbol.member);
@@ -88,10 +113,11 @@ Operand OperandReader::read_variable(const Symbol& symbol) {
     operand.value = read_offset(lexer);
     return operand;
   }
-  if (is_name(lexer.peek())) fail(lexer.peek().position, "an array index in a register is not supported");
-  operand.value = read_integer(lexer) * (symbol.type.bits / 8U) * symbol.lanes;
+  const std::uint64_t element_bytes = std::uint64_t{symbol.type.bits} / 8 * symbol.lanes;
+  if (is_name(lexer.peek())) return read_element_by_register(std::move(operand), element_bytes);
+  operand.value = read_integer(lexer) * element_bytes;
   lexer.expect("]");
-  if (mnemonic_ == Mnemonic::mov || mnemonic_ == Mnemonic::cvta) return operand;
+  if (is_in(Mnemonic::mov) || is_in(Mnemonic::cvta)) return operand;
   return address_of(std::move(operand));
 }
 
@@ -101,8 +127,8 @@ Operand OperandReader::read_name() {
   const std::size_t dot = token.text.find('.');
   const Token name{token.kind, token.text.substr(0, dot), token.position};
   const std::string_view suffix = dot == std::string_view::npos ? "" : token.text.substr(dot + 1);
-  const auto symbol = mnemonic_ == Mnemonic::bra ? std::nullopt : context_.symbols.find(name.text);
-  if (!symbol && (mnemonic_ == Mnemonic::bra || !token.text.starts_with('%'))) return use_label(token);
+  const auto symbol = is_in(Mnemonic::bra) ? std::nullopt : context_.symbols.find(name.text);
+  if (!symbol && (is_in(Mnemonic::bra) || !token.text.starts_with('%'))) return use_label(token);
   if (!symbol) {
     Operand special = make(Kind::special);
     special.text = token.text;
@@ -146,7 +172,7 @@ Operand OperandReader::read_operand() {
   if (is_name(lexer.peek())) return read_name();
   if (lexer.at("[")) return read_address();
   if (lexer.accept("{")) return read_group(Kind::vector, "}");
-  if (mnemonic_ == Mnemonic::call && lexer.accept("(")) return read_group(Kind::list, ")");
+  if (is_in(Mnemonic::call) && lexer.accept("(")) return read_group(Kind::list, ")");
   if ((lexer.at("!") || lexer.at("-")) && is_name(lexer.peek_second())) {
     lexer.take();
     Operand operand = read_name();
@@ -162,7 +188,7 @@ Operand OperandReader::read_operand() {
 
 void OperandReader::read_operands(Instruction& instruction) {
   Lexer& lexer = context_.lexer;
-  mnemonic_ = instruction.decoded->mnemonic;
+  instruction_ = &instruction;
   if (!lexer.at(";")) {
     instruction.operands.reserve(3);
     do {
@@ -175,7 +201,7 @@ void OperandReader::read_operands(Instruction& instruction) {
       instruction.operands.push_back(std::move(operand));
     } while (lexer.accept(","));
   }
-  mnemonic_ = Mnemonic::unknown;
+  instruction_ = nullptr;
   if (!lexer.accept(";")) lexer.fail_expecting("',' or ';'");
 }
 

@@ -32,16 +32,19 @@ class OperandReader {
   std::vector<LabelUse> label_uses;
 
  private:
+  bool is_in(Mnemonic mnemonic) const { return instruction_->decoded->mnemonic == mnemonic; }
   Operand read_operand();
   Operand read_group(Operand::Kind kind, std::string_view close);
   Operand read_address();
   Operand read_name();
   Operand read_register(const Symbol& symbol, const Token& name, std::string_view suffix);
   Operand read_variable(const Symbol& symbol);
+  Operand read_element_by_register(Operand array, std::uint64_t element_bytes);
 
   Context& context_;
   Function& function_;
-  Mnemonic mnemonic_ = Mnemonic::unknown;
+  /// The one whose operands are being read.
+  const Instruction* instruction_ = nullptr;
   std::unordered_map<std::uint64_t, std::uint32_t> registers_;
 };
 

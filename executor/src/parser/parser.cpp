@@ -92,6 +92,7 @@ std::uint32_t read_function_name(Context& context) {
 
 void read_alias(Context& context) {
   const Position position = context.lexer.peek().position;
+  context.note_name(context.lexer.peek().text);
   const std::uint32_t alias = read_function_name(context);
   context.lexer.expect(",");
   const std::uint32_t meant = read_function_name(context);
@@ -136,6 +137,9 @@ void read_module_variables(Context& context, Linkage linkage) {
 
 void read_top_level(Context& context) {
   Lexer& lexer = context.lexer;
+  context.statements.back().is_common = lexer.at(".target") || lexer.at(".file") || lexer.at(".address_size") ||
+                                        lexer.at(".pragma") ||
+                                        (lexer.at(".section") && lexer.peek_second().text == ".debug_str");
   if (lexer.accept(";")) return;
   if (lexer.accept(".target")) return read_target(lexer, context.module);
   if (lexer.accept(".file")) return context.module.files.push_back(read_source_file(lexer));
@@ -177,6 +181,7 @@ void read_function(Context& context, Linkage linkage) {
   std::vector<Declaration> parameters = function.is_kernel ? std::vector<Declaration>{} : read_parameters(lexer);
   function.result_count = static_cast<std::uint32_t>(parameters.size());
   const Token name = lexer.expect_name();
+  context.note_name(name.text);
   function.name = name.text;
   function.position = name.position;
   for (Declaration& parameter : read_parameters(lexer)) parameters.push_back(std::move(parameter));
@@ -192,9 +197,30 @@ void read_function(Context& context, Linkage linkage) {
     if (was_defined) fail(name.position, quoted(name.text) + " is already defined");
     if (context.symbols.in_function()) fail(name.position, "a function cannot be defined inside another");
     function.is_defined = true;
-    read_body(context, std::move(parameters), function);
+    if (!context.skips_bodies || !lexer.skip_body()) read_body(context, std::move(parameters), function);
   }
   context.module.functions[index] = std::move(function);
+}
+
+std::string_view module_text(std::string_view text) {
+  text = text.substr(0, text.substr(0, limits::module_bytes + 1).find('\0'));
+  if (text.size() > limits::module_bytes)
+    fail({1, 1}, fmt::format("the module is larger than the limit of {} bytes", limits::module_bytes));
+  return text;
+}
+
+void read_module(Context& context) {
+  Lexer& lexer = context.lexer;
+  const Position start = lexer.peek().position;
+  context.module.version = read_version(lexer);
+  context.statements.push_back({start, lexer.end_of_taken(), true});
+  if (!lexer.at(".target")) lexer.fail_expecting(".target");
+  while (!lexer.at(Token::Kind::end)) {
+    context.statements.push_back({lexer.peek().position});
+    read_top_level(context);
+    context.statements.back().end = lexer.end_of_taken();
+  }
+  resolve_aliases(context.module);
 }
 
 }  // namespace parser
@@ -203,15 +229,8 @@ ParseError::ParseError(Position where, const std::string& message)
     : std::runtime_error(fmt::format("line {}, column {}: {}", where.line, where.column, message)), position(where) {}
 
 Module parse(std::string_view text) {
-  text = text.substr(0, text.substr(0, limits::module_bytes + 1).find('\0'));
-  if (text.size() > limits::module_bytes) {
-    parser::fail({1, 1}, fmt::format("the module is larger than the limit of {} bytes", limits::module_bytes));
-  }
-  parser::Context context(text);
-  context.module.version = parser::read_version(context.lexer);
-  if (!context.lexer.at(".target")) context.lexer.fail_expecting(".target");
-  while (!context.lexer.at(parser::Token::Kind::end)) parser::read_top_level(context);
-  parser::resolve_aliases(context.module);
+  parser::Context context(parser::module_text(text));
+  parser::read_module(context);
   return std::move(context.module);
 }
 

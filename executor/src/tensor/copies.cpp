@@ -58,7 +58,8 @@ void lower_copy_arrival(Builder& builder) {
   const Space space = builder.need_space(builder.opcode().space, {Space::generic, Space::shared});
   const Address barrier = builder.address(builder.operand(0), space);
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
-    for (const int lane : warp.active()) warp.arrive_after_copies(lane, space, warp.address(barrier, lane), counted);
+    for (const int lane : warp.active())
+      warp.arrive_after_copies(lane, barrier.space, warp.address(barrier, lane), counted);
   });
 }
 

@@ -58,6 +58,9 @@ class Memory {
   /// Ends the range that starts at `address`. False, and no change, if there is none of that origin.
   bool release(std::uint64_t address, Origin origin = Origin::allocation);
 
+  /// Cuts the allocation at `address` down to `size` bytes from its first multiple of `unit`, and gives that.
+  std::uint64_t align(std::uint64_t address, std::size_t size, std::size_t unit);
+
   /// The range that holds the byte at `address`.
   std::optional<Range> find(std::uint64_t address) const;
 

@@ -15,6 +15,8 @@ namespace ptxact::executor {
 struct Position {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
+  /// In bytes. For a kernel's excerpt of a module this is in the excerpt, while the other two are in the whole.
+  std::uint32_t offset = 0;
 };
 
 /// What `.loc` says. Line 0 means that nothing is known.

@@ -22,6 +22,8 @@ inline constexpr std::uint64_t variable_bytes = std::uint64_t{1} << 40;
 inline constexpr std::size_t initialised_bytes = std::size_t{1} << 30;
 /// Variables other than registers that a module declares as `name<count>`.
 inline constexpr std::size_t numbered_variables = std::size_t{1} << 16;
+/// A larger module is not refused, but each of its functions is parsed and checked only when a kernel needs it.
+inline constexpr std::size_t checked_at_load_bytes = std::size_t{1} << 19;
 }  // namespace limits
 
 /// Malformed PTX. `what()` starts with `line 3, column 14: `.

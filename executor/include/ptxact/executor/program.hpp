@@ -119,6 +119,10 @@ struct Launch {
   std::size_t instruction_set = 0;
   /// The most that kernels may hold from `malloc`.
   std::size_t heap_bytes = std::size_t{8} << 20;
+  /// What the `.local` variables of a thread's recursive calls may take.
+  std::size_t stack_bytes = std::size_t{512} << 10;
+  /// Counts a device's launches. It is `%gridid`, and `%globaltimer` rises with it.
+  std::uint64_t number = 1;
   /// Asked when every thread spins, and some on these global addresses (none, if they poll with plain loads): whether
   /// the host or another launch may still write them. If not, or if this is not set, the launch is a deadlock.
   /// Several threads may ask at once, and it may block.
@@ -149,6 +153,9 @@ class Program {
   Program& operator=(const Program&) = delete;
   ~Program();
 
+  /// A kernel is parsed when it is first found. If that fails, it has only a name, and a refusal.
+  std::vector<std::string_view> kernel_names() const;
+  /// This parses them all.
   std::span<const Kernel> kernels() const;
   const Kernel* find_kernel(std::string_view name) const;
   std::span<const DeviceVariable> variables() const;
