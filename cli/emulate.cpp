@@ -143,8 +143,8 @@ int build_and_run(EmulateOptions& options) try {
 
 /// What follows a .cu file goes to its program. A `--check` there would pass with nothing checked.
 void warn_of_misplaced(const Words& command) {
-  constexpr std::string_view options[] = {"--chip",  "--threads",     "--ptxas", "--print-rewrites",
-                                          "--check", "--stop-at-nan", "--trace"};
+  constexpr std::string_view options[] = {"--chip",           "--threads", "--ptxas",       "--print-rewrites",
+                                          "--allow-unproven", "--check",   "--stop-at-nan", "--trace"};
   const std::string& source = command.front();
   for (const std::string& word : std::span(command).subspan(1)) {
     if (std::ranges::count(options, std::string_view(word).substr(0, word.find('='))) != 0) {
@@ -187,8 +187,9 @@ Command emulate_command() {
                         {"--threads", "N", &options->threads,
                          "CPU threads (default: one for each core); with 1, every run is the same"},
                         {"--ptxas", "RELEASE", &settings.assembler,
-                         fmt::format("Rewrite PTX as this ptxas does, or with 'none' run it as written (default: {})",
-                                     settings.assembler)},
+                         "Round as this release of ptxas does, and not the one that built the code; or 'none'"},
+                        {"--allow-unproven", "", &settings.allow_unproven,
+                         "Go on where it cannot be proven how ptxas rounds; the last bits may then differ"},
                         {"--print-rewrites", "", &settings.print_rewrites, "Say what is fused or folded"},
                         {"--check", "", &options->check,
                          "Look for the bugs that a GPU hides; findings turn exit status 0 into 1"},

@@ -33,15 +33,20 @@ runtime::Settings settings_for(const std::optional<std::string>& chip) {
 class LoadedProgram {
  public:
   LoadedProgram(const nb::bytes& code, const std::optional<std::string>& chip, const std::optional<std::string>& ptxas,
-                const std::string& flags)
+                const std::string& flags, const nb::bytes& cubin)
       : settings_(settings_for(chip)) {
     settings_.assembler = ptxas.value_or(settings_.assembler);
     settings_.validate();
     if (settings_.check) memory_.start_checking();
     std::vector<executor::PtxImage> images = executor::ptx_for(settings_.chip, {code.c_str(), code.size()});
-    for (executor::PtxImage& image : images) image.assembler_flags += ' ' + flags;
+    for (executor::PtxImage& image : images) {
+      executor::Assembly& assembly = image.assembly;
+      if (cubin.size() != 0) assembly = executor::assembly_of({cubin.c_str(), cubin.size()});
+      if (cubin.size() == 0 || !assembly.possible_options.empty()) assembly.options += ' ' + flags;
+      if (!flags.empty()) assembly.possible_options.clear();
+    }
     try {
-      program_ = runtime::load_program(memory_, images, settings_);
+      program_ = runtime::load_program(memory_, std::move(images), settings_);
     } catch (const executor::ParseError& error) {
       throw InputError(std::string("malformed PTX at ") + error.what());
     }
@@ -140,8 +145,8 @@ void define(nb::module_& module) {
   const auto may_be_none = nb::arg().none();
   nb::class_<LoadedProgram>(module, "Program")
       .def(nb::init<const nb::bytes&, const std::optional<std::string>&, const std::optional<std::string>&,
-                    const std::string&>(),
-           nb::arg(), may_be_none, may_be_none, nb::arg())
+                    const std::string&, const nb::bytes&>(),
+           nb::arg(), may_be_none, may_be_none, nb::arg(), nb::arg())
       .def("kernels", &LoadedProgram::kernels)
       .def("variable", &LoadedProgram::variable)
       .def("launch", &LoadedProgram::launch, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), may_be_none,

@@ -1,41 +1,65 @@
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
+#include <filesystem>
 #include <ptxact/runtime/progress.hpp>
 #include <ptxact/runtime/session.hpp>
 
 namespace ptxact::runtime {
 
-std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::span<const executor::PtxImage> images,
+namespace {
+
+/// Runs the script that lies beside the stand-ins. Python's module is two folders above them.
+void fetch_toolkit(executor::Release release) {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&fetch_toolkit), &own);
+  const std::filesystem::path folder = std::filesystem::path(own.dli_fname).parent_path();
+  for (std::string script : {folder / "cuda-env", folder / "lib/ptxact/cuda-env"}) {
+    if (access(script.c_str(), X_OK) != 0) continue;
+    std::string name = name_of(release);
+    say(fmt::format("a kernel's rounding depends on ptxas {}, which is not installed", name));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    char* const words[] = {script.data(), name.data(), nullptr};
+    pid_t process = 0;
+    const bool runs = posix_spawn(&process, script.c_str(), &actions, nullptr, words, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    if (runs) TEMP_FAILURE_RETRY(waitpid(process, nullptr, 0));
+  }
+}
+
+void explain(const executor::Rewrite& rewrite) {
+  say(fmt::format("{}, PTX line {}: {}", rewrite.function, rewrite.position.line, rewrite.description));
+}
+
+}  // namespace
+
+std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::vector<executor::PtxImage> images,
                                                 const Settings& settings) {
-  const auto options_of = [&](const executor::PtxImage& image) {
-    executor::RewriteOptions options{.assembler = settings.assembler};
-    executor::read_assembler_flags(image.assembler_flags, options);
-    return options;
-  };
-  const auto explain = [all = settings.print_rewrites](const executor::Rewrite& rewrite) {
-    if (!all && !rewrite.uncertain) return;
-    say(fmt::format("{}{}, PTX line {}: {}", rewrite.uncertain ? "warning: results may differ from a GPU's, in " : "",
-                    rewrite.function, rewrite.position.line, rewrite.description));
-  };
-  const executor::LoadOptions options{settings.chip, options_of(images.front()), explain};
-  std::vector<std::string_view> texts;
-  bool options_differ = false;
-  for (const executor::PtxImage& image : images) {
-    const executor::RewriteOptions own = options_of(image);
-    options_differ |= own.fuse != options.rewrites.fuse || own.optimise != options.rewrites.optimise;
-    texts.push_back(image.text);
-  }
-  if (options_differ) {
-    say("warning: linked files differ in --fmad or -G. The first one's options hold for all, so the last bits may "
-        "differ from a GPU's");
-  }
-  return std::make_unique<executor::Program>(memory, texts, options);
+  executor::LoadOptions options{.chip = settings.chip,
+                                .ptxas = {.rewrites = settings.assembler != "none",
+                                          .release = executor::parse_release(settings.assembler),
+                                          .fetch = fetch_toolkit}};
+  if (settings.print_rewrites) options.on_rewrite = explain;
+  return std::make_unique<executor::Program>(memory, std::move(images), options);
 }
 
 void apply(const Settings& settings, executor::Launch& launch) {
   launch.threads = settings.threads;
   launch.stop_at_nan = settings.stop_at_nan;
+  if (settings.allow_unproven) {
+    launch.on_unproven = [is_counted = std::make_shared<std::atomic_flag>()](std::string_view kernel) {
+      if (!is_counted->test_and_set()) report(Report::unproven_kernel, kernel);
+    };
+  }
   if (settings.check) launch.findings = [](std::string_view message) { report(Report::finding, message); };
   if (!settings.traced_thread.empty()) launch.traced_thread = parse_thread_place(settings.traced_thread);
   if (launch.traced_thread || launch.stop_at_nan) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <ptxact/executor/rewrites.hpp>
 #include <ptxact/runtime/ledger.hpp>
 #include <ptxact/runtime/settings.hpp>
 
@@ -46,10 +45,9 @@ void Settings::validate() const {
   if (threads < 0 || threads > max_threads) {
     throw InputError(fmt::format("the number of threads must be from 0 (one for each core) to {}", max_threads));
   }
-  if (std::ranges::count(executor::known_assemblers, assembler) == 0) {
-    throw InputError(fmt::format("'{}' is not a known ptxas; give one of {}", assembler,
-                                 fmt::join(executor::known_assemblers, ", ")));
-  }
+  if (!assembler.empty() && assembler != "none" && !executor::parse_release(assembler))
+    throw InputError(
+        fmt::format("'{}' is not a known ptxas; give a release of CUDA, such as 12.9, or none", assembler));
   if (!traced_thread.empty()) parse_thread_place(traced_thread);
 }
 
@@ -58,6 +56,7 @@ void Settings::export_to_environment() const {
   set("PTXACT_CHIP", name_of(chip));
   set("PTXACT_THREADS", std::to_string(threads));
   set("PTXACT_PTXAS", assembler);
+  set("PTXACT_ALLOW_UNPROVEN", allow_unproven ? "1" : "");
   set("PTXACT_PRINT_REWRITES", print_rewrites ? "1" : "");
   set("PTXACT_CHECK", check ? "1" : "");
   set("PTXACT_STOP_AT_NAN", stop_at_nan ? "1" : "");
@@ -70,7 +69,8 @@ Settings Settings::from_environment() {
   if (const std::string threads = variable("PTXACT_THREADS"); !threads.empty()) {
     if (!read_number(threads, settings.threads)) settings.threads = -1;
   }
-  if (const std::string assembler = variable("PTXACT_PTXAS"); !assembler.empty()) settings.assembler = assembler;
+  settings.assembler = variable("PTXACT_PTXAS");
+  settings.allow_unproven = variable("PTXACT_ALLOW_UNPROVEN") == "1";
   settings.print_rewrites = variable("PTXACT_PRINT_REWRITES") == "1";
   settings.check = variable("PTXACT_CHECK") == "1";
   settings.stop_at_nan = variable("PTXACT_STOP_AT_NAN") == "1";

@@ -8,6 +8,7 @@
 #include <new>
 #include <ptxact/executor/program.hpp>
 
+#include "assembler/kernel_assembler.hpp"
 #include "dispatch/dispatch.hpp"
 #include "lowering/builder.hpp"
 #include "machine/grid.hpp"
@@ -41,14 +42,29 @@ void describe(Kernel& kernel, const Image& image, Chip chip) {
   }
 }
 
+std::vector<PtxImage> only_module(std::string_view ptx) {
+  std::vector<PtxImage> modules(1);
+  modules.front().text = ptx;
+  return modules;
+}
+
+template <class Part>
+std::vector<Part> take_each(std::vector<PtxImage>& modules, Part PtxImage::* part) {
+  std::vector<Part> parts;
+  parts.reserve(modules.size());
+  for (PtxImage& module : modules) parts.push_back(std::move(module.*part));
+  return parts;
+}
+
 }  // namespace
 
 /// A kernel is parsed when it is first found, and rewritten and lowered when it is first launched.
 struct Program::State {
-  State(Memory& device_memory, std::vector<std::string> texts, LoadOptions load_options)
+  State(Memory& device_memory, std::vector<PtxImage> modules, LoadOptions load_options)
       : memory(device_memory),
         options(std::move(load_options)),
-        library(memory, std::move(texts), options.chip),
+        assemblies(take_each(modules, &PtxImage::assembly)),
+        library(memory, take_each(modules, &PtxImage::text), options.chip),
         kernels(library.kernels.size()),
         is_described(kernels.size()),
         images(kernels.size()) {
@@ -89,23 +105,41 @@ struct Program::State {
       throw Fault(FaultKind::invalid_launch, fmt::format("{} is not a kernel of this program", kernel.name));
     try {
       Image& image = image_of(listed - kernels.begin());
-      for (Definition* reached : image.reached) rewrite_once(*reached);
+      if (options.ptxas.rewrites && !std::exchange(image.is_rewritten, true)) rewrite_all(image);
       return lowered.emplace(std::pair(&kernel, lowering), lower_kernel(image, options.chip, lowering)).first->second;
     } catch (const Fault& fault) {
       throw Fault(fault.kind(), fmt::format("kernel {} is refused: {}", kernel.name, fault.what()));
     }
   }
 
-  void rewrite_once(Definition& definition) const {
-    if (std::exchange(definition.is_rewritten, true)) return;
-    const std::size_t index = definition.function - definition.module->functions.data();
-    for (const Rewrite& change : rewrite(*definition.module, index, options.rewrites)) {
-      if (options.on_rewrite) options.on_rewrite(change);
+  assembler::KernelAssembler assembler_for(const Image& image, const Module& module) const {
+    const std::size_t index = &module - image.modules.data();
+    const Definition& kernel = image.kernel();
+    return {{module, assemblies[index], image.excerpts[index], &module == kernel.module ? kernel.function->name : "",
+             assemblies.size() > 1},
+            options.chip,
+            options.ptxas};
+  }
+
+  void rewrite_all(Image& image) const {
+    std::map<const Module*, assembler::KernelAssembler> assemblers;
+    bool passes_scale = false;
+    for (const Definition* reached : image.reached) {
+      const Module& module = *reached->module;
+      if (module.debug || !may_be_rewritten(*reached->function)) continue;
+      RewriteOptions its =
+          assemblers.try_emplace(&module, assembler_for(image, module)).first->second.rewrite_options();
+      // Functions that are linked later are assembled without their callers.
+      its.gets_scale = passes_scale && assemblies.size() == 1;
+      const Rewritten made = rewrite(*reached->function, module, its);
+      passes_scale = passes_scale || made.passes_scale;
+      if (options.on_rewrite) std::ranges::for_each(made.changes, options.on_rewrite);
     }
   }
 
   Memory& memory;
   LoadOptions options;
+  std::vector<Assembly> assemblies;
   Library library;
   std::vector<Kernel> kernels;
   std::vector<std::atomic<bool>> is_described;
@@ -118,10 +152,10 @@ struct Program::State {
 };
 
 Program::Program(Memory& memory, std::string_view ptx, const LoadOptions& options)
-    : Program(memory, std::span(&ptx, 1), options) {}
+    : Program(memory, only_module(ptx), options) {}
 
-Program::Program(Memory& memory, std::span<const std::string_view> modules, const LoadOptions& options)
-    : state_(std::make_unique<State>(memory, std::vector<std::string>(modules.begin(), modules.end()), options)) {}
+Program::Program(Memory& memory, std::vector<PtxImage> modules, const LoadOptions& options)
+    : state_(std::make_unique<State>(memory, std::move(modules), options)) {}
 
 Program::~Program() {
   const auto is_large = [](const Outline& outline) { return outline.text_bytes() > limits::checked_at_load_bytes; };
@@ -167,6 +201,12 @@ std::optional<std::string> Program::refusal(const Kernel& kernel) const {
   } catch (const Fault& fault) {
     return fault.what();
   }
+}
+
+std::optional<std::uint32_t> Program::registers(const Kernel& kernel) const {
+  const std::scoped_lock lock(state_->mutex);
+  const std::unique_ptr<Image>& image = state_->images[&kernel - state_->kernels.data()];
+  return image ? state_->assembler_for(*image, *image->kernel().module).registers() : std::nullopt;
 }
 
 void Program::launch(const Kernel& kernel, const Launch& launch) const {

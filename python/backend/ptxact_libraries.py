@@ -31,6 +31,7 @@ LIBRARIES = [
     Library("librapidcheck-dev", "rapidcheck", "rapidcheck.h"),
     Library("libssl-dev", "ssl", "openssl/evp.h"),
     Library("libtbb-dev", "tbb", "oneapi/tbb.h"),
+    Library("libxxhash-dev", "xxhash", "xxhash.h"),
     Library("libzstd-dev", "zstd", "zstd.h"),
 ]
 

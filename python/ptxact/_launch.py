@@ -169,15 +169,20 @@ class Module(Mapping[str, Kernel]):
 
 
 def load(
-    code: str | bytes | os.PathLike[str], *, chip: str | None = None, ptxas: str | None = None, ptxas_options: str = ""
+    code: str | bytes | os.PathLike[str],
+    *,
+    chip: str | None = None,
+    ptxas: str | None = None,
+    ptxas_options: str = "",
+    cubin: bytes = b"",
 ) -> Module:
     """Loads PTX text, the bytes of a fat binary or cubin, or the file at a `Path`.
 
     `ptxas` names the release whose rewrites are made, or is "none". `ptxas_options` are those that the GPU's code is
-    assembled with, such as "--fmad=false".
+    assembled with, such as "--fmad=false". A `cubin` that was made from the PTX gives both, as far as it records them.
     """
     if isinstance(code, str):
         code = code.encode()
     elif not isinstance(code, bytes):
         code = Path(code).read_bytes()
-    return Module(_executor.Program(code, chip, ptxas, ptxas_options))
+    return Module(_executor.Program(code, chip, ptxas, ptxas_options, cubin))

@@ -12,6 +12,7 @@ import torch
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import driver as nvidia
+from triton.backends.nvidia.compiler import CUDABackend
 from triton.runtime.cache import get_cache_manager
 
 from . import _executor
@@ -45,6 +46,16 @@ def _scratch(size: int, alignment: int) -> Any:
     return room[start : start + size]
 
 
+def _ptxas_options(metadata: Any) -> str:
+    """Triton's own, which the cubins of CUDA 12 do not record."""
+    options = ["-O0 -g" if triton.knobs.nvidia.disable_ptxas_opt else "-O3"]
+    if not metadata.enable_fp_fusion:
+        options.append("--fmad=false")
+    if "--regAllocOptLevel=2" in str(CUDABackend.make_cubin.__code__.co_consts):
+        options.append("--regAllocOptLevel=2")
+    return " ".join([*options, metadata.ptx_options or ""])
+
+
 class _Launcher:
     """Turns a call of one compiled kernel into a launch."""
 
@@ -61,10 +72,9 @@ class _Launcher:
         if x * y * z == 0:
             return
         if self._kernel is None:
-            options = f"{'' if metadata.enable_fp_fusion else '--fmad=false'} {metadata.ptx_options or ''}"
             # The cubin holds the PTX too, but not the lines of the Python source.
             code = Path(self._ptx_file) if self._ptx_file else cubin
-            self._kernel = load(code, chip=self._chip, ptxas_options=options)[metadata.name]
+            self._kernel = load(code, chip=self._chip, ptxas_options=_ptxas_options(metadata), cubin=cubin)[metadata.name]
         described = [_pointer_to(tensor) for tensor in reachable]
         maps = iter(getattr(metadata, "tensordesc_meta", None) or ())
         values = list(self._flatten(self._signature, arguments, maps, described))

@@ -27,9 +27,6 @@ struct FatBinaryWrapper {
   const void* const* inputs;
 };
 
-/// Starts what `cuLinkComplete` gives. Each input follows as two strings, options and PTX, and an empty text ends it.
-constexpr std::string_view linked_magic = "ptxact linked PTX";
-
 /// Where code is: in memory, with its size if the call gives it, or else in a file.
 struct Source {
   const void* code = nullptr;
@@ -108,12 +105,6 @@ class JitOptions {
 std::vector<PtxImage> images_at(const void* code) {
   const char* text = &at(static_cast<const char*>(code));
   const Chip chip = device().settings.chip;
-  std::vector<PtxImage> images;
-  if (std::strncmp(text, linked_magic.data(), linked_magic.size() + 1) == 0) {
-    const auto next = [&] { return text += std::strlen(text) + 1; };
-    for (const char* flags = next(); *next() != '\0'; flags = next()) images.push_back({text, flags});
-    return images;
-  }
   if (std::string_view(text, strnlen(text, 4)) != FatBinaryWrapper::magic_bytes) {
     return executor::ptx_for(chip, executor::container_at(code));
   }
@@ -121,10 +112,10 @@ std::vector<PtxImage> images_at(const void* code) {
   if (wrapper.version != FatBinaryWrapper::linked || wrapper.inputs == nullptr || *wrapper.inputs == nullptr) {
     return executor::ptx_for(chip, executor::container_at(wrapper.fat_binary));
   }
-  for (const void* const* input = wrapper.inputs; *input != nullptr; ++input) {
-    std::ranges::move(executor::ptx_for(chip, executor::container_at(*input)), std::back_inserter(images));
-  }
-  return images;
+  std::vector<std::string_view> inputs;
+  for (const void* const* input = wrapper.inputs; *input != nullptr; ++input)
+    inputs.push_back(executor::container_at(*input));
+  return executor::ptx_for(chip, executor::container_at(wrapper.fat_binary), inputs);
 }
 
 std::vector<PtxImage> Source::images() const {
@@ -136,6 +127,11 @@ std::vector<PtxImage> Source::images() const {
   return executor::ptx_for(chip, std::string{std::istreambuf_iterator<char>(file), {}});
 }
 
+/// The caller's options do not reach machine code that is already made.
+void add_if_compiled_now(PtxImage& image, const std::string& options) {
+  if (!image.assembly.release) image.assembly.options += options;
+}
+
 Result load(Module** handle, bool is_library, unsigned count, const JitOption* names, void** values,
             const Source& source) {
   return guarded([&] {
@@ -145,8 +141,8 @@ Result load(Module** handle, bool is_library, unsigned count, const JitOption* n
     options.report_errors_of(source, [&] {
       std::vector<PtxImage> images = source.images();
       require(!images.empty(), Result::invalid_image);
-      for (PtxImage& image : images) image.assembler_flags += options.assembler_flags();
-      module.program = load_program(device().memory, images, device().settings);
+      for (PtxImage& image : images) add_if_compiled_now(image, options.assembler_flags());
+      module.program = load_program(device().memory, std::move(images), device().settings);
     });
     for (const executor::DeviceVariable& variable : module.program->variables()) {
       const std::string_view bytes(reinterpret_cast<char*>(executor::host_pointer(variable.address)), variable.size);
@@ -171,10 +167,9 @@ void add_to_link(Linker* linker, int kind, const JitOptions& options, const Sour
     fail(Result::not_supported);
   }
   options.report_errors_of(source, [&] {
-    for (const PtxImage& image : source.images()) {
+    for (PtxImage& image : source.images()) {
       require(!image.text.empty());
-      link.output +=
-          image.assembler_flags + link.assembler_flags + options.assembler_flags() + '\0' + image.text + '\0';
+      add_if_compiled_now(link.images.emplace_back(std::move(image)), link.assembler_flags + options.assembler_flags());
     }
   });
 }
@@ -260,7 +255,7 @@ PTXACT_API Result cuLinkCreate_v2(unsigned count, JitOption* names, void** value
   return guarded([&] {
     const JitOptions options(count, names, values);
     options.report_errors_of({}, current_context);
-    at(linker) = device().linkers.add(Linker{options.assembler_flags(), std::string(linked_magic) + '\0'});
+    at(linker) = device().linkers.add(Linker{options.assembler_flags()});
   });
 }
 
@@ -276,8 +271,8 @@ PTXACT_API Result cuLinkAddFile_v2(Linker* linker, int kind, const char* path, u
 
 PTXACT_API Result cuLinkComplete(Linker* linker, void** code, std::size_t* size) {
   return guarded([&] {
-    std::string& output = device().linkers.get(linker).output;
-    output.append(2, '\0');
+    Linker& link = device().linkers.get(linker);
+    std::string& output = link.output = executor::linked_container(link.images);
     at(code) = output.data();
     set_if_asked(size, output.size());
   });

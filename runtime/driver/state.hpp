@@ -123,6 +123,7 @@ struct Function {
 
 struct Linker {
   std::string assembler_flags;
+  std::vector<executor::PtxImage> images;
   std::string output;
 };
 

@@ -21,7 +21,7 @@ MAY_INCLUDE = {
     "python": {"emulator", "device", "golden", "executor", "runtime", "properties"},
 }
 # As in docs/executor.md. Each may use those before it, and "." is the files that lie in executor/src itself.
-EXECUTOR = "isa parser rewrites machine lowering instructions tensor dispatch tools races/order races ."
+EXECUTOR = "isa parser rewrites assembler machine lowering instructions tensor dispatch tools races/order races ."
 SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
 
 
@@ -61,7 +61,7 @@ class Layers(unittest.TestCase):
 
     def test_the_executor_includes_and_calls_only_what_is_under_it(self):
         """An include alone would miss a function that one folder declares and a later one defines."""
-        rank = {Path(folder): index for index, folder in enumerate(["container", *EXECUTOR.split()])}
+        rank = {Path(folder): index for index, folder in enumerate([*EXECUTOR.split(), "container"])}
 
         def rank_of(source):
             return next(rank[folder] for folder in source.parents if folder in rank)

@@ -8,10 +8,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace ptxact::executor;
   try {
     for (const PtxImage& image : ptx_images({reinterpret_cast<const char*>(data), size})) {
-      RewriteOptions options;
-      read_assembler_flags(image.assembler_flags, options);
       Module module = parse(image.text);
-      rewrite(module, options);
+      for (Function& function : module.functions) rewrite(function, module, {});
       // Printing follows every index that the two have left.
       for (const Function& function : module.functions) {
         for (const Instruction& instruction : function.body) to_text(instruction, function, module);

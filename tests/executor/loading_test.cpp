@@ -47,7 +47,7 @@ TEST(LargeModules, RunWhatAKernelReachesAsSmallOnesDo) {
     .visible .entry again { .reg .b32 a; call (a), count; st.global.u32 [out], a; })";
   for (const std::string& rest : {std::string(), padding()}) {
     Memory memory;
-    const Program program(memory, std::array<std::string_view, 2>{header + user, header + rest + library});
+    const Program program(memory, std::vector<PtxImage>{{header + user}, {header + rest + library}});
     word_after(program, "keep");
     EXPECT_EQ(word_after(program, "sum"), 111);
     EXPECT_EQ(word_after(program, "again"), 200);

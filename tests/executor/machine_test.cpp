@@ -265,10 +265,10 @@ TEST(Programs, LinkModulesAndFreeTheirVariables) {
         header +
         ".visible .global .u32 count = 40; .visible .func bump { red.global.add.u32 [count], 1; }\n"
         ".visible .func twice { call bump; call bump; }";
-    const Program program(memory, std::array<std::string_view, 2>{user, library});
+    const Program program(memory, std::vector<PtxImage>{{user}, {library}});
     program.launch(program.kernels()[0], {});
     EXPECT_EQ(*reinterpret_cast<const std::uint32_t*>(host_pointer(program.find_variable("count")->address)), 43);
-    EXPECT_THROW(Program(memory, std::array<std::string_view, 2>{library, library}), InputError);
+    EXPECT_THROW(Program(memory, std::vector<PtxImage>{{library}, {library}}), InputError);
   }
   EXPECT_TRUE(memory.ranges().empty());
 }

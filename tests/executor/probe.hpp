@@ -62,6 +62,7 @@ struct Probe {
 
   /// `words` for each thread. Of `launch`, the shape and the parameters are replaced.
   std::vector<std::uint32_t> run(Launch launch = {}) const {
+    launch.on_unproven = [](std::string_view) {};  // Probes are compared with a recording or with each other.
     launch.grid = extent("grid", 1);
     launch.block = extent("block", 256);
     if (extent("cluster", 0).x != 0) launch.cluster = extent("cluster", 0);

@@ -71,7 +71,8 @@ const std::map<std::string, std::string>& recordings() {
   return results;
 }
 
-void expect_recorded(const std::vector<Case>& cases, const Launch& launch = {}) {
+void expect_recorded(const std::vector<Case>& cases, Launch launch = {}) {
+  launch.on_unproven = [](std::string_view) {};  // With no ptxas to ask, the likeliest reading must still be right.
   ASSERT_FALSE(cases.empty());
   for (const Case& kernel : cases) {
     ASSERT_TRUE(recordings().contains(kernel.name)) << kernel.name << " has no recording";
@@ -94,7 +95,7 @@ TEST(Recorded, MatricesAndCopiesAreTheSameOnThePlainEngineAndOtherInstructionSet
 
 TEST(Recorded, RunLiterallyTheRewrittenKernelsDiffer) {
   LoadOptions literally;
-  literally.rewrites.assembler = "none";
+  literally.ptxas.rewrites = false;
   for (const Case& kernel : rewrite_cases()) {
     // These show where ptxas changes nothing, or where the unit's reciprocal happens to be the rounded one.
     if (kernel.name.ends_with("-constant")) continue;
@@ -104,15 +105,12 @@ TEST(Recorded, RunLiterallyTheRewrittenKernelsDiffer) {
   }
 }
 
-TEST(Recorded, FaultsOfPtxasAreRealAndGetAWarning) {
+TEST(Recorded, FaultsOfPtxasAreRealAndAreRefused) {
   for (const Case& kernel : fault_cases()) {
-    bool is_warned = false;
-    LoadOptions options;
-    options.on_rewrite = [&](const Rewrite& made) { is_warned = is_warned || made.uncertain; };
-    const auto [outcome, message] = run(kernel, options);
+    EXPECT_THAT(run(kernel).second, testing::HasSubstr("cannot be proven")) << kernel.name;
+    const auto [outcome, message] = run(kernel, {}, {.on_unproven = [](std::string_view) {}});
     EXPECT_EQ(message, "");
     EXPECT_NE(outcome, recordings().at(kernel.name)) << kernel.name;
-    EXPECT_TRUE(is_warned) << kernel.name;
   }
 }
 

@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <ptxact/error.hpp>
 #include <ptxact/executor/parser.hpp>
 #include <ptxact/executor/rewrites.hpp>
 #include <string>
@@ -37,7 +36,7 @@ Module module_with(const std::string& body, const std::string& target = "sm_90")
 std::string rewritten(const std::string& body, const RewriteOptions& options = {},
                       const std::string& target = "sm_90") {
   Module module = module_with(body, target);
-  rewrite(module, options);
+  rewrite(module.functions.back(), module, options);
   std::string text;
   const Function& function = module.functions.back();
   for (const Instruction& instruction : function.body) text += to_text(instruction, function, module) + "; ";
@@ -90,7 +89,7 @@ TEST(Rewrites, FuseAcrossBlocksWhenAFactorTakesNoRegister) {
                            {"add.f32 u, k, k;", false}};
   for (const auto& [text, fuses] : cases) {
     const std::string result = rewritten(fmt::format("{} mul.f32 t, a, u; @p ret; add.f32 w, t, c;", text));
-    EXPECT_EQ(result.find("fma") != std::string::npos, fuses) << text << "\n" << result;
+    EXPECT_EQ(result.find("fma.rn.f32 w") != std::string::npos, fuses) << text << "\n" << result;
   }
 }
 
@@ -112,7 +111,7 @@ TEST(Rewrites, SeeThroughCopiesAndSigns) {
       {"selp.f32 u, t, d, p;", false}};
   for (const auto& [text, fuses] : cases) {
     const std::string result = rewritten(fmt::format("mul.f32 t, a, b; {} add.f32 w, u, c;", text));
-    EXPECT_EQ(result.find("fma") != std::string::npos, fuses) << text << "\n" << result;
+    EXPECT_EQ(result.find("fma.rn.f32 w") != std::string::npos, fuses) << text << "\n" << result;
   }
 }
 
@@ -180,52 +179,88 @@ TEST(Rewrites, FoldApproximationsAndDropIdentities) {
   for (const auto& [text, result] : cases) EXPECT_THAT(rewritten(text), HasSubstr(result));
 }
 
-TEST(Rewrites, CanBeSwitchedOff) {
+TEST(Rewrites, FollowTheOptions) {
   const std::string pair = "mul.f32 t, a, b; add.f32 w, t, c;";
-  const auto under = [&](std::string_view flags) {
-    RewriteOptions options;
-    read_assembler_flags(flags, options);
-    return rewritten(pair, options);
-  };
-  for (const char* flags : {" --fmad false ", "-m 64 --fmad=false", "-O0", "-O 0", "--compile-only  -g"}) {
-    EXPECT_THAT(under(flags), HasSubstr(pair));
-  }
-  EXPECT_THAT(under("-O 3 --fmad true -m 0"), HasSubstr("fma"));
-  EXPECT_THAT(rewritten(pair, {.assembler = "none"}), HasSubstr(pair));
+  EXPECT_THAT(rewritten(pair, {.fuse = false}), HasSubstr(pair));
+  EXPECT_THAT(rewritten(pair, {.optimise = false}), HasSubstr(pair));
   EXPECT_THAT(rewritten(pair, {}, "sm_90, debug"), HasSubstr(pair));
-  EXPECT_THROW(rewritten(pair, {.assembler = "11.0"}), InputError);
+}
+
+TEST(Rewrites, FuseRoundedPairsOnlyUpToRelease13) {
+  const auto fuses = [](const char* rounding, const RewriteOptions& options) {
+    const std::string body = fmt::format("mul{0}.f32x2 x, m, m; add{0}.f32x2 y, x, m; cvt.u32.u64 w, y;", rounding);
+    return rewritten(body, options, "sm_100").find("fma") != std::string::npos;
+  };
+  EXPECT_TRUE(fuses(".rn", {.release = {12, 9}, .fuse = false}));
+  EXPECT_TRUE(fuses(".rn", {.release = {13, 0}}));
+  EXPECT_FALSE(fuses(".rn", {.release = {13, 1}}));
+  EXPECT_TRUE(fuses("", {.release = {13, 4}}));
+  EXPECT_FALSE(fuses("", {.release = {13, 4}, .fuse = false}));
 }
 
 TEST(Rewrites, ReportWhatWasFused) {
   Module fused = module_with("mul.f32 t, a, b;\nadd.f32 w, t, c;");
-  const std::vector<Rewrite> made = rewrite(fused);
+  const std::vector<Rewrite> made = rewrite(fused.functions.back(), fused, {}).changes;
   ASSERT_EQ(made.size(), 1U);
   EXPECT_EQ(made[0].position.line, 13U);
   EXPECT_EQ(made[0].description, "add.f32 takes the unrounded product of line 12");
-  EXPECT_FALSE(made[0].uncertain);
 }
 
-bool doubts(const std::string& body) {
-  Module module = module_with(body);
-  return std::ranges::any_of(rewrite(module), &Rewrite::uncertain);
+/// Whether, with no ptxas to ask, anything is left to be checked as the kernel runs.
+bool doubts(const std::string& body, const RewriteOptions& options = {}) {
+  return rewritten(body, options).find(unproven_opcode) != std::string::npos;
 }
 
 TEST(Rewrites, DoubtOnlyWhereCodeMayMove) {
-  const auto loop = [](const char* pragma) {
-    return fmt::format(
-        "mov.u32 i, 0; L: {} add.f32 w, t, w; mul.f32 t, w, a; add.u32 i, i, 1; setp.lt.u32 p, i, e; @p bra L;",
-        pragma);
-  };
-  EXPECT_TRUE(doubts("mov.b32 t, b;" + loop("")));
-  EXPECT_FALSE(doubts("mov.b32 t, b;" + loop(".pragma \"nounroll\";")));
+  EXPECT_TRUE(doubts("mov.b32 t, b; L: add.f32 w, t, w; mul.f32 t, w, a; @p bra L;"));
   EXPECT_TRUE(doubts("mul.f32 t, a, b; L: add.f32 w, t, c; @p bra L;"));
   EXPECT_TRUE(doubts("mul.f32 t, a, a; add.f32 w, t, a; @q st.global.b32 [m], t; @p ret;"));
   EXPECT_TRUE(doubts(".local .b32 s; mul.f32 t, a, b; st.local.b32 [s], t; add.f32 w, t, c;"));
-  EXPECT_FALSE(doubts("mul.f32 t, a, b; @p ret; add.f32 w, t, c;"));
+  EXPECT_FALSE(doubts("mul.f32 t, a, b; add.f32 w, t, c; @p ret;"));
   EXPECT_FALSE(doubts("mul.f32 t, a, b; st.global.b32 [m], t; add.f32 w, t, c;"));
+  EXPECT_TRUE(doubts("mul.f32 t, a, b; add.f32 w, t, c;", {.follows_rules = false}));
 }
 
-/// Text that gets a warning, and the change to it after which it gets none.
+/// A ptxas whose code stays the same under just the changes for which `is_same` holds.
+RewriteOptions answering(int& runs, const std::function<bool(const std::string&)>& is_same) {
+  return {.follows_rules = false, .assemble = [&runs, is_same](std::span<const Respelling> changes) {
+            ++runs;
+            const bool same = std::ranges::all_of(changes, is_same, &Respelling::text);
+            return Answer{CodeHash{same ? 0U : 1U, 0}};
+          }};
+}
+
+TEST(Rewrites, TakePtxasAtItsWord) {
+  const std::string body = "mul.f32 t, a, b; mul.f32 u, c, d; add.f32 w, t, u;";
+  const auto after = [&](const std::string& spelling, int most_runs) {
+    int runs = 0;
+    const std::string text =
+        rewritten(body, answering(runs, [&](const std::string& change) { return change == spelling; }));
+    EXPECT_LE(runs, most_runs) << spelling;
+    return text;
+  };
+  const auto proven = [](const char* text) { return testing::AllOf(HasSubstr(text), Not(HasSubstr(unproven_opcode))); };
+  EXPECT_THAT(after("fma.rn.f32 w, a, b, u", 2), proven("fma.rn.f32 w, a, b, u"));
+  EXPECT_THAT(after("fma.rn.f32 w, c, d, t", 7), proven("fma.rn.f32 w, c, d, t"));
+  EXPECT_THAT(after("add.rn.f32 w, t, u", 3), proven("add.f32 w, t, u"));
+  EXPECT_THAT(after("nothing", 9), HasSubstr(unproven_opcode));
+}
+
+TEST(Rewrites, FindTheOneWrongPredictionAmongManyInFewRuns) {
+  std::string body;
+  for (int i = 0; i < 64; ++i)
+    body +=
+        fmt::format("mul.f32 t, a, {}.5; add.f32 {}, t, c; st.global.v2.b32 [m], {{u, v}};", i, i == 40 ? "v" : "u");
+  int runs = 0;
+  const std::string text = rewritten(body, answering(runs, [](const std::string& change) {
+                                       return change.starts_with("fma.rn.f32 u") || change.starts_with("add.rn.f32 v");
+                                     }));
+  EXPECT_THAT(text,
+              testing::AllOf(HasSubstr("add.f32 v"), Not(HasSubstr("add.f32 u")), Not(HasSubstr(unproven_opcode))));
+  EXPECT_LE(runs, 16);
+}
+
+/// Text that is in doubt, and the change to it after which it is not.
 struct Doubtful {
   std::string text;
   std::string_view part;
@@ -242,7 +277,7 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
   const Doubtful cases[] = {
       // A copy of the sum, or the sum itself, in a later block.
       {"mul.f32 t, a, b; add.f32 u, t, a; st.global.v2.b32 [m+8], {t, u}; add.f32 w, u, b; @p ret;", "@p ret;", ""},
-      {"mul.f32 t, a, b; add.f32 u, t, c; st.global.b32 [m+8], u; add.f32 w, t, d; @p ret;", "a, b;", "a, k;"},
+      {"mul.f32 t, a, b; add.f32 u, t, c; st.global.b32 [m+8], u; add.f32 w, t, d; @p ret;", "@p ret;", ""},
       {"mul.f32 t, a, b; add.f32 u, t, c; mul.f32 v, u, d; mul.f32 w, u, e; st.global.b32 [m+8], v; call helper;",
        "call helper;", "@p ret;"},
       {"mul.f32 t, a, b; add.f32 w, t, c; add.f32 a, c, d; @p st.global.b32 [m+8], a;", "add.f32 a,", "add.f32 v,"},
@@ -251,11 +286,11 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
       {"mul.f32 t, a, b; add.f32 u, t, c; sub.f32 v, a, t; ex2.approx.f32 i, t; setp.lt.f32 q, i, 0.0; selp.b32 w, u, "
        "v, q;",
        "0.0", "3.0"},
-      {"mul.f32 t, a, b; shfl.sync.idx.b32 v, t, 1, 31, -1; add.f32 w, t, c;", "v, t,", "v, d,"},
+      {"mul.f32 t, a, b; shfl.sync.idx.b32 v, t, 1, 31, -1; add.f32 w, t, c;", "b32 v,", "b32 c,"},
       {".local .b32 s[2]; mul.f32 t, a, b; st.local.b32 [s], t; ld.local.b32 u, [s]; add.f32 v, u, c;"
        "mov.u32 i, s; add.u32 i, i, e; ld.local.b32 d, [i]; xor.b32 w, v, d;",
        "[s], t", "[s], a"},
-      {loop + "mul.f32 t, a, b; add.f32 a, a, c; add.f32 w, t, d;" + again, "add.f32 a", "add.rn.f32 a"},
+      {loop + "mul.f32 t, a, b; add.f32 a, a, c; add.f32 w, t, d;" + again, "mul.f32 t", "mul.rn.f32 t"},
       {"mul.f32 t, a, b; mul.rn.f32 u, t, 1.0; add.f32 w, u, c;", "1.0", "3.0"},
       {"mul.f32 t, a, b; mul.f32 u, t, 2.0; sub.f32 w, u, t;", "mul.f32 t", "add.f32 t"},
       {"mul.f32 t, a, 2.0; sub.f32 u, a, t; add.f32 w, u, t;", "2.0", "3.0"},
@@ -263,7 +298,6 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
       {"rsqrt.approx.f32 t, 3.0; sub.f32 w, t, 3.0;", "w, t, 3.0", "w, t, a"},
       {"mul.f32 t, a, b; ex2.approx.f32 u, 2.0; div.full.ftz.f32 w, t, u;", "ex2.approx.f32", "mov.f32"},
       {"add.f32 t, a, b; setp.lt.ftz.f32 q, t, 0.0; selp.b32 w, c, d, q;", "add.f32", "add.ftz.f32"},
-      {call("1.0", "w"), "1.0", "3.0"},
       {call("a", "t") + call("b", "u") + "mul.f32 v, t, u; abs.f32 w, v;", "t, u;", "t, a;"},
       // The payloads of NaNs.
       {"neg.f32 w, a; @p bra M; @q add.f32 w, b, c; M:", "@p bra M;", ""},

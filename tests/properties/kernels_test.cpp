@@ -46,7 +46,7 @@ TEST(Kernels, FindAndShrinkPlantedFaultsOfTheExecutor) {
     std::vector<std::string> lines;
     while (lines.empty() && trial.next < 600) {
       const std::vector<Drawn> programs = trial.draw(10);
-      if (const Drawn* const found = trial.find_difference(programs)) lines = trial.report_on(*found);
+      if (const Drawn* const found = trial.compare(programs).difference) lines = trial.report_on(*found);
     }
     const auto is_statement = [](const std::string& line) {
       return line.ends_with(';') && !line.starts_with("ld.volatile") && !line.starts_with("st.global");
@@ -99,7 +99,6 @@ TEST(Kernels, PassOnBothEnginesAndAgainstTheRecordings) {
     EXPECT_EQ(result.checks[1].cases, 12U);
     EXPECT_EQ(result.checks[2].cases, 20U);
   }
-  EXPECT_THAT(report.results[0].checks[2].note, testing::MatchesRegex("[0-9]+ more had a warning"));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ int main() try {
   const gpu::Discovery found = gpu::discover_gpus();
   if (found.gpus.empty() || found.gpus[0]->info().sm != default_chip.sm) throw gpu::GpuError("this needs an sm_90 GPU");
   const Side gpu = gpu_side(*found.gpus[0]);
+  const Side executor = proving_side(default_chip, found.gpus[0]->info().driver);
   fmt::print("// Made by record_programs.\ninline constexpr std::string_view recording_gpu = \"{}\";\n",
              found.gpus[0]->info().label());
   fmt::print("inline constexpr Recording recordings[] = {{\n");
@@ -20,7 +21,7 @@ int main() try {
     const auto theme = static_cast<Theme>(index);
     for (std::uint64_t number = 0, recorded = 0; recorded < programs_a_theme; ++number) {
       const KernelText kernel = write_program(draw_script(seed, theme, number), theme, default_chip);
-      if (!is_predictable(kernel, default_chip)) continue;
+      if (executor.run({&kernel, 1})[0].empty()) continue;
       ++recorded;
       fmt::print("{{Theme::{}, {}, {:#x}, R\"({})\"}},\n", theme_names[index], kernel.output_columns,
                  digest_of(gpu.run({&kernel, 1})[0]), kernel.body);

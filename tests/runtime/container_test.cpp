@@ -52,14 +52,19 @@ std::string fat_binary(const std::string& entries) {
   return header + entries;
 }
 
-std::string bare_cubin() { return "\177ELF" + std::string(60, '\0'); }
+/// As CUDA 12.9 writes its header, with no section.
+std::string bare_cubin(std::uint32_t sm, std::uint32_t source_sm) {
+  std::string header = "\177ELF" + std::string(60, '\0');
+  put<std::uint32_t>(header, 20, 129);
+  put(header, 48, source_sm << 16 | sm);
+  return header;
+}
 
 std::string text_for(int sm, const std::string& container) { return ptx_for({sm}, container).at(0).text; }
 
 TEST(Container, PicksWhatADriverWould) {
-  const std::string code =
-      fat_binary(entry(ptx, 61, "61") + entry(ptx, 90, "90a", one_chip) + entry(cubin, 90, bare_cubin()) +
-                 entry(ptx, 90, "90") + entry(ptx, 100, "100f", one_family));
+  const std::string code = fat_binary(entry(ptx, 61, "61") + entry(ptx, 90, "90a", one_chip) + entry(ptx, 90, "90") +
+                                      entry(ptx, 100, "100f", one_family));
   EXPECT_EQ(text_for(89, code), "61");
   EXPECT_EQ(text_for(90, code), "90a");
   EXPECT_EQ(text_for(103, code), "100f");
@@ -69,9 +74,33 @@ TEST(Container, PicksWhatADriverWould) {
 }
 
 TEST(Container, NeverRunsOlderPtxInPlaceOfTheChipsMachineCode) {
-  const std::string code = fat_binary(entry(ptx, 75, "75") + entry(cubin, 80, bare_cubin()));
+  const std::string code = fat_binary(entry(ptx, 75, "75") + entry(cubin, 80, bare_cubin(80, 80)));
   EXPECT_THAT([&] { text_for(86, code); }, ThrowsMessage<NoPtxError>(HasSubstr("machine code with no PTX")));
   EXPECT_EQ(text_for(90, code), "75");
+}
+
+TEST(Container, RunsThePtxThatTheChosenMachineCodeWasMadeFrom) {
+  const std::string texts =
+      entry(ptx, 80, "80", 0, "--fmad false") + entry(ptx, 90, "90") + entry(ptx, 90, "90a", one_chip);
+  const PtxImage image = ptx_for({90}, fat_binary(texts + entry(cubin, 90, bare_cubin(90, 80)))).at(0);
+  EXPECT_EQ(image.text, "80");
+  EXPECT_EQ(image.assembly.release, (Release{12, 9}));
+  EXPECT_EQ(image.assembly.target, "sm_90");
+  EXPECT_EQ(image.assembly.options, "--fmad false");
+  EXPECT_EQ(text_for(90, fat_binary(texts + entry(cubin, 90, bare_cubin(90, 90)))), "90");
+  EXPECT_EQ(text_for(90, fat_binary(texts + entry(cubin, 90, bare_cubin(90, 90), one_chip))), "90a");
+  EXPECT_THAT([&] { text_for(90, fat_binary(entry(cubin, 90, bare_cubin(90, 90)) + entry(ptx, 120, "120"))); },
+              ThrowsMessage<NoPtxError>(HasSubstr("give --chip sm_120")));
+}
+
+TEST(Container, OfLinkedPtxKeepsHowEachFileWasAssembled) {
+  const std::vector<PtxImage> images{{"first", {.options = "-O0"}},
+                                     {"second", {Release{12, 8}, "sm_90a", "", {"", "-c"}, {{".text.k", {1, 2}}}}}};
+  const std::string code = linked_container(images);
+  EXPECT_EQ(linked_container(ptx_for({90}, container_at(code.data()))), code);
+  EXPECT_EQ(ptx_for({90}, code).at(1).assembly.possible_options, images[1].assembly.possible_options);
+  EXPECT_EQ(ptx_for({90}, code).at(1).assembly.code, images[1].assembly.code);
+  EXPECT_THROW(ptx_images(code.substr(0, code.size() - 1)), InputError);
 }
 
 TEST(Container, UnpacksBothCompressionsAndKeepsTheOptions) {
@@ -79,7 +108,7 @@ TEST(Container, UnpacksBothCompressionsAndKeepsTheOptions) {
   for (const std::uint64_t compression : {lz4, zstd}) {
     const PtxImage image = ptx_images(fat_binary(entry(ptx, 90, text + '\0', compression, "--fmad false"))).at(0);
     EXPECT_EQ(image.text, text);
-    EXPECT_EQ(image.assembler_flags, "--fmad false");
+    EXPECT_EQ(image.assembly.options, "--fmad false");
   }
 }
 
@@ -110,8 +139,8 @@ TEST(Container, AgreesWithCuobjdump) {
   for (const PtxImage& image : images) {
     EXPECT_THAT(image.text, HasSubstr(".entry"));
     EXPECT_THAT(dump, HasSubstr(image.text));
-    EXPECT_THAT(dump, HasSubstr("ptxasOptions = " + image.assembler_flags));
-    EXPECT_THAT(image.assembler_flags, HasSubstr("fmad"));
+    EXPECT_THAT(dump, HasSubstr("ptxasOptions = " + image.assembly.options));
+    EXPECT_THAT(image.assembly.options, HasSubstr("fmad"));
   }
 }
 

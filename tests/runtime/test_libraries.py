@@ -21,7 +21,7 @@ class Libraries(EmulationTest):
         self.assertEqual(checked, printed)
         self.assertRegex(
             said,
-            r"\A(ptxact: (leak|warning): .*\n)+ptxact: the run had .*\n(  +(leak: |\().*\n)+ptxact: checked .*\n\Z",
+            r"\A(ptxact: leak: .*\n)+ptxact: the run had .*\n(  +(leak: |\().*\n)+ptxact: checked .*\n\Z",
         )
 
     def test_thrust_and_cub(self):

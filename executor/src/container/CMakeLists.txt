@@ -6,5 +6,6 @@ foreach(name lz4 zstd)
   target_link_libraries(ptxact_compression INTERFACE ${${name}_LIBRARY})
 endforeach()
 
-add_library(ptxact_container STATIC container.cpp)
+add_library(ptxact_container STATIC container.cpp linked.cpp)
+target_include_directories(ptxact_container PRIVATE ..)
 target_link_libraries(ptxact_container PUBLIC ptxact_executor PRIVATE fmt::fmt ptxact_compression)

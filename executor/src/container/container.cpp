@@ -1,4 +1,3 @@
-#include <elf.h>
 #include <fmt/format.h>
 #include <lz4.h>
 #include <zstd.h>
@@ -11,8 +10,14 @@
 #include <ptxact/executor/parser.hpp>
 #include <tuple>
 
+#include "assembler/bytes.hpp"
+#include "assembler/cubin.hpp"
+#include "linked.hpp"
+
 namespace ptxact::executor {
 namespace {
+
+using namespace assembler;
 
 constexpr std::string_view fat_binary_magic = "\x50\xed\x55\xba";
 constexpr std::string_view cubin_magic = ELFMAG;
@@ -31,7 +36,7 @@ struct Span32 {
 };
 
 struct EntryHeader {
-  static constexpr std::uint16_t ptx = 1, cubin = 2;
+  static constexpr std::uint16_t ptx = 1, cubin = 2, for_link_time = 8;
   static constexpr std::uint64_t lz4 = 0x2000, zstd = 0x8000, one_chip = 0x100000, one_family = 0x200000;
 
   std::uint16_t kind;
@@ -53,34 +58,6 @@ struct Entry {
   std::string_view assembler_flags;
   std::string_view payload;
 };
-
-std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size, std::string_view what) {
-  if (offset > bytes.size() || size > bytes.size() - offset) {
-    throw InputError(fmt::format("damaged GPU code: {} takes {} bytes at offset {}, and there are only {} in all", what,
-                                 size, offset, bytes.size()));
-  }
-  return bytes.substr(offset, size);
-}
-
-template <class T>
-T read(std::string_view bytes, std::uint64_t offset, std::string_view what) {
-  T value;
-  std::ranges::copy(slice(bytes, offset, sizeof(T), what), reinterpret_cast<char*>(&value));
-  return value;
-}
-
-std::string_view up_to_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
-
-std::vector<Elf64_Shdr> section_headers(std::string_view cubin) {
-  const auto header = read<Elf64_Ehdr>(cubin, 0, "the cubin's header");
-  const auto section = [&](std::uint64_t index) {
-    return read<Elf64_Shdr>(cubin, header.e_shoff + index * sizeof(Elf64_Shdr), "a section's header");
-  };
-  const std::uint64_t count = header.e_shnum != 0 || header.e_shoff == 0 ? header.e_shnum : section(0).sh_size;
-  std::vector<Elf64_Shdr> sections;
-  while (sections.size() < count) sections.push_back(section(sections.size()));
-  return sections;
-}
 
 std::vector<Entry> entries_of(std::string_view fat_binary) {
   const auto outer = read<FatHeader>(fat_binary, 0, "the fat binary's header");
@@ -130,52 +107,22 @@ std::string from_zstd(std::string_view packed, std::size_t size) {
 /// Counts every byte that it unpacks, so that no container costs more than one module of the largest size.
 class Unpacker {
  public:
-  std::vector<PtxImage> from_entry(const Entry& entry) {
-    if (entry.header.kind == EntryHeader::cubin) return from_cubin(payload_of(entry));
-    if (entry.header.kind != EntryHeader::ptx) return {};
+  PtxImage from_ptx(const Entry& entry) {
     std::string text = payload_of(entry);
     text.resize(up_to_nul(text).size());
-    return {{std::move(text), spend(entry.assembler_flags)}};
+    return {std::move(text), {.options = spend(entry.assembler_flags)}};
   }
 
-  std::vector<PtxImage> from_cubin(std::string_view cubin) {
-    const std::vector<Elf64_Shdr> sections = section_headers(cubin);
-    const auto contents = [&](const Elf64_Shdr& section) {
-      return slice(cubin, section.sh_offset, section.sh_size, "a section");
-    };
-    if (sections.empty()) return {};
-    std::size_t names_index = read<Elf64_Ehdr>(cubin, 0, "the cubin's header").e_shstrndx;
-    if (names_index == SHN_XINDEX) names_index = sections[0].sh_link;
-    if (names_index >= sections.size()) throw InputError("damaged GPU code: the cubin's sections have no names");
-    const std::string_view names = contents(sections[names_index]);
-
+  std::vector<PtxImage> from_cubin(const Cubin& cubin) {
     std::vector<PtxImage> images;
-    std::string flags;
-    for (const Elf64_Shdr& section : sections) {
-      const std::string_view name = names.substr(std::min<std::size_t>(section.sh_name, names.size()));
-      if (name.starts_with(".nv_debug_ptx_txt")) images.push_back({with_separator(contents(section), '\n'), {}});
-      if (name.starts_with(".note.nv.tkinfo")) flags = with_separator(contents(section), ' ');
+    const Assembly assembly = cubin.assembly();
+    for (const std::string_view lines : cubin.contents_of(".nv_debug_ptx_txt")) {
+      spend(assembly.options.size() +
+            (assembly.code.size() + assembly.registers.size()) * sizeof(CodeHashes::value_type));
+      // A cubin ends each line with a NUL.
+      std::ranges::replace(images.emplace_back(PtxImage{spend(lines), assembly}).text, '\0', '\n');
     }
-    for (PtxImage& image : images) image.assembler_flags = spend(flags);
     return images;
-  }
-
- private:
-  void spend(std::uint64_t bytes) {
-    if (bytes > allowance_) throw InputError("the GPU code unpacks to more than 1 GiB, which is the limit");
-    allowance_ -= bytes;
-  }
-
-  std::string spend(std::string_view bytes) {
-    spend(bytes.size());
-    return std::string(bytes);
-  }
-
-  /// A cubin ends each line with a NUL.
-  std::string with_separator(std::string_view lines, char separator) {
-    std::string text = spend(lines);
-    std::ranges::replace(text, '\0', separator);
-    return text;
   }
 
   std::string payload_of(const Entry& entry) {
@@ -192,6 +139,17 @@ class Unpacker {
     return bytes;
   }
 
+ private:
+  void spend(std::uint64_t bytes) {
+    if (bytes > allowance_) throw InputError("the GPU code unpacks to more than 1 GiB, which is the limit");
+    allowance_ -= bytes;
+  }
+
+  std::string spend(std::string_view bytes) {
+    spend(bytes.size());
+    return std::string(bytes);
+  }
+
   std::uint64_t allowance_ = limits::module_bytes;
 };
 
@@ -202,11 +160,11 @@ bool runs_on(const EntryHeader& header, Chip chip) {
   return header.sm <= sm && (!needs_family || header.sm / 10 == sm / 10);
 }
 
-/// PTX goes before a cubin of the same target, whose copy of the text lacks source lines.
+/// A driver takes any machine code that runs before any PTX, and then the latest and most specific target.
 auto preference(const Entry& entry) {
   const EntryHeader& header = entry.header;
-  return std::tuple(header.sm, (header.properties & EntryHeader::one_chip) != 0,
-                    (header.properties & EntryHeader::one_family) != 0, header.kind == EntryHeader::ptx);
+  return std::tuple(header.kind == EntryHeader::cubin, header.sm, (header.properties & EntryHeader::one_chip) != 0,
+                    (header.properties & EntryHeader::one_family) != 0);
 }
 
 std::string target_of(const EntryHeader& header) {
@@ -215,51 +173,141 @@ std::string target_of(const EntryHeader& header) {
   return fmt::format("{}_{}{}", header.kind == EntryHeader::ptx ? "compute" : "sm", header.sm, suffix);
 }
 
-[[noreturn]] void refuse_machine_code(Chip chip) {
+/// Names a chip that would run one of the PTX entries.
+std::string other_chip_for(std::span<const Entry> entries, Chip refused) {
+  for (const Entry& entry : entries) {
+    const Chip chip{static_cast<int>(entry.header.sm)};
+    if (entry.header.kind == EntryHeader::ptx && chip != refused && std::ranges::count(known_chips, chip) != 0)
+      return fmt::format(". It has PTX for {}: give --chip {}", target_of(entry.header), name_of(chip));
+  }
+  return {};
+}
+
+[[noreturn]] void refuse_machine_code(Chip chip, std::span<const Entry> entries) {
+  if (entries.empty()) {
+    throw NoPtxError(
+        "the cubin is machine code with no PTX, and only PTX can be emulated. Give -lineinfo to whatever compiled it "
+        "(for NVRTC, among the call's options), or load the PTX");
+  }
+  const std::string remedy = other_chip_for(entries, chip);
   throw NoPtxError(
-      fmt::format("the GPU code for {0} is machine code with no PTX, and only PTX can be emulated. Build it under "
-                  "`ptxact emulate`, or compile it with -arch={0} or -lineinfo",
-                  name_of(chip)));
+      fmt::format("the GPU code for {} is machine code with no PTX, and only PTX can be emulated{}", name_of(chip),
+                  remedy.empty() ? fmt::format(". Compile it with -arch={} or -lineinfo", name_of(chip)) : remedy));
+}
+
+/// The PTX entry that a cubin was made from. PTX for any other target may come from other branches of the source.
+const Entry* source_of(const Entry& machine_code, const Cubin& cubin, std::span<const Entry> entries) {
+  constexpr std::uint64_t suffix = EntryHeader::one_chip | EntryHeader::one_family;
+  const auto source_sm = static_cast<std::uint32_t>(cubin.source_sm());
+  std::uint64_t wanted = source_sm == machine_code.header.sm ? machine_code.header.properties & suffix : 0;
+  if (source_sm / 10 == machine_code.header.sm / 10) wanted |= machine_code.header.properties & EntryHeader::one_family;
+  const auto found = std::ranges::find_if(entries, [&](const Entry& entry) {
+    const EntryHeader& header = entry.header;
+    return header.kind == EntryHeader::ptx && header.sm == source_sm && (header.properties & suffix) == wanted;
+  });
+  return found != entries.end() ? &*found : nullptr;
+}
+
+std::vector<PtxImage> behind_machine_code(const Entry& entry, std::span<const Entry> entries) {
+  Unpacker unpacker;
+  const std::string bytes = unpacker.payload_of(entry);
+  const Cubin cubin(bytes);
+  // The cubin's own copy of the text lacks the source's lines.
+  const Entry* const source = source_of(entry, cubin, entries);
+  if (source == nullptr) return unpacker.from_cubin(cubin);
+  std::vector<PtxImage> images;
+  Assembly& assembly = images.emplace_back(unpacker.from_ptx(*source)).assembly;
+  Assembly recorded = cubin.assembly();
+  if (!recorded.possible_options.empty()) recorded.options = assembly.options;
+  assembly = {recorded.release, recorded.target, recorded.options, {}, {}, std::move(recorded.registers)};
+  return images;
+}
+
+/// Those that hold machine code or PTX, a driver's choice first.
+std::vector<Entry> code_entries_of(std::string_view fat_binary) {
+  std::vector<Entry> entries = entries_of(fat_binary);
+  std::erase_if(entries, [](const Entry& entry) {
+    return entry.header.kind != EntryHeader::ptx && entry.header.kind != EntryHeader::cubin;
+  });
+  std::ranges::stable_sort(entries, std::ranges::greater{}, preference);
+  return entries;
+}
+
+const Entry* choice_for(Chip chip, std::span<const Entry> entries) {
+  const auto found = std::ranges::find_if(entries, [&](const Entry& entry) { return runs_on(entry.header, chip); });
+  return found != entries.end() ? &*found : nullptr;
+}
+
+bool is_for_link_time(std::string_view container) {
+  const auto is_such = [](const Entry& entry) { return entry.header.kind == EntryHeader::for_link_time; };
+  return container.starts_with(fat_binary_magic) && std::ranges::any_of(entries_of(container), is_such);
 }
 
 }  // namespace
 
+Assembly assembly_of(std::string_view cubin) { return Cubin(cubin).assembly(); }
+
 std::vector<PtxImage> ptx_images(std::string_view container) {
   Unpacker unpacker;
-  if (container.starts_with(cubin_magic)) return unpacker.from_cubin(container);
-  if (!container.starts_with(fat_binary_magic)) return {{std::string(up_to_nul(container)), {}}};
+  if (container.starts_with(cubin_magic)) return unpacker.from_cubin(Cubin(container));
+  if (container.starts_with(linked_magic)) return read_linked(container);
   std::vector<PtxImage> images;
+  if (!container.starts_with(fat_binary_magic)) {
+    images.push_back({std::string(up_to_nul(container))});
+    return images;
+  }
   for (const Entry& entry : entries_of(container)) {
-    std::ranges::move(unpacker.from_entry(entry), std::back_inserter(images));
+    if (entry.header.kind == EntryHeader::ptx) images.push_back(unpacker.from_ptx(entry));
+    if (entry.header.kind == EntryHeader::cubin)
+      std::ranges::move(unpacker.from_cubin(Cubin(unpacker.payload_of(entry))), std::back_inserter(images));
   }
   return images;
 }
 
 std::vector<PtxImage> ptx_for(Chip chip, std::string_view container) {
-  if (!container.starts_with(fat_binary_magic)) {
-    std::vector<PtxImage> images = ptx_images(container);
-    if (images.empty()) refuse_machine_code(chip);
+  std::vector<Entry> entries;
+  std::vector<PtxImage> images;
+  if (container.starts_with(fat_binary_magic)) {
+    entries = code_entries_of(container);
+    const Entry* const chosen = choice_for(chip, entries);
+    if (chosen == nullptr) {
+      std::vector<std::string> targets;
+      for (const Entry& entry : entries) targets.push_back(target_of(entry.header));
+      if (targets.empty()) throw NoPtxError("the GPU code has not been linked, and holds neither machine code nor PTX");
+      const std::string remedy = other_chip_for(entries, chip);
+      throw NoPtxError(fmt::format("the GPU code is for {}, which {} cannot run{}", fmt::join(targets, ", "),
+                                   name_of(chip),
+                                   remedy.empty() ? ". Choose another chip, or build for this one" : remedy));
+    }
+    if (chosen->header.kind == EntryHeader::cubin) {
+      images = behind_machine_code(*chosen, entries);
+    } else {
+      images.push_back(Unpacker().from_ptx(*chosen));
+    }
+  } else {
+    images = ptx_images(container);
+  }
+  if (images.empty()) refuse_machine_code(chip, entries);
+  return images;
+}
+
+std::vector<PtxImage> ptx_for(Chip chip, std::string_view linked, std::span<const std::string_view> inputs) {
+  const std::vector<Entry> entries = code_entries_of(linked);
+  const Entry* const chosen = choice_for(chip, entries);
+  // With -dlto the files are compiled again as one, so their own PTX is not what runs.
+  if (chosen != nullptr && std::ranges::any_of(inputs, is_for_link_time)) {
+    std::vector<PtxImage> images;
+    if (chosen->header.kind == EntryHeader::cubin) images = behind_machine_code(*chosen, entries);
+    if (images.empty()) {
+      throw NoPtxError(
+          "the GPU code was linked with -dlto, which leaves no PTX of what runs. Give -lineinfo to every step of the "
+          "build, as `ptxact emulate` does, or build without -dlto");
+    }
     return images;
   }
-  std::vector<Entry> entries = entries_of(container);
-  std::ranges::stable_sort(entries, std::ranges::greater{}, preference);
-  Unpacker unpacker;
-  std::vector<std::string> other_targets;
-  const Entry* best = nullptr;
-  for (const Entry& entry : entries) {
-    if (!runs_on(entry.header, chip)) {
-      other_targets.push_back(target_of(entry.header));
-      continue;
-    }
-    // PTX for an older target than the GPU's own machine code may come from other branches of the source.
-    if (best != nullptr && entry.header.sm != best->header.sm) break;
-    best = &entry;
-    if (std::vector<PtxImage> images = unpacker.from_entry(entry); !images.empty()) return images;
-  }
-  if (best != nullptr) refuse_machine_code(chip);
-  throw NoPtxError(
-      fmt::format("the GPU code is for {}, which {} cannot run. Choose another chip, or build for this one",
-                  fmt::join(other_targets, ", "), name_of(chip)));
+  std::vector<PtxImage> images;
+  for (const std::string_view input : inputs) std::ranges::move(ptx_for(chip, input), std::back_inserter(images));
+  return images;
 }
 
 std::string_view container_at(const void* start) {
@@ -270,17 +318,13 @@ std::string_view container_at(const void* start) {
     const auto header = read<FatHeader>(unbounded, 0, "the fat binary's header");
     return unbounded.substr(0, header.size + header.entries_size);
   }
-  if (magic != cubin_magic) return first;
-  const std::vector<Elf64_Shdr> sections = section_headers(unbounded);
-  std::size_t size =
-      read<Elf64_Ehdr>(unbounded, 0, "the cubin's header").e_shoff + sections.size() * sizeof(Elf64_Shdr);
-  for (const Elf64_Shdr& section : sections) {
-    // NVIDIA's own section types include some that, like SHT_NOBITS, have a size and no bytes.
-    const bool may_be_read =
-        section.sh_type == SHT_PROGBITS || section.sh_type == SHT_STRTAB || section.sh_type == SHT_NOTE;
-    if (may_be_read) size = std::max(size, section.sh_offset + section.sh_size);
+  if (std::strncmp(first, linked_magic.data(), linked_magic.size()) == 0) {
+    std::string_view rest = unbounded;
+    read_linked(rest);
+    return {first, rest.data()};
   }
-  return unbounded.substr(0, std::max(size, sizeof(Elf64_Ehdr)));
+  if (magic != cubin_magic) return first;
+  return unbounded.substr(0, Cubin(unbounded).size());
 }
 
 }  // namespace ptxact::executor

@@ -115,6 +115,7 @@
   ROW(ret, "ret", "", plain, "", lower_return) \
   ROW(exit, "exit", "", plain, "", lower_exit) \
   ROW(trap, "trap|brkpt", "", plain, "", lower_trap) \
+  ROW(unproven, "<unproven>", "s", plain, "", lower_unproven) /* The rewrites' own: no PTX can spell it. */ \
   ROW(stack_alloca, "alloca", "ds*", plain, "sm_52 7.3", lower_stack) \
   ROW(stacksave, "stacksave", "d", plain, "sm_52 7.3", lower_stack) \
   ROW(stackrestore, "stackrestore", "s", plain, "sm_52 7.3", lower_stack) \

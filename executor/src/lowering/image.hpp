@@ -23,7 +23,6 @@ struct Definition {
   std::vector<const Variable*> shared_variables;
   bool calls_through_pointers = false;
   bool uses_reserved_shared = false;
-  bool is_rewritten = false;
 };
 
 class Image {
@@ -48,6 +47,7 @@ class Image {
   /// The kernel, then each function that it may call.
   std::vector<Definition*> reached;
   Range constants;
+  bool is_rewritten = false;
 
  private:
   void link_functions(const Library& library);

@@ -109,6 +109,10 @@ std::string Module::describe(SourceLocation location) const {
   return fmt::format("{}:{}{}{}", file->path, location.line, call.empty() ? "" : ", inlined at ", call);
 }
 
+std::string to_text(const Operand& operand, const Function& function, const Module& module) {
+  return Printer{function, module}.print(operand);
+}
+
 std::string to_text(const Instruction& instruction, const Function& function, const Module& module) {
   std::string text;
   if (const auto& guard = instruction.guard) {

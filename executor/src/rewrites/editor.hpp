@@ -17,6 +17,13 @@ inline Operand constant_operand(Operand::Kind kind, std::uint64_t bits) {
   return operand;
 }
 
+inline Operand register_operand(Index index) {
+  Operand operand;
+  operand.kind = Operand::Kind::reg;
+  operand.index = index;
+  return operand;
+}
+
 inline Operand integer_operand(std::uint64_t bits) { return constant_operand(Operand::Kind::integer, bits); }
 inline Operand f32_operand(std::uint64_t bits) { return constant_operand(Operand::Kind::f32, bits); }
 
@@ -26,11 +33,11 @@ class Editor {
 
   Function& function() const { return function_; }
 
+  std::uint16_t bits_of(const Operand& reg) const { return function_.registers[reg.index].type.bits; }
+
   /// `bits` is 1 for a predicate.
   Operand new_register(std::uint16_t bits) {
-    Operand operand;
-    operand.kind = Operand::Kind::reg;
-    operand.index = static_cast<Index>(function_.registers.size());
+    Operand operand = register_operand(static_cast<Index>(function_.registers.size()));
     function_.registers.push_back({"%ptxas" + std::to_string(operand.index),
                                    {bits == 1 ? DataType::Kind::predicate : DataType::Kind::bits, bits}});
     return operand;
@@ -40,6 +47,11 @@ class Editor {
   Operand compute_before(Index at, std::uint16_t bits, std::string opcode, std::vector<Operand> sources) {
     sources.insert(sources.begin(), new_register(bits));
     return changes_[at].before.emplace_back(like(at, std::move(opcode), std::move(sources))).operands[0];
+  }
+
+  /// Adds an instruction with no result, and with a guard of its own, just before another.
+  void precede(Index at, std::optional<Guard> guard, std::string opcode, std::vector<Operand> operands) {
+    changes_[at].before.emplace_back(like(at, std::move(opcode), std::move(operands))).guard = guard;
   }
 
   /// Adds to what stands in the instruction's place, under its guard.

@@ -67,9 +67,9 @@ std::vector<Expansion> expand_divisions(Function& function) {
   return expansions;
 }
 
-void settle_constants(Rewriter& rewriter, const std::vector<Expansion>& expansions) {
+void settle_constants(Rewriter& rewriter) {
   const Values& values = rewriter.values;
-  for (const Expansion& expansion : expansions) {
+  for (const Expansion& expansion : rewriter.expansions) {
     const Index reciprocal = expansion.last - 1;
     if (!values.steps[reciprocal].folded) continue;
     for (Index i = expansion.first; i <= expansion.last; ++i) {
@@ -91,8 +91,9 @@ void settle_constants(Rewriter& rewriter, const std::vector<Expansion>& expansio
   }
 }
 
-void collapse(Editor& editor, const std::vector<Expansion>& expansions) {
-  for (const Expansion& expansion : expansions) {
+void collapse(Rewriter& rewriter) {
+  Editor& editor = rewriter.editor;
+  for (const Expansion& expansion : rewriter.expansions) {
     if (editor.changes_any(expansion.first, expansion.last)) continue;
     for (Index i = expansion.first; i < expansion.last; ++i) editor.remove(i);
     editor.replace(expansion.last, expansion.original.opcode, expansion.original.operands);

@@ -23,7 +23,7 @@ class Promotion {
  public:
   explicit Promotion(Function& function) : function_(function), editor_(function), writes_(function.registers.size()) {}
 
-  std::set<Index> run() {
+  void run() {
     for (const Instruction& instruction : function_.body) {
       if (!has_result(instruction)) continue;
       for_each_leaf(instruction.operands[0], [&](const Operand& leaf) {
@@ -34,9 +34,9 @@ class Promotion {
     makes_pointer.reserve(function_.body.size());
     for (const Instruction& instruction : function_.body) makes_pointer.push_back(follow_pointer(instruction));
     for (Index i = 0; i < function_.body.size(); ++i) {
-      if (!makes_pointer[i] && !record_transfers(i) && mentions_local(function_.body[i].operands)) return {};
+      if (!makes_pointer[i] && !record_transfers(i) && mentions_local(function_.body[i].operands)) return;
     }
-    return !transfers_.empty() && slots_are_apart() ? use_registers() : std::set<Index>{};
+    if (!transfers_.empty() && slots_are_apart()) use_registers();
   }
 
  private:
@@ -106,7 +106,7 @@ class Promotion {
     return std::ranges::adjacent_find(slot_bits_, overlap) == slot_bits_.end();
   }
 
-  std::set<Index> use_registers() {
+  void use_registers() {
     std::map<Place, Operand> slots;
     for (const auto& [place, bits] : slot_bits_) slots[place] = editor_.new_register(bits);
     for (const Transfer& transfer : transfers_) {
@@ -116,9 +116,6 @@ class Promotion {
                       {loads ? transfer.data : slot, loads ? slot : transfer.data});
     }
     editor_.apply();
-    std::set<Index> registers;
-    for (const auto& [place, slot] : slots) registers.insert(slot.index);
-    return registers;
   }
 
   Function& function_;
@@ -129,42 +126,11 @@ class Promotion {
   std::map<Place, std::uint16_t> slot_bits_;
 };
 
-bool has_fixed_address(const Instruction& load) {
-  return load.operands.size() == 2 && load.operands[1].is(Kind::address) &&
-         load.operands[1].elements[0].is(Kind::function_variable);
-}
-
 }  // namespace
 
-void report_forwarding(Rewriter& rewriter) {
-  const Values& values = rewriter.values;
-  bool stores_product = false;
-  bool stores_sign = false;
-  for (const Index i : values.order) {
-    if (!accesses_local(rewriter.at(i), "st") || values.steps[i].reads.empty()) continue;
-    const Value& stored = values.source(i, values.steps[i].reads.size() - 1);
-    const Index origin = values.all[stored.signed_copy ? stored.signed_copy->of : stored.same].instruction;
-    stores_product = stores_product || (origin != none && is_loose_product(values, origin));
-    stores_sign = stores_sign || stored.signed_copy || (origin != none && rewriter.at(origin).opcode == "abs.f32");
-  }
-  for (const Index i : values.order) {
-    if (!accesses_local(rewriter.at(i), "ld") || !has_fixed_address(rewriter.at(i)) || values.steps[i].results.empty())
-      continue;
-    const Value& loaded = values.all[values.steps[i].results[0]];
-    const auto is_read_by = [&](std::initializer_list<std::string_view> names) {
-      return std::ranges::any_of(loaded.readers,
-                                 [&](Index reader) { return is_one_of(rewriter.at(reader).name(), names); });
-    };
-    if ((stores_product && is_read_by({"add", "sub", "neg"})) ||
-        (stores_sign && (!loaded.merges.empty() || is_read_by({"neg", "selp"})))) {
-      rewriter.doubt(i, "ptxas may merge what reads this load with what was stored");
-    }
-  }
-}
-
-std::set<Index> promote_local_memory(Function& function) {
+void promote_local_memory(Function& function) {
   const auto is_local = [](const Variable& variable) { return variable.space == StateSpace::local; };
-  return std::ranges::any_of(function.variables, is_local) ? Promotion(function).run() : std::set<Index>{};
+  if (std::ranges::any_of(function.variables, is_local)) Promotion(function).run();
 }
 
 }  // namespace ptxact::executor::rewrites

@@ -33,6 +33,7 @@ inline constexpr FloatType float_types[] = {
 };
 inline constexpr const FloatType& f32 = float_types[0];
 inline constexpr const FloatType& f64 = float_types[1];
+inline constexpr const FloatType& f16 = float_types[2];
 inline constexpr const FloatType& bf16x2 = float_types[5];
 inline constexpr const FloatType& f32x2 = float_types[6];
 

@@ -1,7 +1,8 @@
-// Pairs of instructions that ptxas merges wrongly. The executor gives what the ISA says, and warns.
+// Pairs of instructions that ptxas merges wrongly. The executor gives what the ISA says, and refuses a launch in
+// which the fault could show.
 #include <fmt/core.h>
 
-#include "passes.hpp"
+#include "check.hpp"
 
 namespace ptxact::executor::rewrites {
 namespace {
@@ -14,6 +15,7 @@ struct Pair {
   std::size_t source;  ///< Which of the sources of `second` it is.
   bool first_copies;   ///< It changes no more of a float than its sign, but for its modifiers.
   bool second_copies;
+  bool is_multiplied;  ///< `second` is an `mma`, and this is no part of its accumulator.
 };
 
 bool rounds_to_integer(const Instruction& instruction) {
@@ -106,15 +108,71 @@ bool drops_modifiers(const Pair& pair) {
          pair.first.has("f16x2") && (pair.first.has("sat") || pair.first.has("ftz"));
 }
 
-constexpr std::pair<bool (*)(const Pair&), std::string_view> pair_faults[] = {
-    {forgets_overflow, "may be wrong for the least integer"},
-    {joins_saturation, "may become one conversion with other bounds"},
+/// The bits of an f32 are read as something else, and ptxas still treats them as an f32.
+bool mistakes_type(const Pair& pair) {
+  const Instruction& first = pair.first;
+  const Instruction& second = pair.second;
+  if (FloatModifiers(first).type != &f32 || is_one_of(first.name(), {"mov", "selp", "slct", "set", "cvt"}))
+    return false;
+  if (is_one_of(second.name(), {"shl", "shr"})) return pair.source == 1;
+  if (second.name() == "abs") return second.has("f16x2") || second.has("bf16x2");
+  return pair.is_multiplied && pair.first_copies && !second.has("tf32");
+}
+
+void when_least(Check& check, const Rewriter& rewriter, Index first, Index /*second*/) {
+  const std::uint16_t bits = rewriter.editor.bits_of(rewriter.at(first).operands[0]);
+  const Operand least = integer_operand(std::uint64_t{1} << (bits - 1));
+  check.when(check.compute(1, fmt::format("setp.eq.b{}", bits), {check.source(first, 0), least}));
+}
+
+/// Every integer type holds the rest, and rounds them alike.
+void when_out_of_bounds(Check& check, const Rewriter& rewriter, Index first, Index /*second*/) {
+  constexpr std::uint64_t greatest_byte = 0x42FE0000;
+  if (!rewriter.at(first).opcode.ends_with(".f32")) return;
+  const Operand number = check.source(first, 0);
+  check.when(check.compute(1, "setp.gt.u32", {number, integer_operand(greatest_byte)}))
+      .when(check.is_subnormal(number, f32));
+}
+
+void when_changed(Check& check, const Rewriter& rewriter, Index first, Index second) {
+  const Operand& integer = rewriter.at(first).operands[1];
+  const auto bits_of = [&](const Operand& operand) { return rewriter.editor.bits_of(operand); };
+  if (integer.is(Operand::Kind::reg) && bits_of(integer) == bits_of(rewriter.at(second).operands[0]))
+    check.when(check.differ(check.result(second), check.source(first, 0)));
+}
+
+void when_flushing_shows(Check& check, const Rewriter& rewriter, Index first, Index /*second*/) {
+  const Instruction& comparison = rewriter.at(first);
+  const FloatType& type = comparison.opcode.ends_with(".f32") ? f32 : f16;
+  std::string opcode = comparison.opcode;
+  if (comparison.has("ftz")) opcode.erase(opcode.find(".ftz"), 4);
+  std::vector<Operand> flushed;
+  for (Index k = 0; k + 1 < comparison.operands.size(); ++k) flushed.push_back(check.source(first, k));
+  for (Operand& number : std::span(flushed).first(2)) {
+    number = check.compute(type.bits, fmt::format("selp.b{}", type.bits),
+                           {integer_operand(0), number, check.is_subnormal(number, type)});
+  }
+  const Operand result = check.result(first, opcode);
+  check.when(check.differ(result, check.compute(rewriter.editor.bits_of(result), opcode, flushed)));
+}
+
+struct PairFault {
+  bool (*matches)(const Pair&);
+  std::string_view effect;
+  /// Adds the operands for which it can show. Without it, or if it adds none, that is all of them.
+  void (*narrow)(Check&, const Rewriter&, Index first, Index second) = nullptr;
+};
+
+constexpr PairFault pair_faults[] = {
+    {forgets_overflow, "may be wrong for the least integer", when_least},
+    {joins_saturation, "may become one conversion with other bounds", when_out_of_bounds},
     {loses_operand, "may read another register"},
     {drops_rounding, "may skip it, and round to nearest"},
-    {drops_round_trip, "may skip both conversions"},
-    {moves_flushing, "may give the comparison its own .ftz"},
+    {drops_round_trip, "may skip both conversions", when_changed},
+    {moves_flushing, "may give the comparison its own .ftz", when_flushing_shows},
     {loses_sign_of_set, "may give +0"},
     {keeps_old_sign, "may use another sign"},
+    {mistakes_type, "may take its bits for an f32"},
     {drops_modifiers, "may skip its .sat or .ftz"}};
 
 bool copies(const Values& values, Index at) {
@@ -139,17 +197,25 @@ const Instruction* origin_of(const Values& values, Index at) {
 
 }  // namespace
 
-void report_pair_faults(Rewriter& rewriter, Index second) {
+void check_for_pair_faults(Rewriter& rewriter, Index second) {
   const Values& values = rewriter.values;
   for (std::size_t k = 0; k < values.steps[second].reads.size(); ++k) {
     const Index first = values.source(second, k).instruction;
     if (first == none || values.source(second, k).constant || !is_arithmetic(rewriter.at(first))) continue;
-    const Pair pair{origin_of(values, first), rewriter.at(first),    rewriter.at(second), k,
-                    copies(values, first),    copies(values, second)};
-    for (const auto& [matches, effect] : pair_faults) {
+    const Pair pair{origin_of(values, first),
+                    rewriter.at(first),
+                    rewriter.at(second),
+                    k,
+                    copies(values, first),
+                    copies(values, second),
+                    rewriter.at(second).name() == "mma" &&
+                        k + values.steps[second].results.size() < values.steps[second].reads.size()};
+    for (const auto& [matches, effect, narrow] : pair_faults) {
       if (!matches(pair)) continue;
-      rewriter.doubt(second, fmt::format("by a fault of ptxas, {} after the {} of line {} {}", pair.second.opcode,
-                                         pair.first.opcode, pair.first.position.line, effect));
+      Check check(rewriter, second);
+      if (narrow != nullptr && values.steps[first].plain) narrow(check, rewriter, first, second);
+      check.refuse(fmt::format("by a fault of ptxas, {} after the {} of PTX line {} {}", pair.second.opcode,
+                               pair.first.opcode, pair.first.position.line, effect));
     }
   }
 }

@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "editor.hpp"
-#include "needs.hpp"
+#include "products.hpp"
 #include "ptxact/executor/rewrites.hpp"
 #include "values.hpp"
 
 namespace ptxact::executor::rewrites {
 
-/// Keeps local memory in registers, if the function only ever addresses it by constants. Returns those registers.
-std::set<Index> promote_local_memory(Function& function);
+/// Keeps local memory in registers, if the function only ever addresses it by constants.
+void promote_local_memory(Function& function);
 
 /// The instructions from `first` to `last` stand for `original`.
 struct Expansion {
@@ -26,98 +26,105 @@ struct Expansion {
 /// Spells out approximate divisions and reciprocals, so that the other passes see the multiply at their end.
 std::vector<Expansion> expand_divisions(Function& function);
 
+/// What an instruction may do with the products that it reads.
+struct Question {
+  std::vector<Merge> choices;
+  /// It may also take a product that reaches it round a loop or through memory, or be changed in some other way.
+  bool has_hidden_choice = false;
+  /// Our rules do not say for certain.
+  bool is_open = false;
+  /// ptxas may make copies of it, which need not choose alike.
+  bool may_be_copied = false;
+};
+
 /// What the passes after the analysis share.
 class Rewriter {
  public:
-  Rewriter(Function& function, const RewriteOptions& wanted, int module_target, const std::set<Index>& local_slots)
+  Rewriter(Function& function, const Module& whole, const RewriteOptions& wanted, std::vector<Expansion> expanded)
       : options(wanted),
-        target(module_target),
+        module(whole),
+        expansions(std::move(expanded)),
         values(analyse(function, wanted.fuse)),
-        needs(values, local_slots),
         editor(function) {}
 
   const Instruction& at(Index instruction) const { return values.function.body[instruction]; }
+  /// The one that the instruction is part of, or null.
+  const Expansion* expansion_of(Index instruction) const;
 
   /// An operand that holds, from then on, what this one held when its instruction last ran.
   Operand keep(OperandPlace place);
 
   void report(Index instruction, std::string description);
-  /// Reports that ptxas may give the instruction other bits, unless that has been said.
-  void doubt(Index instruction, std::string description);
+
+  /// The machine code of the kernel after these changes to its text. Nothing if ptxas cannot say.
+  std::optional<CodeHash> code_with(std::span<const Respelling> changes);
+  /// Whether they leave the machine code as it is, which proves that it already does what they spell out.
+  bool ptxas_agrees(std::span<const Respelling> changes);
+  /// Why ptxas cannot be asked about this function, or nothing.
+  const std::string& obstacle() const { return obstacle_; }
+  Respelling respell(Index instruction, std::string_view opcode, std::vector<Operand> operands) const;
 
   const RewriteOptions& options;
-  const int target;
+  const Module& module;
+  const std::vector<Expansion> expansions;
   const Values values;
-  const Needs needs;
   Editor editor;
   std::vector<Rewrite> reports;
-  /// The product that each add or multiply has taken.
-  std::map<Index, Index> fused;
+  /// The product that each add, multiply or conversion takes.
+  std::map<Index, Merge> merges;
+  /// The instructions for which neither our rules nor ptxas could say.
+  std::map<Index, Question> unsettled;
+  /// The values that checks read, which must therefore still be computed.
+  std::set<Index> checked_values;
 
  private:
   std::map<std::pair<Index, Index>, Operand> kept_;
-  std::set<Index> doubted_;
+  std::optional<CodeHash> original_code_;
+  std::string obstacle_;
+  int runs_ = 0;
 };
 
 /// Puts the constants of expansions in place.
-void settle_constants(Rewriter& rewriter, const std::vector<Expansion>& expansions);
+void settle_constants(Rewriter& rewriter);
 
 /// Merges a reciprocal with the approximations round it.
-void simplify_approximations(Rewriter& rewriter, const std::vector<Expansion>& expansions);
+void simplify_approximations(Rewriter& rewriter);
 
-/// Fuses multiplies into adds.
-void fuse(Rewriter& rewriter);
+/// Enters in `merges` the products that our rules fuse into adds.
+void predict_fusing(Rewriter& rewriter);
 
-/// Merges the products that are left into multiplies by small powers of two.
-void merge_scales(Rewriter& rewriter);
+/// The f32 products that no add takes.
+std::vector<Index> products_left(const Rewriter& rewriter);
+
+/// Enters those of the rest that go into a multiply by a small power of two, or take the `.ftz` of a conversion.
+void predict_scaling(Rewriter& rewriter);
+
+/// Each instruction of that kind that reads a product. ptxas moves, copies and removes code by costs that we do not
+/// know, and the questions that this could bear on are open.
+std::map<Index, Question> question_sums(const Rewriter& rewriter);
+std::map<Index, Question> question_scales(const Rewriter& rewriter);
+
+/// Puts the open questions to ptxas, corrects `merges`, and enters in `unsettled` what it does not answer.
+void settle(Rewriter& rewriter, const std::map<Index, Question>& questions);
+
+/// Spells out each merge, and checks each unsettled one as it runs.
+void make_merges(Rewriter& rewriter);
+
+/// Checks, as it runs, each multiply by a parameter, in a function that `gets_scale`.
+void check_passed_scales(Rewriter& rewriter);
 
 /// Makes `neg.f32` and `abs.f32` mere changes of one bit where ptxas folds them into what reads them.
-void absorb_signs(Rewriter& rewriter, const std::vector<Expansion>& expansions);
+void absorb_signs(Rewriter& rewriter);
 
-/// Reports the products whose fusing depends on whether ptxas unrolls a loop.
-void report_unrolling(Rewriter& rewriter);
-
-/// Reports the products whose fusing depends on whether ptxas moves code between basic blocks, or on when it takes
-/// local memory into registers.
-void report_motion(Rewriter& rewriter);
-
-/// Reports the loads to which ptxas may pass a stored register, although other loads keep the local memory.
-void report_forwarding(Rewriter& rewriter);
-
-/// Reports the calls for which ptxas may make a simpler copy of the function.
-void report_constant_arguments(Rewriter& rewriter, const Module& module);
-
-/// Reports the code that ptxas may assemble wrongly.
-void report_faults(Rewriter& rewriter);
+/// Checks, as it runs, the code that ptxas may assemble wrongly.
+void check_for_faults(Rewriter& rewriter);
 /// The part of that which concerns an instruction and one that gives it an operand.
-void report_pair_faults(Rewriter& rewriter, Index second);
+void check_for_pair_faults(Rewriter& rewriter, Index second);
+
+/// Takes out each product that nothing reads any more.
+void remove_merged_products(Rewriter& rewriter);
 
 /// Puts back each expansion that no pass has changed, since one instruction runs faster.
-void collapse(Editor& editor, const std::vector<Expansion>& expansions);
-
-/// Whether the instruction is a live multiply that ptxas may merge with what reads it.
-bool is_loose_product(const Values& values, Index instruction);
-
-/// A factor that takes no register costs nothing to keep, so ptxas then fuses beyond the basic block.
-bool has_free_factor(const Values& values, Index product);
-
-/// The live instructions that read a product, through changes of its sign.
-struct Readers {
-  Readers(const Values& values, Index product, const FloatType& type, bool flushes);
-
-  std::vector<Index> instructions;
-  bool enters_merge = false;
-};
-
-/// The exponent of an f32 that is a power of two from 1/8 to 8.
-std::optional<int> scale_of(std::uint64_t factor);
-/// The exponent of that kind by which a multiply scales the value `product`; nothing if it is anything else.
-std::optional<int> scale_of(const Values& values, Index reader, Index product);
-
-/// The converters to 64 bits cannot flush. Where that would show, ptxas puts a flushing multiply by 1 before them.
-bool flushes_by_multiply(const Instruction& instruction);
-
-/// Whether the instruction is an add or a subtraction with the product's type, rounding and `.ftz`.
-bool can_take_product(const Values& values, Index instruction, const FloatModifiers& product);
+void collapse(Rewriter& rewriter);
 
 }  // namespace ptxact::executor::rewrites

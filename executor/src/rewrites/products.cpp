@@ -1,5 +1,6 @@
-// Questions about products and what reads them, which several passes ask.
-#include "passes.hpp"
+#include "products.hpp"
+
+#include <fmt/core.h>
 
 namespace ptxact::executor::rewrites {
 
@@ -7,7 +8,7 @@ Readers::Readers(const Values& values, Index product, const FloatType& type, boo
   for (std::vector<Index> pending{product}; !pending.empty();) {
     const Value& value = values.all[pending.back()];
     pending.pop_back();
-    enters_merge = enters_merge || !value.merges.empty();
+    joins.insert(joins.end(), value.merges.begin(), value.merges.end());
     for (const Index reader : value.readers) {
       const Step& step = values.steps[reader];
       const bool changes_sign = step.plain && values.through_signs(step.results[0], type, flushes).of == product;
@@ -45,9 +46,17 @@ bool flushes_by_multiply(const Instruction& instruction) {
 bool is_loose_product(const Values& values, Index instruction) {
   const Step& step = values.steps[instruction];
   const Instruction& multiply = values.function.body[instruction];
+  return step.live && step.plain && step.reads.size() == 2 && multiply.name() == "mul" &&
+         FloatModifiers(multiply).bare() && !values.all[step.results[0]].signed_copy;
+}
+
+bool is_loose_product(const Values& values, Index instruction, const RewriteOptions& options) {
+  const Step& step = values.steps[instruction];
+  const Instruction& multiply = values.function.body[instruction];
   if (!step.live || !step.plain || step.reads.size() != 2 || multiply.name() != "mul") return false;
   const FloatModifiers modifiers(multiply);
-  return (modifiers.bare() || modifiers.type == &f32x2) && !values.all[step.results[0]].signed_copy;
+  if (!always_fuses(modifiers.type, options)) return options.fuse && is_loose_product(values, instruction);
+  return options.sm < 120 || modifiers.rounding_or_nearest() == "rn";
 }
 
 bool has_free_factor(const Values& values, Index product) {
@@ -57,15 +66,34 @@ bool has_free_factor(const Values& values, Index product) {
   return is_free(0) || is_free(1);
 }
 
-bool can_take_product(const Values& values, Index instruction, const FloatModifiers& product) {
+bool can_take_product(const Values& values, Index instruction, const FloatModifiers& product,
+                      const RewriteOptions& options) {
   const Instruction& add = values.function.body[instruction];
-  if (!values.steps[instruction].plain || add.operands.size() != 3 || !is_one_of(add.name(), {"add", "sub"}))
-    return false;
+  if (!values.steps[instruction].plain || !is_sum(add)) return false;
   const FloatModifiers modifiers(add);
-  const bool rounds_alike = product.type == &f32x2 ? modifiers.rounding_or_nearest() == product.rounding_or_nearest()
-                                                   : modifiers.rounding.empty();
+  const bool rounds_alike = always_fuses(product.type, options)
+                                ? modifiers.rounding_or_nearest() == product.rounding_or_nearest()
+                                : modifiers.rounding.empty();
   return modifiers.type == product.type && modifiers.flushes == product.flushes && !modifiers.has_others &&
          rounds_alike;
+}
+
+std::string fused_opcode(const FloatModifiers& sum) {
+  return fmt::format("fma.{}{}{}.{}", sum.rounding_or_nearest(), sum.flushes ? ".ftz" : "", sum.saturates ? ".sat" : "",
+                     sum.type->name);
+}
+
+std::array<Merge, 2> terms_of(const Values& values, Index sum) {
+  const Instruction& instruction = values.function.body[sum];
+  const FloatModifiers modifiers(instruction);
+  std::array<Merge, 2> terms;
+  for (const Index k : {0U, 1U}) {
+    const bool subtracts = k == 1 && instruction.name() == "sub";
+    // ptxas does not look through a copy that flushes if it is then negated.
+    const SignedCopy copy = values.through_signs(values.read(sum, k), *modifiers.type, modifiers.flushes && !subtracts);
+    terms[k] = {values.all[copy.of].instruction, k, copy.negated != subtracts};
+  }
+  return terms;
 }
 
 }  // namespace ptxact::executor::rewrites

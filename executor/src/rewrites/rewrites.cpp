@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <iterator>
-#include <ptxact/error.hpp>
 #include <span>
 
 #include "passes.hpp"
@@ -30,12 +28,13 @@ void apply_identities(Rewriter& rewriter) {
   }
 }
 
-/// Of integer arithmetic, ptxas is known to change only these and what follows them.
-bool may_change(const Function& function) {
-  return std::ranges::any_of(function.body, [](const Instruction& instruction) {
-    if (instruction.name() == "call") return true;
-    return is_arithmetic(instruction) && (FloatModifiers(instruction).type != nullptr || instruction.has("sat") ||
-                                          is_one_of(instruction.name(), {"neg", "abs", "cnot"}));
+/// ptxas may make a simpler copy of a function for a constant argument. Only a small power of two is known to matter.
+bool passes_scale(const Values& values) {
+  return std::ranges::any_of(values.order, [&](Index i) {
+    const Instruction& instruction = values.function.body[i];
+    return instruction.opcode.starts_with("st.param") && instruction.opcode.ends_with("32") &&
+           values.steps[i].reads.size() == 2 &&
+           scale_of(values.source(i, 1).constant.value_or(0) & ~f32.sign & 0xFFFFFFFF);
   });
 }
 
@@ -57,8 +56,9 @@ Operand Rewriter::keep(OperandPlace place) {
   const bool dominates = values.all[values.steps[place.instruction].reads[place.operand - 1]].inputs.empty();
   if (dominates && values.writes[operand.index] == 1) return operand;
   const auto [kept, is_new] = kept_.try_emplace({place.instruction, place.operand});
-  const std::uint16_t bits = values.function.registers[operand.index].type.bits;
-  if (is_new) kept->second = editor.compute_before(place.instruction, bits, fmt::format("mov.b{}", bits), {operand});
+  const std::uint16_t bits = editor.bits_of(operand);
+  const std::string move = bits == 1 ? "mov.pred" : fmt::format("mov.b{}", bits);
+  if (is_new) kept->second = editor.compute_before(place.instruction, bits, move, {operand});
   return kept->second;
 }
 
@@ -66,66 +66,71 @@ void Rewriter::report(Index instruction, std::string description) {
   reports.push_back({values.function.name, at(instruction).position, at(instruction).source, std::move(description)});
 }
 
-void Rewriter::doubt(Index instruction, std::string description) {
-  if (!doubted_.insert(instruction).second) return;
-  report(instruction, std::move(description));
-  reports.back().uncertain = true;
+const Expansion* Rewriter::expansion_of(Index instruction) const {
+  const auto found = std::ranges::lower_bound(expansions, instruction, {}, &Expansion::last);
+  return found != expansions.end() && found->first <= instruction ? &*found : nullptr;
+}
+
+Respelling Rewriter::respell(Index instruction, std::string_view opcode, std::vector<Operand> operands) const {
+  const Instruction& original = at(instruction);
+  return {original.position, to_text({opcode, std::move(operands), original.guard}, values.function, module)};
+}
+
+std::optional<CodeHash> Rewriter::code_with(std::span<const Respelling> changes) {
+  // A count, and not a time, so that a verdict does not depend on the machine.
+  constexpr int most_runs = 400;
+  if (runs_++ == 0) {
+    Answer original = options.assemble({});
+    original_code_ = original.code;
+    obstacle_ = std::move(original.obstacle);
+  }
+  if (runs_ > most_runs && obstacle_.empty())
+    obstacle_ = fmt::format("it has run {} times for this function, which is the limit", most_runs);
+  return obstacle_.empty() ? options.assemble(changes).code : std::nullopt;
+}
+
+bool Rewriter::ptxas_agrees(std::span<const Respelling> changes) {
+  const std::optional<CodeHash> code = code_with(changes);
+  return code && code == original_code_;
 }
 
 }  // namespace rewrites
 
-void read_assembler_flags(std::string_view command_line, RewriteOptions& options) {
-  std::string_view flag;
-  while (!command_line.empty()) {
-    const std::size_t end = std::min(command_line.find_first_of(" =\t"), command_line.size());
-    const std::string_view word = command_line.substr(0, end);
-    command_line.remove_prefix(std::min(end + 1, command_line.size()));
-    if (word.empty()) continue;
-    if (flag == "--fmad" || flag == "-fmad") options.fuse = word != "false";
-    const bool is_level = flag == "-O" || flag == "--opt-level";
-    if ((is_level && word == "0") || rewrites::is_one_of(word, {"-O0", "-g", "--device-debug"}))
-      options.optimise = false;
-    flag = word;
-  }
+bool may_be_rewritten(const Function& function) {
+  using namespace rewrites;
+  // Of integer arithmetic, ptxas is known to change only these and what follows them.
+  return std::ranges::any_of(function.body, [](const Instruction& instruction) {
+    if (instruction.name() == "call") return true;
+    return is_arithmetic(instruction) && (FloatModifiers(instruction).type != nullptr || instruction.has("sat") ||
+                                          (instruction.name() == "set" && instruction.guard) ||
+                                          is_one_of(instruction.name(), {"neg", "abs", "cnot"}));
+  });
 }
 
-std::vector<Rewrite> rewrite(Module& module, std::size_t function, const RewriteOptions& options) {
-  if (std::ranges::find(known_assemblers, options.assembler) == std::end(known_assemblers)) {
-    throw InputError(fmt::format("the rewrites of ptxas '{}' are not known: choose one of {}", options.assembler,
-                                 fmt::join(known_assemblers, ", ")));
-  }
-  Function& changed = module.functions.at(function);
-  if (options.assembler == "none" || !options.optimise || module.debug || !rewrites::may_change(changed)) return {};
-  rewrites::end_with_return(changed);
-  const std::set<rewrites::Index> local_slots = rewrites::promote_local_memory(changed);
-  const std::vector<rewrites::Expansion> expansions = rewrites::expand_divisions(changed);
-  rewrites::Rewriter rewriter(changed, options, module.target, local_slots);
-  rewrites::settle_constants(rewriter, expansions);
-  rewrites::apply_identities(rewriter);
-  rewrites::simplify_approximations(rewriter, expansions);
-  rewrites::fuse(rewriter);
-  if (options.fuse) rewrites::merge_scales(rewriter);
-  rewrites::absorb_signs(rewriter, expansions);
-  const bool may_unroll = std::ranges::find(module.pragmas, "nounroll") == module.pragmas.end();
-  if (options.fuse && may_unroll) rewrites::report_unrolling(rewriter);
-  if (options.fuse) {
-    rewrites::report_motion(rewriter);
-    rewrites::report_forwarding(rewriter);
-    rewrites::report_constant_arguments(rewriter, module);
-  }
-  rewrites::report_faults(rewriter);
-  rewrites::collapse(rewriter.editor, expansions);
+Rewritten rewrite(Function& function, const Module& module, const RewriteOptions& options) {
+  using namespace rewrites;
+  if (!options.optimise || module.debug || !may_be_rewritten(function)) return {};
+  end_with_return(function);
+  promote_local_memory(function);
+  std::vector<Expansion> expansions = expand_divisions(function);
+  Rewriter rewriter(function, module, options, std::move(expansions));
+  settle_constants(rewriter);
+  apply_identities(rewriter);
+  simplify_approximations(rewriter);
+  predict_fusing(rewriter);
+  settle(rewriter, question_sums(rewriter));
+  predict_scaling(rewriter);
+  settle(rewriter, question_scales(rewriter));
+  make_merges(rewriter);
+  if (options.gets_scale) check_passed_scales(rewriter);
+  absorb_signs(rewriter);
+  check_for_faults(rewriter);
+  remove_merged_products(rewriter);
+  collapse(rewriter);
+  const bool passes = passes_scale(rewriter.values);
   rewriter.editor.apply();
   std::ranges::stable_sort(rewriter.reports, {}, [](const Rewrite& made) { return made.position.line; });
-  return std::move(rewriter.reports);
-}
-
-std::vector<Rewrite> rewrite(Module& module, const RewriteOptions& options) {
-  std::vector<Rewrite> all;
-  for (std::size_t index = 0; index < module.functions.size(); ++index) {
-    std::ranges::move(rewrite(module, index, options), std::back_inserter(all));
-  }
-  return all;
+  return {std::move(rewriter.reports), passes};
 }
 
 }  // namespace ptxact::executor

@@ -1,6 +1,6 @@
 // On its own, `neg.f32` or `abs.f32` gives the one canonical NaN. Many machine instructions can change the sign of an
 // operand as they read it, and those that pass a NaN's payload on then keep it.
-#include "passes.hpp"
+#include "check.hpp"
 
 namespace ptxact::executor::rewrites {
 namespace {
@@ -36,6 +36,14 @@ std::optional<SignChange> sign_change_of(const Values& values, Index instruction
   return change;
 }
 
+void check_payload(Rewriter& rewriter, Index at, OperandPlace source, std::string doubt) {
+  Check check(rewriter, at);
+  Operand shows = check.is_nan(check.source(source.instruction, source.operand - 1));
+  if (rewriter.at(at).opcode == "selp.f32" && rewriter.values.steps[at].guard == none)
+    shows = check.both(shows, check.is_nan(check.result(at)));
+  check.when(shows).refuse(std::move(doubt), Check::Threads::all);
+}
+
 /// ptxas drops a selection between two equal changes of sign, though perhaps only after it has looked at what follows.
 bool selects_alike(Rewriter& rewriter, Index at, Index a, Index b) {
   const Values& values = rewriter.values;
@@ -45,21 +53,23 @@ bool selects_alike(Rewriter& rewriter, Index at, Index a, Index b) {
   const bool are_alike = first && second && first->keep == second->keep && first->flip == second->flip &&
                          source(first->source) == source(second->source);
   if (are_alike)
-    rewriter.doubt(at, "this selects between equal values, and how ptxas drops it decides a NaN's payload");
+    check_payload(rewriter, at, first->source,
+                  "this selects between equal values, and how ptxas drops it decides a NaN's payload");
   return are_alike;
 }
 
 /// ptxas does not always look through a register that is written more than once, on the way from `source` to `at`.
-void doubt_if_rewritten(Rewriter& rewriter, Index at, OperandPlace source, bool is_merged) {
+void check_if_rewritten(Rewriter& rewriter, Index at, OperandPlace source, bool is_merged) {
   const Values& values = rewriter.values;
   const Value& original = values.source(source.instruction, source.operand - 1);
   const bool changes = original.merge_block != none || !original.merges.empty();
   if (is_merged || (changes && values.steps[at].region != values.steps[source.instruction].region))
-    rewriter.doubt(at, "ptxas may or may not take in the neg or abs before this, which decides a NaN's payload");
+    check_payload(rewriter, at, source,
+                  "ptxas may or may not take in the neg or abs before this, which decides a NaN's payload");
 }
 
 Operand changed_bits(Rewriter& rewriter, Index at, const SignChange& change, std::size_t own_merges = 0) {
-  doubt_if_rewritten(rewriter, at, change.source, change.merges > own_merges);
+  check_if_rewritten(rewriter, at, change.source, change.merges > own_merges);
   Operand bits = rewriter.keep(change.source);
   if ((change.keep & f32.sign) == 0)
     bits = rewriter.editor.compute_before(at, 32, "and.b32", {bits, integer_operand(change.keep)});
@@ -121,25 +131,50 @@ void absorb_in_guard(Rewriter& rewriter, Index at) {
     const auto change = sign_change_of(values, values.all[input(holds)].instruction);
     if (!change) continue;
     if (std::ranges::any_of(values.all[merge].merges, ends_branch))
-      rewriter.doubt(at, "ptxas may join this guard with the branch round it, and a NaN then loses its payload");
+      check_payload(rewriter, at, change->source,
+                    "ptxas may join this guard with the branch round it, and a NaN then loses its payload");
     rewriter.editor.follow(at, holds, "mov.b32", {rewriter.at(at).operands[0], changed_bits(rewriter, at, *change, 1)});
     rewriter.report(at, "this guard takes a neg or abs as a change of one bit, even of a NaN");
   }
 }
 
+/// ptxas may pass a stored register to a load at a fixed address, although other loads keep the local memory.
+void check_forwarding(Rewriter& rewriter) {
+  const Values& values = rewriter.values;
+  const auto stores_sign = [&](Index i) {
+    if (!accesses_local(rewriter.at(i), "st") || values.steps[i].reads.empty()) return false;
+    return sign_change_of(values, values.source(i, values.steps[i].reads.size() - 1).instruction).has_value();
+  };
+  if (std::ranges::none_of(values.order, stores_sign)) return;
+  for (const Index i : values.order) {
+    const Instruction& load = rewriter.at(i);
+    if (!accesses_local(load, "ld") || !load.opcode.ends_with("32") || !load.operands[0].is(Operand::Kind::reg) ||
+        !load.operands[1].elements[0].is(Operand::Kind::function_variable))
+      continue;
+    const Value& loaded = values.all[values.steps[i].results[0]];
+    const auto keeps_payload = [&](Index reader) { return is_one_of(rewriter.at(reader).name(), {"neg", "selp"}); };
+    if (loaded.merges.empty() && std::ranges::none_of(loaded.readers, keeps_payload)) continue;
+    Check check(rewriter, i);
+    check.when(check.is_nan(check.compute(32, load.opcode, {load.operands[1]})))
+        .refuse(
+            "ptxas may merge what reads this load with the neg or abs that was stored, which decides a NaN's payload");
+  }
+}
+
 }  // namespace
 
-void absorb_signs(Rewriter& rewriter, const std::vector<Expansion>& expansions) {
+void absorb_signs(Rewriter& rewriter) {
+  check_forwarding(rewriter);
   // The guard on an expansion that scales its operands selects plain bits.
   const auto ends_expansion = [&](Index i) {
-    const auto found = std::ranges::lower_bound(expansions, i, {}, &Expansion::last);
-    return found != expansions.end() && found->last == i && found->original.opcode != "div.approx.ftz.f32";
+    const Expansion* const found = rewriter.expansion_of(i);
+    return found != nullptr && found->last == i && found->original.opcode != "div.approx.ftz.f32";
   };
   for (const Index i : rewriter.values.order) {
     const Step& step = rewriter.values.steps[i];
     if (step.plain) absorb_in_sources(rewriter, i);
     if (const auto& source = step.becomes_move; source && source->instruction != i)
-      doubt_if_rewritten(rewriter, i, *source,
+      check_if_rewritten(rewriter, i, *source,
                          !rewriter.values.all[rewriter.values.steps[source->instruction].results[0]].merges.empty());
     if (step.plain && step.guard != none && !ends_expansion(i)) absorb_in_guard(rewriter, i);
   }

@@ -49,11 +49,12 @@ Lines describe(const Trial& trial, const Difference& difference) {
   return lines;
 }
 
-Side executor_side(Chip chip, executor::Engine engine) {
+Side executor_side(Chip chip, executor::Engine engine, std::optional<executor::Release> release = {}) {
   const auto run = [=](std::span<const KernelText> kernels) {
     executor::Memory memory;
     executor::LoadOptions options;
     options.chip = chip;
+    options.ptxas = {.release = release, .may_run = release.has_value()};
     const executor::Program program(memory, module_text(header_for(chip), kernels), options);
     const Output& input = program_input();
     memory.borrow(input.data(), input.size() * sizeof input[0], false);
@@ -68,12 +69,15 @@ Side executor_side(Chip chip, executor::Engine engine) {
       launch.parameters = std::as_bytes(std::span(pointers));
       launch.threads = 1;
       launch.engine = engine;
+      bool is_unproven = false;
+      launch.on_unproven = [&](std::string_view) { is_unproven = true; };
       try {
         program.launch(entry, launch);
       } catch (const executor::Fault& fault) {
         // No generated program faults, so this shows as a difference, with the fault's code in every word.
         std::ranges::fill(output, 0xFA17'0000'0000'0000 + static_cast<std::uint64_t>(fault.kind()));
       }
+      if (is_unproven && release) output = {};
     }
     return outputs;
   };
@@ -86,6 +90,12 @@ std::string header_for(Chip chip) { return fmt::format(".version 8.8\n.target {}
 
 Side fast_side(Chip chip) { return executor_side(chip, executor::Engine::fast); }
 Side plain_side(Chip chip) { return executor_side(chip, executor::Engine::plain); }
+
+Side proving_side(Chip chip, std::string_view driver) {
+  driver = driver.substr(driver.rfind(' ') + 1);
+  const std::optional release = executor::parse_release(driver.substr(0, driver.find(')')));
+  return executor_side(chip, executor::Engine::fast, release.value_or(executor::RewriteOptions{}.release));
+}
 
 Side gpu_side(gpu::Gpu& gpu) {
   const auto run = [&gpu](std::span<const KernelText> kernels) {
@@ -108,36 +118,34 @@ Script draw_script(std::uint64_t seed, Theme theme, std::uint64_t number) {
   return script_tree(seed, theme, number).value();
 }
 
-bool is_predictable(const KernelText& kernel, Chip chip) {
-  executor::Module module = executor::parse(module_text(header_for(chip), {&kernel, 1}));
-  return std::ranges::none_of(executor::rewrite(module, module.functions.size() - 1, {}),
-                              &executor::Rewrite::uncertain);
-}
-
 std::vector<Drawn> Trial::draw(std::uint64_t count) {
   std::vector<Drawn> programs;
-  for (; programs.size() < count; ++next) {
-    KernelText kernel = write_program(draw_script(seed, theme, next), theme, chip);
-    if (is_predictable(kernel, chip)) programs.push_back({next, std::move(kernel)});
-  }
+  for (; programs.size() < count; ++next)
+    programs.push_back({next, write_program(draw_script(seed, theme, next), theme, chip)});
   return programs;
 }
 
-const Drawn* Trial::find_difference(std::span<const Drawn> programs) const {
+Comparison Trial::compare(std::span<const Drawn> programs) const {
   std::vector<KernelText> kernels;
   std::ranges::transform(programs, std::back_inserter(kernels), &Drawn::kernel);
   const std::vector<Output> firsts = first.run(kernels);
   const std::vector<Output> seconds = second.run(kernels);
-  const auto found = std::ranges::mismatch(firsts, seconds).in1;
-  return found == firsts.end() ? nullptr : &programs[static_cast<std::size_t>(found - firsts.begin())];
+  Comparison comparison;
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    if (firsts[i].empty()) {
+      ++comparison.unproven;
+    } else if (firsts[i] != seconds[i] && comparison.difference == nullptr) {
+      comparison.difference = &programs[i];
+    }
+  }
+  return comparison;
 }
 
 std::vector<std::string> Trial::report_on(const Drawn& program) const {
   std::optional<Difference> shortest;
   const auto fails = [&](const KernelText& kernel) {
-    if (!is_predictable(kernel, chip)) return false;
     Difference tried{kernel, first.run({&kernel, 1})[0], second.run({&kernel, 1})[0]};
-    if (tried.first == tried.second) return false;
+    if (tried.first.empty() || tried.first == tried.second) return false;
     shortest = std::move(tried);
     return true;
   };

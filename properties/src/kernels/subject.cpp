@@ -40,20 +40,25 @@ void fail(Theme theme, const Lines& lines, const Verification& verification, Che
 
 void compare(Trial trial, const Verification& verification, Check& check, Result& result) {
   const std::uint64_t count = program_count(verification.options);
-  while (check.cases < count && check.verdict != Verdict::failed) {
+  std::uint64_t unproven = 0;
+  while (trial.next < count && check.verdict != Verdict::failed) {
     const std::vector<Drawn> programs =
-        trial.draw(std::min<std::uint64_t>(batch * batches_at_once, count - check.cases));
-    std::vector<const Drawn*> found((programs.size() + batch - 1) / batch);
+        trial.draw(std::min<std::uint64_t>(batch * batches_at_once, count - trial.next));
+    std::vector<Comparison> found((programs.size() + batch - 1) / batch);
     parallel_for(found.size(), [&](std::size_t index) {
       checkpoint(verification.run);
       const auto rest = std::span(programs).subspan(index * batch);
-      found[index] = trial.find_difference(rest.first(std::min(batch, rest.size())));
+      found[index] = trial.compare(rest.first(std::min(batch, rest.size())));
     });
-    check.cases += programs.size();
-    std::erase(found, nullptr);
-    if (!found.empty()) fail(trial.theme, trial.report_on(*found.front()), verification, check, result);
+    for (const Comparison& comparison : found) unproven += comparison.unproven;
+    const auto differing =
+        std::ranges::find_if(found, [](const Comparison& made) { return made.difference != nullptr; });
+    if (differing != found.end())
+      fail(trial.theme, trial.report_on(*differing->difference), verification, check, result);
   }
-  if (trial.next > check.cases) check.note = fmt::format("{} more had a warning", trial.next - check.cases);
+  check.cases = trial.next - unproven;
+  if (unproven != 0) check.note = fmt::format("{} more could not be proven, and were left out", unproven);
+  if (check.cases == 0) check.verdict = Verdict::skipped;
 }
 
 void compare_recordings(Theme theme, const Verification& verification, Result& result) {
@@ -81,7 +86,7 @@ Result verify_theme(Theme theme, const Verification& verification) {
       check.note = "needs a known chip that runs its own target";
       return;
     }
-    compare({fast_side(card), gpu_side(gpu), theme, card, seed}, verification, check, result);
+    compare({proving_side(card, gpu.info().driver), gpu_side(gpu), theme, card, seed}, verification, check, result);
   };
   // This tests the driver's compiler as much as the card, so a plain `verify` of a GPU does not depend on it.
   if (!verification.options.patterns.empty()) check_on_each_gpu(result, "executor = GPU", verification.run, on_gpu);

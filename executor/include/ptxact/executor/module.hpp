@@ -217,5 +217,6 @@ struct Module {
 
 /// The instruction as PTX, without its semicolon, for messages and traces.
 std::string to_text(const Instruction& instruction, const Function& function, const Module& module);
+std::string to_text(const Operand& operand, const Function& function, const Module& module);
 
 }  // namespace ptxact::executor

@@ -55,7 +55,7 @@ using TextSink = std::function<void(std::string_view)>;
 
 struct LoadOptions {
   Chip chip = default_chip;
-  RewriteOptions rewrites;
+  PtxasSettings ptxas;
   /// Gets each rewrite of a function once, when a kernel that uses it is first launched.
   std::function<void(const Rewrite&)> on_rewrite;
 };
@@ -132,6 +132,10 @@ struct Launch {
   /// Called about ten times a second, from one thread at a time, with the blocks done and their total. False stops.
   std::function<bool(std::uint64_t, std::uint64_t)> progress;
 
+  /// If set, a kernel whose rounding cannot be settled goes on with the likeliest reading, and is not refused. It is
+  /// called with the kernel's name whenever that shows, from any thread.
+  std::function<void(std::string_view)> on_unproven;
+
   /// If set, the launch looks for the bugs that a GPU hides, and this gets one message for each place.
   TextSink findings;
   /// Ends the launch, as a trap, at the first instruction that makes a NaN or an infinity from finite operands.
@@ -148,7 +152,7 @@ class Program {
   /// `memory` holds the variables, and must outlive the program.
   Program(Memory& memory, std::string_view ptx, const LoadOptions& options = {});
   /// Links several modules, as `-rdc` builds need: an `.extern` is the `.visible` or first `.weak` one of its name.
-  Program(Memory& memory, std::span<const std::string_view> modules, const LoadOptions& options = {});
+  Program(Memory& memory, std::vector<PtxImage> modules, const LoadOptions& options = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();
@@ -165,6 +169,9 @@ class Program {
 
   /// Why `launch` would refuse this kernel whatever its size: the first instruction that is not emulated.
   std::optional<std::string> refusal(const Kernel& kernel) const;
+
+  /// The registers that ptxas gives each thread of the kernel. Nothing if no cubin or installed ptxas says.
+  std::optional<std::uint32_t> registers(const Kernel& kernel) const;
 
   /// Runs one of `kernels()` to its end. Throws `Fault`.
   void launch(const Kernel& kernel, const Launch& launch) const;

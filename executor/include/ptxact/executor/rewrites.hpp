@@ -1,24 +1,46 @@
 // What ptxas does to PTX that changes bits: above all, it fuses multiplies into adds.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ptxact/executor/assembly.hpp"
 #include "ptxact/executor/module.hpp"
 
 namespace ptxact::executor {
 
+/// Other text for the instruction at a place.
+struct Respelling {
+  Position position;
+  std::string text;
+};
+
+/// What ptxas made of some PTX, or else why it made nothing.
+struct Answer {
+  std::optional<CodeHash> code;
+  std::string obstacle;
+};
+
 struct RewriteOptions {
-  /// The ptxas to imitate, one of `known_assemblers`; 12.9 and 13.0 act alike. `none` leaves the PTX as it is.
-  std::string assembler = "13.0";
+  Release release{13, 0};
+  /// The chip for which ptxas assembles: 90 for sm_90.
+  int sm = 90;
   /// False for `--fmad=false`.
   bool fuse = true;
   /// False for `-O0`. A module with `debug` in its target is never optimised.
   bool optimise = true;
+  /// False for a release or an option for which our rules were not measured. Every merge is then put to ptxas.
+  bool follows_rules = true;
+  /// A caller passes a small power of two, for which ptxas may simplify the function.
+  bool gets_scale = false;
+  /// Assembles the kernel with these changes to the function's module.
+  std::function<Answer(std::span<const Respelling>)> assemble = [](std::span<const Respelling>) {
+    return Answer{std::nullopt, "ptxas was not run"};
+  };
 };
-
-inline constexpr std::string_view known_assemblers[] = {"12.9", "13.0", "none"};
 
 /// One change, for a user who asks what was fused.
 struct Rewrite {
@@ -26,19 +48,22 @@ struct Rewrite {
   Position position;
   SourceLocation source;
   std::string description;
-  /// ptxas's choice here cannot be predicted, so the last bits may differ from a GPU's.
-  bool uncertain = false;
 };
 
-/// Sets `fuse` and `optimise` from ptxas's command line, as a fat binary or a cubin records it.
-void read_assembler_flags(std::string_view command_line, RewriteOptions& options);
+struct Rewritten {
+  std::vector<Rewrite> changes;
+  /// For `RewriteOptions::gets_scale` of the functions that it calls.
+  bool passes_scale = false;
+};
 
-/// Changes the module in place into plain PTX that, run literally, gives the bits of the assembled code. Throws an
-/// `InputError` for an unknown assembler.
-std::vector<Rewrite> rewrite(Module& module, const RewriteOptions& options = {});
+/// Stands where ptxas's choice could not be settled, under a guard that holds if the choice shows. The text of its one
+/// operand says what is open.
+inline constexpr std::string_view unproven_opcode = "<unproven>";
 
-/// The same for `module.functions[function]` alone, for a loader that prepares kernels as they are launched. Call it
-/// once for a function. It changes no other function.
-std::vector<Rewrite> rewrite(Module& module, std::size_t function, const RewriteOptions& options);
+/// False if no ptxas changes the function's bits, whatever its options.
+bool may_be_rewritten(const Function& function);
+
+/// Changes one of the module's functions in place into PTX that, run literally, gives the bits of the assembled code.
+Rewritten rewrite(Function& function, const Module& module, const RewriteOptions& options);
 
 }  // namespace ptxact::executor

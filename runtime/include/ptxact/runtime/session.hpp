@@ -6,12 +6,12 @@
 #include <ptxact/runtime/ledger.hpp>
 #include <ptxact/runtime/messages.hpp>
 #include <ptxact/runtime/settings.hpp>
-#include <span>
+#include <vector>
 
 namespace ptxact::runtime {
 
 /// Links the texts, of which there must be at least one. Throws as `executor::Program` does.
-std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::span<const executor::PtxImage> images,
+std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::vector<executor::PtxImage> images,
                                                 const Settings& settings);
 
 /// Sets the threads, and the checks and traces, whose messages go to standard error.

@@ -13,8 +13,9 @@ struct Settings {
   Chip chip = default_chip;
   /// 0 is one for each core.
   int threads = 0;
-  /// One of `executor::known_assemblers`.
-  std::string assembler = executor::RewriteOptions{}.assembler;
+  /// A release of ptxas, `none`, or empty for the one that built the code.
+  std::string assembler;
+  bool allow_unproven = false;
   bool print_rewrites = false;
   bool check = false;
   bool stop_at_nan = false;

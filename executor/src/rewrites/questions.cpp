@@ -1,0 +1,213 @@
+// Which merges our rules leave open. ptxas unrolls loops, hoists and sinks code, computes again what is cheap and
+// removes dead code, both before and after it fuses. Only a product that none of that can reach is certain.
+#include <span>
+
+#include "passes.hpp"
+
+namespace ptxact::executor::rewrites {
+namespace {
+
+/// Whether ptxas removes it only after it has fused once, which may leave a product with fewer readers.
+bool goes_late(const Values& values, Index i) {
+  const Step& step = values.steps[i];
+  const std::string_view name = values.function.body[i].name();
+  if (is_one_of(name, {"shfl", "mma"}))
+    return std::ranges::none_of(step.results, [&](Index result) { return values.all[result].live; });
+  return is_one_of(name, {"setp", "set"}) && step.plain && step.reads.size() == 2 &&
+         values.all[step.results[0]].constant && !(values.source(i, 0).constant && values.source(i, 1).constant);
+}
+
+class Survey {
+ public:
+  explicit Survey(const Rewriter& rewriter)
+      : rewriter_(rewriter),
+        values_(rewriter.values),
+        needed_in_(values_.steps.size(), nowhere),
+        fans_out_(values_.steps.size()) {
+    const auto is_local = [](const Variable& variable) { return variable.space == StateSpace::local; };
+    trusts_rules_ = rewriter.options.follows_rules && !rewriter.options.gets_scale &&
+                    std::ranges::none_of(values_.function.variables, is_local) &&
+                    std::ranges::none_of(values_.order, [&](Index i) { return goes_late(values_, i); });
+    has_calls_ = std::ranges::any_of(values_.order, [&](Index i) { return expands_to_branches(rewriter.at(i)); });
+    std::for_each(values_.order.rbegin(), values_.order.rend(), [&](Index i) { follow_readers(i); });
+  }
+
+  /// Adds what one reader may do with the product.
+  void add_choice(Question& question, const Merge& choice, const Readers& readers, Index reader) const {
+    question.choices.push_back(choice);
+    question.is_open = question.is_open || !is_certain(choice.product, readers);
+    question.may_be_copied = question.may_be_copied || rewriter_.options.gets_scale ||
+                             (fans_out_[reader] && !stays(reader)) ||
+                             (in_loop(reader) && is_apart(choice.product, reader));
+  }
+
+  bool in_loop(Index instruction) const { return values_.flow.blocks[values_.flow.block_of[instruction]].in_loop; }
+
+ private:
+  static constexpr Index nowhere = none;
+  static constexpr Index several = none - 1;
+
+  /// An instruction that ptxas guards with a branch is in a block of its own.
+  Index place_of(Index i) const {
+    const Instruction& instruction = rewriter_.at(i);
+    const bool is_alone = values_.steps[i].guard != none && !is_arithmetic(instruction) && instruction.name() != "bra";
+    const bool goes_to_call = instruction.name() == "st" && instruction.has("param");
+    return is_alone || goes_to_call ? own_place(i) : values_.steps[i].region;
+  }
+  static Index own_place(Index i) { return (Index{1} << 31) + i; }
+  bool is_apart(Index product, Index reader) const { return place_of(reader) != values_.steps[product].region; }
+  bool stays(Index i) const { return needed_in_[i] == values_.steps[i].region; }
+
+  /// Finds where the instruction's result is needed in the end, through any arithmetic.
+  void follow_readers(Index i) {
+    const Step& step = values_.steps[i];
+    Index& place = needed_in_[i];
+    if (!is_arithmetic(rewriter_.at(i)) || expands_to_branches(rewriter_.at(i))) {
+      place = place_of(i);
+      return;
+    }
+    const auto join = [&](Index other, bool fans_out) {
+      fans_out_[i] = fans_out_[i] || fans_out || place != nowhere;
+      place = place == nowhere || place == other ? other : several;
+    };
+    for (const auto* results : {&step.results, &step.merged}) {
+      for (const Index result : *results) {
+        for (const Index reader : values_.all[result].readers) join(needed_in_[reader], fans_out_[reader]);
+        for (const Index merge : values_.all[result].merges) {
+          if (std::ranges::count(step.merged, merge) == 0) join(own_place(i), false);
+        }
+      }
+    }
+  }
+
+  bool is_certain(Index product, const Readers& readers) const {
+    const auto apart = [&](Index reader) { return is_apart(product, reader); };
+    if (!trusts_rules_ || !readers.joins.empty() || std::ranges::any_of(readers.instructions, apart)) return false;
+    if (std::ranges::all_of(readers.instructions, [&](Index reader) { return stays(reader); })) return true;
+    // A lone reader takes its product along when it moves, if the factors are still there.
+    const auto is_rewritten = [&](const Operand& factor) {
+      return factor.is(Operand::Kind::reg) && values_.writes[factor.index] > 1;
+    };
+    return readers.instructions.size() == 1 && !(has_calls_ && fans_out_[readers.instructions[0]]) &&
+           std::ranges::none_of(std::span(rewriter_.at(product).operands).subspan(1), is_rewritten);
+  }
+
+  const Rewriter& rewriter_;
+  const Values& values_;
+  std::vector<Index> needed_in_;
+  /// Whether the result, or any arithmetic on it, has several readers.
+  std::vector<bool> fans_out_;
+  bool trusts_rules_ = false;
+  bool has_calls_ = false;
+};
+
+/// Whether the value follows by sums alone from `counter` or, if that is `none`, from a value that so feeds itself.
+bool is_running_sum(const Values& values, Index index, const FloatType& type, Index counter = none, int depth = 6) {
+  index = values.through_signs(values.all[index].same, type, true).of;
+  const Value& value = values.all[index];
+  if (value.merge_block != none && values.flow.is_loop_header(value.merge_block))
+    return counter == none ? is_running_sum(values, value.inputs[0], type, index) : index == counter;
+  const bool adds = value.instruction != none && is_sum(values.function.body[value.instruction]) &&
+                    FloatModifiers(values.function.body[value.instruction]).rounding.empty();
+  return depth > 0 && std::ranges::any_of(adds ? values.steps[value.instruction].reads : value.inputs, [&](Index from) {
+           return is_running_sum(values, from, type, counter, depth - 1);
+         });
+}
+
+class SumQuestions {
+ public:
+  explicit SumQuestions(const Rewriter& rewriter)
+      : rewriter_(rewriter), values_(rewriter.values), survey_(rewriter), seen_(values_.all.size()) {}
+
+  std::map<Index, Question> run() {
+    const bool has_loop = std::ranges::any_of(values_.flow.blocks, &BasicBlock::in_loop);
+    bool stores_product = false;
+    for (const Index i : values_.order) {
+      const Instruction& instruction = rewriter_.at(i);
+      if (instruction.name() != "mul" || !values_.steps[i].live || !values_.steps[i].plain) continue;
+      const FloatModifiers modifiers(instruction);
+      if (modifiers.type == nullptr || (!rewriter_.options.fuse && !always_fuses(modifiers.type, rewriter_.options)))
+        continue;
+      const Readers readers(values_, values_.steps[i].results[0], *modifiers.type, modifiers.flushes);
+      // ptxas may keep `x * c + k` as a running sum, and then forgets a `.sat`.
+      const auto runs = [&](Index factor) { return is_running_sum(values_, factor, *modifiers.type); };
+      if (modifiers.rounding.empty() && survey_.in_loop(i) && std::ranges::any_of(values_.steps[i].reads, runs))
+        suspect(readers.instructions);
+      if (!is_loose_product(values_, i, rewriter_.options)) continue;
+      for (const Index reader : readers.instructions) {
+        if (can_take_product(values_, reader, modifiers, rewriter_.options)) add_choices(i, readers, reader);
+        stores_product = stores_product || accesses_local(rewriter_.at(reader), "st");
+      }
+      if (has_loop || !rewriter_.options.follows_rules) suspect_readers_of(readers.joins);
+    }
+    for (const Index i : values_.order) {
+      if (stores_product && accesses_local(rewriter_.at(i), "ld")) suspect_readers_of(values_.steps[i].results);
+    }
+    return std::move(questions_);
+  }
+
+ private:
+  void add_choices(Index product, const Readers& readers, Index sum) {
+    const auto [first, second] = terms_of(values_, sum);
+    if (first.product == product && second.product == product) return;
+    if (first.product == product || second.product == product) {
+      survey_.add_choice(questions_[sum], first.product == product ? first : second, readers, sum);
+    }
+  }
+
+  /// Marks the sums that may take a product, though we cannot say which.
+  void suspect(std::span<const Index> readers) {
+    for (const Index reader : readers) {
+      const Instruction& instruction = rewriter_.at(reader);
+      if (!is_sum(instruction) || !values_.steps[reader].plain) continue;
+      const FloatModifiers modifiers(instruction);
+      if (modifiers.type == nullptr || modifiers.has_others || !modifiers.rounding.empty()) continue;
+      questions_[reader].has_hidden_choice = questions_[reader].is_open = true;
+    }
+  }
+
+  void suspect_readers_of(std::vector<Index> pending) {
+    while (!pending.empty()) {
+      const Index index = pending.back();
+      pending.pop_back();
+      if (seen_[index]) continue;
+      seen_[index] = true;
+      const Value& value = values_.all[index];
+      suspect(value.readers);
+      pending.insert(pending.end(), value.merges.begin(), value.merges.end());
+      for (const Index reader : value.readers) {
+        const Step& step = values_.steps[reader];
+        if (step.plain && values_.all[step.results[0]].signed_copy) pending.push_back(step.results[0]);
+      }
+    }
+  }
+
+  const Rewriter& rewriter_;
+  const Values& values_;
+  const Survey survey_;
+  std::vector<bool> seen_;
+  std::map<Index, Question> questions_;
+};
+
+}  // namespace
+
+std::map<Index, Question> question_sums(const Rewriter& rewriter) { return SumQuestions(rewriter).run(); }
+
+std::map<Index, Question> question_scales(const Rewriter& rewriter) {
+  const Values& values = rewriter.values;
+  std::optional<Survey> survey;
+  std::map<Index, Question> questions;
+  for (const Index product : products_left(rewriter)) {
+    const Index result = values.steps[product].results[0];
+    const Readers readers(values, result, f32, true);
+    for (const Index reader : readers.instructions) {
+      const bool flushes = flushes_by_multiply(rewriter.at(reader)) && !rewriter.at(product).has("ftz");
+      if (!values.steps[reader].plain || (!flushes && !scale_of(values, reader, result))) continue;
+      if (!survey) survey.emplace(rewriter);
+      survey->add_choice(questions[reader], {product}, readers, reader);
+    }
+  }
+  return questions;
+}
+
+}  // namespace ptxact::executor::rewrites
