@@ -77,8 +77,6 @@ TEST(Parser, ReadsEveryKindOfOperand) {
   const Function& function = module.functions[0];
   EXPECT_EQ(function.registers.size(), 9U);
   EXPECT_EQ(function.body[5].operands[2].bits_as({DataType::Kind::floating, 32}), 0x3FC00000U);
-  EXPECT_TRUE(function.body[0].has("shared::cta"));
-  EXPECT_FALSE(function.body[0].has("shared"));
 }
 
 TEST(Parser, FoldsConstantExpressionsByTheirTypes) {

@@ -169,6 +169,7 @@ void decode(Opcode& opcode) {
     opcode.is_aligned |= word == "aligned";
   }
   opcode.is_aligned |= opcode.name == "bar";
+  opcode.numeric = numeric_of(modifiers);
   for (const Row& row : rows) {
     opcode.is_in_isa |= is_among(row.syntax.substr(0, row.syntax.find(' ')), opcode.name);
     std::optional<Words> left = match(row.syntax, opcode.name, modifiers);

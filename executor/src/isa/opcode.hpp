@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "numeric.hpp"
 #include "table.hpp"
 
 namespace ptxact::executor {
@@ -92,6 +93,7 @@ struct Opcode : Traits {
   std::string_view type_name;
   DataType type;
   std::size_t vector_size = 1;
+  Numeric numeric;
   /// If it is one form of the catalogue, which has its rounding, its other modifiers and the shape of each operand.
   std::optional<Form> form;
 

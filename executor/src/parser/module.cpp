@@ -75,32 +75,11 @@ std::uint64_t Operand::bits_as(DataType type) const {
 
 Instruction::Instruction(std::string_view spelling, std::vector<Operand> its_operands, std::optional<Guard> its_guard,
                          Position its_position, SourceLocation its_source)
-    : opcode(spelling),
-      decoded(decode_opcode(spelling)),
+    : decoded(decode_opcode(spelling)),
       operands(std::move(its_operands)),
       guard(its_guard),
       position(its_position),
       source(its_source) {}
-
-std::string_view Instruction::name() const { return std::string_view(opcode).substr(0, opcode.find('.')); }
-
-std::vector<std::string_view> Instruction::modifiers() const {
-  std::vector<std::string_view> words;
-  for (std::size_t dot = opcode.find('.'); dot != std::string::npos;) {
-    const std::size_t next = opcode.find('.', dot + 1);
-    words.push_back(std::string_view(opcode).substr(dot + 1, next - dot - 1));
-    dot = next;
-  }
-  return words;
-}
-
-bool Instruction::has(std::string_view modifier) const {
-  for (std::size_t at = opcode.find(modifier, 1); at != std::string::npos; at = opcode.find(modifier, at + 1)) {
-    const std::size_t end = at + modifier.size();
-    if (opcode[at - 1] == '.' && (end == opcode.size() || opcode[end] == '.')) return true;
-  }
-  return false;
-}
 
 std::string Module::describe(SourceLocation location) const {
   const auto file = std::ranges::find(files, location.file, &SourceFile::number);

@@ -6,7 +6,7 @@ namespace ptxact::executor::rewrites {
 
 Operand Check::source(Index instruction, Index k) {
   const Values& values = rewriter_.values;
-  rewriter_.checked_values.insert(values.steps[instruction].reads[k]);
+  rewriter_.checked_values.insert(values.facts[instruction].reads[k]);
   return instruction == at_ ? rewriter_.at(at_).operands[k + 1] : rewriter_.keep({instruction, k + 1});
 }
 
@@ -14,8 +14,8 @@ Operand Check::result(Index instruction, std::string opcode) {
   const Instruction& original = rewriter_.at(instruction);
   std::vector<Operand> sources;
   for (Index k = 0; k + 1 < original.operands.size(); ++k) sources.push_back(source(instruction, k));
-  return compute(rewriter_.editor.bits_of(original.operands[0]), opcode.empty() ? original.opcode : std::move(opcode),
-                 std::move(sources));
+  return compute(rewriter_.editor.bits_of(original.operands[0]),
+                 opcode.empty() ? spelling(original) : std::move(opcode), std::move(sources));
 }
 
 Operand Check::differ(const Operand& a, const Operand& b) {

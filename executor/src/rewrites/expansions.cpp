@@ -12,17 +12,17 @@ constexpr std::uint64_t two_to_24 = 0x4B800000;
 constexpr std::uint64_t quarter = 0x3E800000;
 
 bool expands(const Instruction& instruction) {
+  if (!is_approximate(instruction) || !ends_in(instruction, f32)) return false;
   const std::size_t operands = instruction.operands.size();
-  if (instruction.opcode == "rcp.approx.f32") return operands == 2;
-  return operands == 3 &&
-         is_one_of(instruction.opcode, {"div.full.f32", "div.full.ftz.f32", "div.approx.f32", "div.approx.ftz.f32"});
+  return is(instruction, Mnemonic::rcp) ? !numeric(instruction).ftz && operands == 2
+                                        : is(instruction, Mnemonic::div) && operands == 3;
 }
 
 void expand(Editor& editor, Index at) {
   const Instruction& instruction = editor.function().body[at];
-  const bool is_reciprocal = instruction.name() == "rcp";
-  const bool scales_down = is_reciprocal || instruction.has("full");
-  const bool scales_up = !instruction.has("ftz");
+  const bool is_reciprocal = is(instruction, Mnemonic::rcp);
+  const bool scales_down = is_reciprocal || numeric(instruction).accuracy == Accuracy::full;
+  const bool scales_up = !numeric(instruction).ftz;
   const std::string multiply = scales_up ? "mul.f32" : "mul.ftz.f32";
   Operand dividend = instruction.operands[1];
   Operand divisor = instruction.operands.back();
@@ -71,23 +71,23 @@ void settle_constants(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   for (const Expansion& expansion : rewriter.expansions) {
     const Index reciprocal = expansion.last - 1;
-    if (!values.steps[reciprocal].folded) continue;
+    if (!values.facts[reciprocal].folded) continue;
     for (Index i = expansion.first; i <= expansion.last; ++i) {
-      const Step& step = values.steps[i];
-      if (!step.plain) continue;
+      const Facts& known = values.facts[i];
+      if (!known.plain) continue;
       Instruction& instruction = rewriter.editor.function().body[i];
-      const bool is_constant = values.all[values.all[step.results[0]].same].constant.has_value();
+      const bool is_constant = values.all[values.all[known.results[0]].same].constant.has_value();
       if (is_constant && i != expansion.last) rewriter.editor.remove(i);
-      for (std::size_t k = 0; k < step.reads.size(); ++k) {
+      for (std::size_t k = 0; k < known.reads.size(); ++k) {
         const auto& constant = values.source(i, k).constant;
         if (constant) instruction.operands[k + 1] = f32_operand(*constant);
       }
-      if (!is_constant && instruction.name() == "selp")
+      if (!is_constant && is(instruction, Mnemonic::selp))
         rewriter.editor.replace(
             i, "mov.b32", {instruction.operands[0], instruction.operands[instruction.operands[3].value != 0 ? 1 : 2]});
     }
     rewriter.report(expansion.last,
-                    fmt::format("{} of a constant uses its rounded reciprocal", expansion.original.opcode));
+                    fmt::format("{} of a constant uses its rounded reciprocal", spelling(expansion.original)));
   }
 }
 
@@ -96,7 +96,7 @@ void collapse(Rewriter& rewriter) {
   for (const Expansion& expansion : rewriter.expansions) {
     if (editor.changes_any(expansion.first, expansion.last)) continue;
     for (Index i = expansion.first; i < expansion.last; ++i) editor.remove(i);
-    editor.replace(expansion.last, expansion.original.opcode, expansion.original.operands);
+    editor.replace(expansion.last, spelling(expansion.original), expansion.original.operands);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "opcodes.hpp"
+
 namespace ptxact::executor::rewrites {
 namespace {
 
@@ -11,17 +13,17 @@ std::vector<Index> targets_of(const Instruction& instruction, const Function& fu
   std::vector<Index> targets;
   if (instruction.operands.empty()) return targets;
   const Operand& last = instruction.operands.back();
-  if (instruction.name() == "bra" && last.is(Operand::Kind::label)) {
+  if (is(instruction, Mnemonic::bra) && last.is(Operand::Kind::label)) {
     targets.push_back(function.labels[last.index].instruction);
-  } else if (instruction.name() == "brx" && last.is(Operand::Kind::branch_targets)) {
+  } else if (is(instruction, Mnemonic::brx) && last.is(Operand::Kind::branch_targets)) {
     for (const Index label : function.branch_targets[last.index]) targets.push_back(function.labels[label].instruction);
   }
   return targets;
 }
 
 bool leaves(const Instruction& instruction) {
-  const std::string_view name = instruction.name();
-  return !instruction.guard && (name == "ret" || name == "exit" || name == "trap");
+  const Mnemonic name = mnemonic_of(instruction);
+  return !instruction.guard && (name == Mnemonic::ret || name == Mnemonic::exit || name == Mnemonic::trap);
 }
 
 void split(Flow& flow, const Function& function, const std::vector<bool>& ignored) {

@@ -8,18 +8,18 @@ namespace {
 
 /// ptxas's expansions come before its removal of dead code, but after it folds constants.
 bool branches_inside(const Values& values, Index index) {
-  const Step& step = values.steps[index];
+  const Facts& known = values.facts[index];
   return expands_to_branches(values.function.body[index]) &&
-         (step.results.empty() || !values.all[step.results[0]].constant);
+         (known.results.empty() || !values.all[known.results[0]].constant);
 }
 
 bool has_effect(const Values& values, Index index) {
   const Instruction& instruction = values.function.body[index];
   const BasicBlock& block = values.flow.blocks[values.flow.block_of[index]];
-  if (instruction.name() == "bra") return block.branches && block.end == index + 1;
-  if (instruction.name() == "shfl") return false;
-  if (instruction.name() != "ld") return !is_arithmetic(instruction) || branches_inside(values, index);
-  return instruction.has("volatile") || instruction.has("acquire") || instruction.has("relaxed");
+  if (is(instruction, Mnemonic::bra)) return block.branches && block.end == index + 1;
+  if (is_shuffle(instruction)) return false;
+  if (!is(instruction, Mnemonic::ld)) return !is_arithmetic(instruction) || branches_inside(values, index);
+  return instruction.decoded->is_strong();
 }
 
 class Marker {
@@ -45,10 +45,10 @@ class Marker {
   }
 
   void mark_instruction(Index index) {
-    Step& step = values_.steps[index];
-    if (!step.reached || std::exchange(step.live, true)) return;
-    if (step.guard != none) mark(step.guard);
-    for (const Index read : step.reads) mark(read).readers.push_back(index);
+    Facts& known = values_.facts[index];
+    if (!known.reached || std::exchange(known.live, true)) return;
+    if (known.guard != none) mark(known.guard);
+    for (const Index read : known.reads) mark(read).readers.push_back(index);
   }
 
   void mark_origin(Index index) {
@@ -84,10 +84,10 @@ void find_regions(Values& values) {
     const Index before = continued_block(values, block);
     Index region = before != none && last_region[before] != none ? last_region[before] : regions++;
     for (Index i = values.flow.blocks[block].begin; i < values.flow.blocks[block].end; ++i) {
-      Step& step = values.steps[i];
-      step.region = region;
-      if (!step.live) continue;
-      if (branches_inside(values, i) || (step.guard != none && !is_arithmetic(values.function.body[i])))
+      Facts& known = values.facts[i];
+      known.region = region;
+      if (!known.live) continue;
+      if (branches_inside(values, i) || (known.guard != none && !is_arithmetic(values.function.body[i])))
         region = regions++;
     }
     last_region[block] = region;
@@ -100,19 +100,19 @@ bool ignore_idle_branches(const Values& values, std::vector<bool>& ignored) {
   Index next_live = none;
   Index next_live_merge = none;
   std::vector<Index> idle_jumps;
-  for (auto i = static_cast<Index>(values.steps.size()); i-- > 0;) {
+  for (auto i = static_cast<Index>(values.facts.size()); i-- > 0;) {
     const Index index = values.flow.block_of[i];
     const BasicBlock& block = values.flow.blocks[index];
-    const Step& step = values.steps[i];
-    const bool is_branch = step.live && values.function.body[i].name() == "bra";
+    const Facts& known = values.facts[i];
+    const bool is_branch = known.live && is(values.function.body[i], Mnemonic::bra);
     const Index target = is_branch ? values.flow.blocks[block.successors.front()].begin : 0;
     if (target > i && target <= next_live && target < next_live_merge) {
       idle_jumps.push_back(i);
-      for (; step.guard != none && !idle_jumps.empty() && idle_jumps.back() < target; idle_jumps.pop_back()) {
+      for (; known.guard != none && !idle_jumps.empty() && idle_jumps.back() < target; idle_jumps.pop_back()) {
         ignored[idle_jumps.back()] = true;
         found = true;
       }
-    } else if (step.live || !values.block_reached[index]) {
+    } else if (known.live || !values.block_reached[index]) {
       // Code that nothing reaches would come to life if control fell into it.
       next_live = i;
     }

@@ -57,8 +57,8 @@ class Promotion {
 
   bool follow_pointer(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
-    const bool moves = instruction.name() == "mov" && operands.size() == 2;
-    const bool adds = instruction.name() == "add" && operands.size() == 3 && operands[2].is(Kind::integer);
+    const bool moves = is(instruction, Mnemonic::mov) && operands.size() == 2;
+    const bool adds = is(instruction, Mnemonic::add) && operands.size() == 3 && operands[2].is(Kind::integer);
     if ((!moves && !adds) || !operands[0].is(Kind::reg) || writes_[operands[0].index] != 1) return false;
     const std::optional<Place> base = place_of(operands[1]);
     if (base) pointers_[operands[0].index] = {base->first, base->second + (adds ? operands[2].value : 0)};
@@ -68,8 +68,9 @@ class Promotion {
   /// Records a load or store of whole registers that is aligned and in bounds. Any other is left to fault.
   bool record_transfers(Index index) {
     const Instruction& instruction = function_.body[index];
-    const bool loads = instruction.name() == "ld";
-    if ((!loads && instruction.name() != "st") || !instruction.has("local") || instruction.operands.size() != 2)
+    const bool loads = is(instruction, Mnemonic::ld);
+    if ((!loads && !is(instruction, Mnemonic::st)) || instruction.decoded->space != Space::local ||
+        instruction.operands.size() != 2)
       return false;
     const Operand& address = instruction.operands[loads ? 1 : 0];
     const Operand& data = instruction.operands[loads ? 0 : 1];
@@ -91,8 +92,7 @@ class Promotion {
   }
 
   static std::uint16_t bits_of(const Instruction& instruction) {
-    const std::string& opcode = instruction.opcode;
-    return opcode.ends_with("64") ? 64 : opcode.ends_with("32") ? 32 : opcode.ends_with("16") ? 16 : 0;
+    return last_bits(instruction) >= 16 ? last_bits(instruction) : 0;
   }
 
   bool slots_are_apart() {
@@ -111,7 +111,7 @@ class Promotion {
     for (const auto& [place, bits] : slot_bits_) slots[place] = editor_.new_register(bits);
     for (const Transfer& transfer : transfers_) {
       const Operand& slot = slots[transfer.place];
-      const bool loads = function_.body[transfer.instruction].name() == "ld";
+      const bool loads = is(function_.body[transfer.instruction], Mnemonic::ld);
       editor_.replace(transfer.instruction, fmt::format("mov.b{}", slot_bits_[transfer.place]),
                       {loads ? transfer.data : slot, loads ? slot : transfer.data});
     }

@@ -1,21 +1,35 @@
-// What the rewrites need to know about an instruction from its text.
+// What the rewrites need to know about an instruction, from its decoded opcode.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
-#include "ptxact/executor/module.hpp"
+#include "isa/opcode.hpp"
 
 namespace ptxact::executor::rewrites {
 
-inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+template <class T>
+bool is_one_of(T item, std::initializer_list<T> items) {
+  return std::ranges::find(items, item) != items.end();
 }
+
+inline Mnemonic mnemonic_of(const Instruction& instruction) { return instruction.decoded->mnemonic; }
+inline const Numeric& numeric(const Instruction& instruction) { return instruction.decoded->numeric; }
+/// For messages, and for making another instruction like it.
+inline const std::string& spelling(const Instruction& instruction) { return instruction.decoded->text; }
+
+inline bool is(const Instruction& instruction, std::same_as<Mnemonic> auto... any) {
+  return ((mnemonic_of(instruction) == any) || ...);
+}
+
+inline bool are_alike(const Instruction& a, const Instruction& b) { return spelling(a) == spelling(b); }
 
 struct FloatType {
   std::string_view name;
+  Shape shape;
   std::uint16_t bits;
   std::uint64_t sign;
   std::uint64_t one;
@@ -23,91 +37,137 @@ struct FloatType {
 };
 
 inline constexpr FloatType float_types[] = {
-    {"f32", 32, 0x80000000, 0x3F800000, false},
-    {"f64", 64, 0x8000000000000000, 0x3FF0000000000000, false},
-    {"f16", 16, 0x8000, 0x3C00, false},
-    {"bf16", 16, 0x8000, 0x3F80, false},
-    {"f16x2", 32, 0x80008000, 0x3C003C00, true},
-    {"bf16x2", 32, 0x80008000, 0x3F803F80, true},
-    {"f32x2", 64, 0x8000000080000000, 0x3F8000003F800000, true},
+    {"f32", {Type::f32, 1}, 32, 0x80000000, 0x3F800000, false},
+    {"f64", {Type::f64, 1}, 64, 0x8000000000000000, 0x3FF0000000000000, false},
+    {"f16", {Type::f16, 1}, 16, 0x8000, 0x3C00, false},
+    {"bf16", {Type::bf16, 1}, 16, 0x8000, 0x3F80, false},
+    {"f16x2", {Type::f16, 2}, 32, 0x80008000, 0x3C003C00, true},
+    {"bf16x2", {Type::bf16, 2}, 32, 0x80008000, 0x3F803F80, true},
+    {"f32x2", {Type::f32, 2}, 64, 0x8000000080000000, 0x3F8000003F800000, true},
 };
 inline constexpr const FloatType& f32 = float_types[0];
 inline constexpr const FloatType& f64 = float_types[1];
 inline constexpr const FloatType& f16 = float_types[2];
+inline constexpr const FloatType& bf16 = float_types[3];
+inline constexpr const FloatType& f16x2 = float_types[4];
 inline constexpr const FloatType& bf16x2 = float_types[5];
 inline constexpr const FloatType& f32x2 = float_types[6];
+
+/// The first and the last type in its name. They have no lanes if there is none.
+inline Shape first_type(const Instruction& instruction) {
+  return numeric(instruction).types.empty() ? Shape{} : numeric(instruction).types.front();
+}
+inline Shape last_type(const Instruction& instruction) {
+  return numeric(instruction).types.empty() ? Shape{} : numeric(instruction).types.back();
+}
+/// Of the last type, unless that is a pair.
+inline int last_bits(const Instruction& instruction) {
+  return last_type(instruction).lanes == 1 ? last_type(instruction).bits() : 0;
+}
+inline bool ends_in(const Instruction& instruction, const FloatType& type) {
+  return last_type(instruction) == type.shape;
+}
+
+inline bool names(const Instruction& instruction, const FloatType& type) {
+  return std::ranges::count(numeric(instruction).types, type.shape) != 0;
+}
+inline bool names(const Instruction& instruction, Type type) {
+  return std::ranges::count(numeric(instruction).types, Shape{type, 1}) != 0;
+}
 
 /// The modifiers of a floating-point instruction.
 struct FloatModifiers {
   explicit FloatModifiers(const Instruction& instruction) {
-    for (const std::string_view word : instruction.modifiers()) {
-      const auto* const named = std::ranges::find(float_types, word, &FloatType::name);
-      if (named != std::end(float_types) && (type == nullptr || type == named)) {
-        type = named;
-      } else if (is_one_of(word, {"rn", "rz", "rm", "rp"})) {
-        rounding = word;
-      } else if (word == "ftz") {
-        flushes = true;
-      } else if (word == "sat") {
-        saturates = true;
-      } else {
-        has_others = true;
-      }
+    const Numeric& all = numeric(instruction);
+    rounding = all.integral ? std::nullopt : all.rounding;
+    flushes = all.ftz;
+    saturates = all.sat;
+    has_others = all.has_more || all.integral || all.xorsign || all.accuracy != Accuracy::exact ||
+                 all.comparison != Comparison::none || all.part != Mode::none;
+    for (const Shape shape : all.types) {
+      const auto* const named = std::ranges::find(float_types, shape, &FloatType::shape);
+      const bool is_its_own = named != std::end(float_types) && (type == nullptr || type == named);
+      type = is_its_own ? named : type;
+      has_others = has_others || !is_its_own;
     }
   }
 
   /// A float type, and at most `.ftz` beside it.
-  bool bare() const { return type != nullptr && rounding.empty() && !saturates && !has_others; }
+  bool bare() const { return type != nullptr && !rounding && !saturates && !has_others; }
 
-  std::string_view rounding_or_nearest() const { return rounding.empty() ? "rn" : rounding; }
+  Rounding rounding_or_nearest() const { return rounding.value_or(Rounding::rn); }
 
   const FloatType* type = nullptr;
-  std::string_view rounding;
+  std::optional<Rounding> rounding;
   bool flushes = false;
   bool saturates = false;
   bool has_others = false;
 };
 
+enum class Subnormals : std::uint8_t { kept, flushed };
+
+/// `NAME.f32` or `NAME.ftz.f32`, with no other modifier.
+inline bool is_bare_f32(const Instruction& instruction, Mnemonic mnemonic, Subnormals subnormals = Subnormals::kept) {
+  if (!is(instruction, mnemonic)) return false;
+  const FloatModifiers modifiers(instruction);
+  return modifiers.bare() && modifiers.type == &f32 && modifiers.flushes == (subnormals == Subnormals::flushed);
+}
+
+inline bool is_approximate(const Instruction& instruction) { return numeric(instruction).accuracy != Accuracy::exact; }
+
+/// `NAME.approx.ftz.f32`, which is one instruction of the special-function unit.
+inline bool is_flushing_approximation(const Instruction& instruction, Mnemonic mnemonic) {
+  const Numeric& modifiers = numeric(instruction);
+  return is(instruction, mnemonic) && modifiers.accuracy == Accuracy::approx && modifiers.ftz &&
+         ends_in(instruction, f32);
+}
+
+inline std::string spelling_without_ftz(const Instruction& instruction) {
+  std::string text = spelling(instruction);
+  return numeric(instruction).ftz ? text.erase(text.find(".ftz"), 4) : text;
+}
+
 /// Whether the first operand receives a result.
 inline bool has_result(const Instruction& instruction) {
-  if (instruction.operands.empty() || instruction.operands[0].is(Operand::Kind::address)) return false;
-  const std::string_view name = instruction.name();
-  if (name == "call") return instruction.operands[0].is(Operand::Kind::list);
-  if (name == "bar" || name == "barrier") return instruction.has("red");
-  return !is_one_of(name, {"bra", "brx", "nanosleep", "stackrestore"});
+  return !instruction.operands.empty() &&
+         is_one_of(role_of(instruction, 0), {OperandRole::result, OperandRole::updated});
 }
 
 /// Whether the instruction only computes registers from registers. ptxas turns a guard on one into a selection, and a
 /// guard on any other into a branch.
-inline bool is_arithmetic(const Instruction& instruction) {
-  return is_one_of(instruction.name(),
-                   {"mov",  "add",  "mul",   "fma",   "cvt",  "setp",  "selp", "and",      "or",      "xor", "shl",
-                    "shr",  "sub",  "mad",   "neg",   "abs",  "min",   "max",  "div",      "rem",     "rcp", "sqrt",
-                    "sin",  "cos",  "rsqrt", "lg2",   "ex2",  "tanh",  "cvta", "slct",     "set",     "not", "cnot",
-                    "lop3", "shf",  "prmt",  "bfe",   "bfi",  "bfind", "brev", "clz",      "popc",    "sad", "mul24",
-                    "dp4a", "dp2a", "mad24", "testp", "bmsk", "szext", "fns",  "copysign", "isspacep"}) &&
-         !instruction.has("cc");
+inline bool is_arithmetic(const Instruction& instruction) { return instruction.decoded->is_pure; }
+
+inline bool is_shuffle(const Instruction& instruction) {
+  return is(instruction, Mnemonic::shfl_up, Mnemonic::shfl_down, Mnemonic::shfl_bfly, Mnemonic::shfl_idx);
 }
 
 /// Whether ptxas makes the instruction a subroutine or a piece of code with branches, which ends a basic block.
 inline bool expands_to_branches(const Instruction& instruction) {
-  const std::string_view name = instruction.name();
-  const bool approximate = instruction.has("approx") || instruction.has("full");
-  if (name == "div" || name == "rem") return !approximate && !instruction.has("u32");
-  if (name == "rcp" || name == "sqrt") return !approximate;
-  if (name == "rsqrt") return instruction.has("f64") && !instruction.has("ftz");
-  if (name == "bfind") return instruction.opcode.ends_with("64");
-  if (name == "fence") return !instruction.has("proxy") && !instruction.has("mbarrier_init");
-  return name == "call" || name == "membar";
+  switch (mnemonic_of(instruction)) {
+    case Mnemonic::div:
+    case Mnemonic::rem: return !is_approximate(instruction) && !names(instruction, Type::u32);
+    case Mnemonic::rcp:
+    case Mnemonic::sqrt: return !is_approximate(instruction);
+    case Mnemonic::rsqrt: return names(instruction, f64) && !numeric(instruction).ftz;
+    case Mnemonic::bfind: return last_bits(instruction) == 64;
+    default: return is(instruction, Mnemonic::call, Mnemonic::fence, Mnemonic::membar);
+  }
 }
 
 /// Whether its last type is a single f16 or bf16.
-inline bool is_half(const Instruction& instruction) {
-  return instruction.opcode.ends_with(".f16") || instruction.opcode.ends_with(".bf16");
+inline bool is_half(const Instruction& instruction) { return ends_in(instruction, f16) || ends_in(instruction, bf16); }
+
+inline bool accesses(const Instruction& instruction, Mnemonic mnemonic, Space space) {
+  return is(instruction, mnemonic) && instruction.decoded->space == space;
 }
 
-inline bool accesses_local(const Instruction& instruction, std::string_view name) {
-  return instruction.name() == name && instruction.has("local");
+/// `.param::func` is decoded as the local memory in which it lies, so there the variable tells.
+inline bool accesses_parameter(const Instruction& instruction, Mnemonic mnemonic, const Function& function) {
+  if (!accesses(instruction, mnemonic, Space::local)) return accesses(instruction, mnemonic, Space::parameter);
+  return std::ranges::any_of(instruction.operands, [&](const Operand& operand) {
+    return operand.is(Operand::Kind::address) && operand.elements[0].is(Operand::Kind::function_variable) &&
+           function.variables[operand.elements[0].index].space == StateSpace::param;
+  });
 }
 
 /// Calls `visit` for each operand within this one that has no parts.

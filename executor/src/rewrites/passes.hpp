@@ -28,7 +28,7 @@ std::vector<Expansion> expand_divisions(Function& function);
 
 /// What an instruction may do with the products that it reads.
 struct Question {
-  std::vector<Merge> choices;
+  std::vector<Fusion> choices;
   /// It may also take a product that reaches it round a loop or through memory, or be changed in some other way.
   bool has_hidden_choice = false;
   /// Our rules do not say for certain.
@@ -71,7 +71,7 @@ class Rewriter {
   Editor editor;
   std::vector<Rewrite> reports;
   /// The product that each add, multiply or conversion takes.
-  std::map<Index, Merge> merges;
+  std::map<Index, Fusion> fusions;
   /// The instructions for which neither our rules nor ptxas could say.
   std::map<Index, Question> unsettled;
   /// The values that checks read, which must therefore still be computed.
@@ -90,7 +90,7 @@ void settle_constants(Rewriter& rewriter);
 /// Merges a reciprocal with the approximations round it.
 void simplify_approximations(Rewriter& rewriter);
 
-/// Enters in `merges` the products that our rules fuse into adds.
+/// Enters in `fusions` the products that our rules fuse into adds.
 void predict_fusing(Rewriter& rewriter);
 
 /// The f32 products that no add takes.
@@ -104,11 +104,11 @@ void predict_scaling(Rewriter& rewriter);
 std::map<Index, Question> question_sums(const Rewriter& rewriter);
 std::map<Index, Question> question_scales(const Rewriter& rewriter);
 
-/// Puts the open questions to ptxas, corrects `merges`, and enters in `unsettled` what it does not answer.
+/// Puts the open questions to ptxas, corrects `fusions`, and enters in `unsettled` what it does not answer.
 void settle(Rewriter& rewriter, const std::map<Index, Question>& questions);
 
 /// Spells out each merge, and checks each unsettled one as it runs.
-void make_merges(Rewriter& rewriter);
+void make_fusions(Rewriter& rewriter);
 
 /// Checks, as it runs, each multiply by a parameter, in a function that `gets_scale`.
 void check_passed_scales(Rewriter& rewriter);
@@ -117,12 +117,12 @@ void check_passed_scales(Rewriter& rewriter);
 void absorb_signs(Rewriter& rewriter);
 
 /// Checks, as it runs, the code that ptxas may assemble wrongly.
-void check_for_faults(Rewriter& rewriter);
+void check_for_miscompiles(Rewriter& rewriter);
 /// The part of that which concerns an instruction and one that gives it an operand.
-void check_for_pair_faults(Rewriter& rewriter, Index second);
+void check_for_miscompiled_pairs(Rewriter& rewriter, Index second);
 
 /// Takes out each product that nothing reads any more.
-void remove_merged_products(Rewriter& rewriter);
+void remove_fused_products(Rewriter& rewriter);
 
 /// Puts back each expansion that no pass has changed, since one instruction runs faster.
 void collapse(Rewriter& rewriter);

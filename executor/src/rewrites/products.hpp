@@ -11,13 +11,13 @@
 namespace ptxact::executor::rewrites {
 
 /// A product as one source of an instruction that reads it.
-struct Merge {
+struct Fusion {
   Index product = none;
   Index source = 0;
   /// In a sum, whether the product counts as negative.
   bool negated = false;
 
-  friend bool operator==(const Merge&, const Merge&) = default;
+  friend bool operator==(const Fusion&, const Fusion&) = default;
 };
 
 /// Up to 13.0, ptxas fuses f32x2 whatever its rounding modifiers and `--fmad` say.
@@ -38,11 +38,11 @@ struct Readers {
 
   std::vector<Index> instructions;
   /// Where it meets other values of its register.
-  std::vector<Index> joins;
+  std::vector<Index> merges;
 };
 
 inline bool is_sum(const Instruction& instruction) {
-  return is_one_of(instruction.name(), {"add", "sub"}) && instruction.operands.size() == 3;
+  return is(instruction, Mnemonic::add, Mnemonic::sub) && instruction.operands.size() == 3;
 }
 
 /// Whether the instruction is an add or a subtraction with the product's type, rounding and `.ftz`.
@@ -53,7 +53,7 @@ bool can_take_product(const Values& values, Index instruction, const FloatModifi
 std::string fused_opcode(const FloatModifiers& sum);
 
 /// What gives each operand of a sum, be it a product or not.
-std::array<Merge, 2> terms_of(const Values& values, Index sum);
+std::array<Fusion, 2> terms_of(const Values& values, Index sum);
 
 /// The exponent of an f32 that is a power of two from 1/8 to 8.
 std::optional<int> scale_of(std::uint64_t factor);

@@ -70,7 +70,7 @@ class Propagation {
     Value& value = values_.all[read];
     if (value.inputs.size() != 1 || value.merge_block != none) return;
     const Value& written = values_.all[value.inputs[0]];
-    if (written.instruction != none && values_.steps[written.instruction].reached &&
+    if (written.instruction != none && values_.facts[written.instruction].reached &&
         !blocks_[values_.flow.block_of[written.instruction]].in_loop) {
       value.same = written.same;
     }
@@ -78,23 +78,23 @@ class Propagation {
 
   std::optional<bool> guard_holds(Index instruction) const {
     const auto& guard = values_.function.body[instruction].guard;
-    const Index value = values_.steps[instruction].guard;
+    const Index value = values_.facts[instruction].guard;
     if (!guard || value == none) return true;
     const auto& constant = values_.all[values_.all[value].same].constant;
     return constant ? std::optional((*constant != 0) != guard->negated) : std::nullopt;
   }
 
   void visit(Index instruction) {
-    Step& step = values_.steps[instruction];
+    Facts& known = values_.facts[instruction];
     const std::optional<bool> holds = guard_holds(instruction);
     if (holds != false) {
-      for (const Index read : step.reads) simplify_early_read(read);
-      step.reached = true;
+      for (const Index read : known.reads) simplify_early_read(read);
+      known.reached = true;
       values_.order.push_back(instruction);
       simplify(values_, instruction, fuses_);
     }
-    if (holds == true) step.guard = none;
-    for (const Index index : step.merged) {
+    if (holds == true) known.guard = none;
+    for (const Index index : known.merged) {
       Value& merge = values_.all[index];
       const Index written = values_.all[merge.inputs[0]].same;
       const Index older = values_.all[merge.inputs[1]].same;
@@ -106,10 +106,10 @@ class Propagation {
   void decide_branch(Index index) {
     const BasicBlock& block = blocks_[index];
     if (!block.branches) return;
-    const Step& branch = values_.steps[block.end - 1];
+    const Facts& branch = values_.facts[block.end - 1];
     if (!branch.reached) {
       values_.only_successor[index] = block.successors.back();
-    } else if (branch.guard == none && values_.function.body[block.end - 1].name() == "bra") {
+    } else if (branch.guard == none && is(values_.function.body[block.end - 1], Mnemonic::bra)) {
       values_.only_successor[index] = block.successors.front();
     }
   }

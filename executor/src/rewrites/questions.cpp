@@ -9,12 +9,12 @@ namespace {
 
 /// Whether ptxas removes it only after it has fused once, which may leave a product with fewer readers.
 bool goes_late(const Values& values, Index i) {
-  const Step& step = values.steps[i];
-  const std::string_view name = values.function.body[i].name();
-  if (is_one_of(name, {"shfl", "mma"}))
-    return std::ranges::none_of(step.results, [&](Index result) { return values.all[result].live; });
-  return is_one_of(name, {"setp", "set"}) && step.plain && step.reads.size() == 2 &&
-         values.all[step.results[0]].constant && !(values.source(i, 0).constant && values.source(i, 1).constant);
+  const Facts& known = values.facts[i];
+  const Mnemonic name = mnemonic_of(values.function.body[i]);
+  if (is_shuffle(values.function.body[i]) || name == Mnemonic::mma)
+    return std::ranges::none_of(known.results, [&](Index result) { return values.all[result].live; });
+  return is_one_of(name, {Mnemonic::setp, Mnemonic::set}) && known.plain && known.reads.size() == 2 &&
+         values.all[known.results[0]].constant && !(values.source(i, 0).constant && values.source(i, 1).constant);
 }
 
 class Survey {
@@ -22,8 +22,8 @@ class Survey {
   explicit Survey(const Rewriter& rewriter)
       : rewriter_(rewriter),
         values_(rewriter.values),
-        needed_in_(values_.steps.size(), nowhere),
-        fans_out_(values_.steps.size()) {
+        needed_in_(values_.facts.size(), nowhere),
+        fans_out_(values_.facts.size()) {
     const auto is_local = [](const Variable& variable) { return variable.space == StateSpace::local; };
     trusts_rules_ = rewriter.options.follows_rules && !rewriter.options.gets_scale &&
                     std::ranges::none_of(values_.function.variables, is_local) &&
@@ -33,7 +33,7 @@ class Survey {
   }
 
   /// Adds what one reader may do with the product.
-  void add_choice(Question& question, const Merge& choice, const Readers& readers, Index reader) const {
+  void add_choice(Question& question, const Fusion& choice, const Readers& readers, Index reader) const {
     question.choices.push_back(choice);
     question.is_open = question.is_open || !is_certain(choice.product, readers);
     question.may_be_copied = question.may_be_copied || rewriter_.options.gets_scale ||
@@ -50,17 +50,18 @@ class Survey {
   /// An instruction that ptxas guards with a branch is in a block of its own.
   Index place_of(Index i) const {
     const Instruction& instruction = rewriter_.at(i);
-    const bool is_alone = values_.steps[i].guard != none && !is_arithmetic(instruction) && instruction.name() != "bra";
-    const bool goes_to_call = instruction.name() == "st" && instruction.has("param");
-    return is_alone || goes_to_call ? own_place(i) : values_.steps[i].region;
+    const bool is_alone =
+        values_.facts[i].guard != none && !is_arithmetic(instruction) && !is(instruction, Mnemonic::bra);
+    const bool goes_to_call = accesses_parameter(instruction, Mnemonic::st, values_.function);
+    return is_alone || goes_to_call ? own_place(i) : values_.facts[i].region;
   }
   static Index own_place(Index i) { return (Index{1} << 31) + i; }
-  bool is_apart(Index product, Index reader) const { return place_of(reader) != values_.steps[product].region; }
-  bool stays(Index i) const { return needed_in_[i] == values_.steps[i].region; }
+  bool is_apart(Index product, Index reader) const { return place_of(reader) != values_.facts[product].region; }
+  bool stays(Index i) const { return needed_in_[i] == values_.facts[i].region; }
 
   /// Finds where the instruction's result is needed in the end, through any arithmetic.
   void follow_readers(Index i) {
-    const Step& step = values_.steps[i];
+    const Facts& known = values_.facts[i];
     Index& place = needed_in_[i];
     if (!is_arithmetic(rewriter_.at(i)) || expands_to_branches(rewriter_.at(i))) {
       place = place_of(i);
@@ -70,11 +71,11 @@ class Survey {
       fans_out_[i] = fans_out_[i] || fans_out || place != nowhere;
       place = place == nowhere || place == other ? other : several;
     };
-    for (const auto* results : {&step.results, &step.merged}) {
+    for (const auto* results : {&known.results, &known.merged}) {
       for (const Index result : *results) {
         for (const Index reader : values_.all[result].readers) join(needed_in_[reader], fans_out_[reader]);
         for (const Index merge : values_.all[result].merges) {
-          if (std::ranges::count(step.merged, merge) == 0) join(own_place(i), false);
+          if (std::ranges::count(known.merged, merge) == 0) join(own_place(i), false);
         }
       }
     }
@@ -82,7 +83,7 @@ class Survey {
 
   bool is_certain(Index product, const Readers& readers) const {
     const auto apart = [&](Index reader) { return is_apart(product, reader); };
-    if (!trusts_rules_ || !readers.joins.empty() || std::ranges::any_of(readers.instructions, apart)) return false;
+    if (!trusts_rules_ || !readers.merges.empty() || std::ranges::any_of(readers.instructions, apart)) return false;
     if (std::ranges::all_of(readers.instructions, [&](Index reader) { return stays(reader); })) return true;
     // A lone reader takes its product along when it moves, if the factors are still there.
     const auto is_rewritten = [&](const Operand& factor) {
@@ -108,8 +109,8 @@ bool is_running_sum(const Values& values, Index index, const FloatType& type, In
   if (value.merge_block != none && values.flow.is_loop_header(value.merge_block))
     return counter == none ? is_running_sum(values, value.inputs[0], type, index) : index == counter;
   const bool adds = value.instruction != none && is_sum(values.function.body[value.instruction]) &&
-                    FloatModifiers(values.function.body[value.instruction]).rounding.empty();
-  return depth > 0 && std::ranges::any_of(adds ? values.steps[value.instruction].reads : value.inputs, [&](Index from) {
+                    !FloatModifiers(values.function.body[value.instruction]).rounding;
+  return depth > 0 && std::ranges::any_of(adds ? values.facts[value.instruction].reads : value.inputs, [&](Index from) {
            return is_running_sum(values, from, type, counter, depth - 1);
          });
 }
@@ -124,24 +125,25 @@ class SumQuestions {
     bool stores_product = false;
     for (const Index i : values_.order) {
       const Instruction& instruction = rewriter_.at(i);
-      if (instruction.name() != "mul" || !values_.steps[i].live || !values_.steps[i].plain) continue;
+      if (!is(instruction, Mnemonic::mul) || !values_.facts[i].live || !values_.facts[i].plain) continue;
       const FloatModifiers modifiers(instruction);
       if (modifiers.type == nullptr || (!rewriter_.options.fuse && !always_fuses(modifiers.type, rewriter_.options)))
         continue;
-      const Readers readers(values_, values_.steps[i].results[0], *modifiers.type, modifiers.flushes);
+      const Readers readers(values_, values_.facts[i].results[0], *modifiers.type, modifiers.flushes);
       // ptxas may keep `x * c + k` as a running sum, and then forgets a `.sat`.
       const auto runs = [&](Index factor) { return is_running_sum(values_, factor, *modifiers.type); };
-      if (modifiers.rounding.empty() && survey_.in_loop(i) && std::ranges::any_of(values_.steps[i].reads, runs))
+      if (!modifiers.rounding && survey_.in_loop(i) && std::ranges::any_of(values_.facts[i].reads, runs))
         suspect(readers.instructions);
       if (!is_loose_product(values_, i, rewriter_.options)) continue;
       for (const Index reader : readers.instructions) {
         if (can_take_product(values_, reader, modifiers, rewriter_.options)) add_choices(i, readers, reader);
-        stores_product = stores_product || accesses_local(rewriter_.at(reader), "st");
+        stores_product = stores_product || accesses(rewriter_.at(reader), Mnemonic::st, Space::local);
       }
-      if (has_loop || !rewriter_.options.follows_rules) suspect_readers_of(readers.joins);
+      if (has_loop || !rewriter_.options.follows_rules) suspect_readers_of(readers.merges);
     }
     for (const Index i : values_.order) {
-      if (stores_product && accesses_local(rewriter_.at(i), "ld")) suspect_readers_of(values_.steps[i].results);
+      if (stores_product && accesses(rewriter_.at(i), Mnemonic::ld, Space::local))
+        suspect_readers_of(values_.facts[i].results);
     }
     return std::move(questions_);
   }
@@ -159,9 +161,9 @@ class SumQuestions {
   void suspect(std::span<const Index> readers) {
     for (const Index reader : readers) {
       const Instruction& instruction = rewriter_.at(reader);
-      if (!is_sum(instruction) || !values_.steps[reader].plain) continue;
+      if (!is_sum(instruction) || !values_.facts[reader].plain) continue;
       const FloatModifiers modifiers(instruction);
-      if (modifiers.type == nullptr || modifiers.has_others || !modifiers.rounding.empty()) continue;
+      if (modifiers.type == nullptr || modifiers.has_others || modifiers.rounding) continue;
       questions_[reader].has_hidden_choice = questions_[reader].is_open = true;
     }
   }
@@ -176,8 +178,8 @@ class SumQuestions {
       suspect(value.readers);
       pending.insert(pending.end(), value.merges.begin(), value.merges.end());
       for (const Index reader : value.readers) {
-        const Step& step = values_.steps[reader];
-        if (step.plain && values_.all[step.results[0]].signed_copy) pending.push_back(step.results[0]);
+        const Facts& known = values_.facts[reader];
+        if (known.plain && values_.all[known.results[0]].signed_copy) pending.push_back(known.results[0]);
       }
     }
   }
@@ -198,11 +200,11 @@ std::map<Index, Question> question_scales(const Rewriter& rewriter) {
   std::optional<Survey> survey;
   std::map<Index, Question> questions;
   for (const Index product : products_left(rewriter)) {
-    const Index result = values.steps[product].results[0];
+    const Index result = values.facts[product].results[0];
     const Readers readers(values, result, f32, true);
     for (const Index reader : readers.instructions) {
-      const bool flushes = flushes_by_multiply(rewriter.at(reader)) && !rewriter.at(product).has("ftz");
-      if (!values.steps[reader].plain || (!flushes && !scale_of(values, reader, result))) continue;
+      const bool flushes = flushes_by_multiply(rewriter.at(reader)) && !numeric(rewriter.at(product)).ftz;
+      if (!values.facts[reader].plain || (!flushes && !scale_of(values, reader, result))) continue;
       if (!survey) survey.emplace(rewriter);
       survey->add_choice(questions[reader], {product}, readers, reader);
     }

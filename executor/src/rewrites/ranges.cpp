@@ -30,21 +30,21 @@ Range product(const Range& a, const Range& b) {
 }
 
 Range unsaturated(const Values& values, Index instruction) {
-  const std::string_view name = values.function.body[instruction].name();
-  const std::size_t sources = values.steps[instruction].reads.size();
+  const Mnemonic name = mnemonic_of(values.function.body[instruction]);
+  const std::size_t sources = values.facts[instruction].reads.size();
   const auto source = [&](std::size_t k) { return range_of_value(values, values.read(instruction, k)); };
   if (sources == 1) {
-    if (name == "abs") return magnitude(source(0));
-    if (name == "neg") return negated(source(0));
-    if (name == "ex2") return {0, infinity};
-    if (is_one_of(name, {"sin", "cos", "tanh"})) return {-1, 1};
-    if (name == "cvt" && FloatModifiers(values.function.body[instruction]).rounding.empty()) return source(0);
+    if (name == Mnemonic::abs) return magnitude(source(0));
+    if (name == Mnemonic::neg) return negated(source(0));
+    if (name == Mnemonic::ex2) return {0, infinity};
+    if (is_one_of(name, {Mnemonic::sin, Mnemonic::cos, Mnemonic::tanh})) return {-1, 1};
+    if (name == Mnemonic::cvt && !FloatModifiers(values.function.body[instruction]).rounding) return source(0);
   } else if (sources == 2) {
-    if (name == "add") return sum(source(0), source(1));
-    if (name == "sub") return sum(source(0), negated(source(1)));
-    if (name == "mul" && values.read(instruction, 0) == values.read(instruction, 1))
+    if (name == Mnemonic::add) return sum(source(0), source(1));
+    if (name == Mnemonic::sub) return sum(source(0), negated(source(1)));
+    if (name == Mnemonic::mul && values.read(instruction, 0) == values.read(instruction, 1))
       return magnitude(product(source(0), source(1)));
-    if (name == "mul") return product(source(0), source(1));
+    if (name == Mnemonic::mul) return product(source(0), source(1));
   }
   return {};
 }
@@ -60,15 +60,15 @@ Range range_of_value(const Values& values, Index value) {
 
 Range range_of_result(const Values& values, Index instruction) {
   const Instruction& computed = values.function.body[instruction];
-  if (!computed.opcode.ends_with(".f32") || is_one_of(computed.name(), {"set", "setp", "testp"})) return {};
-  if (is_one_of(computed.name(), {"selp", "slct"}) && values.steps[instruction].reads.size() == 3) {
+  if (!ends_in(computed, f32) || is(computed, Mnemonic::set, Mnemonic::setp, Mnemonic::testp)) return {};
+  if (is(computed, Mnemonic::selp, Mnemonic::slct) && values.facts[instruction].reads.size() == 3) {
     return range_of_value(values, values.read(instruction, 0))
         .joined(range_of_value(values, values.read(instruction, 1)));
   }
   const FloatModifiers modifiers(computed);
-  if (modifiers.type != &f32 || (computed.name() == "cvt" && modifiers.has_others)) return {};
+  if (modifiers.type != &f32 || (is(computed, Mnemonic::cvt) && modifiers.has_others)) return {};
   // The bounds are rounded to nearest.
-  const Range plain = modifiers.rounding_or_nearest() == "rn" ? unsaturated(values, instruction) : Range{};
+  const Range plain = modifiers.rounding_or_nearest() == Rounding::rn ? unsaturated(values, instruction) : Range{};
   if (!modifiers.saturates) return plain;
   // A NaN becomes 0, which lies outside these bounds unless they start there.
   return {std::clamp(plain.low, 0.0F, 1.0F), std::clamp(plain.high, 0.0F, 1.0F), plain.may_be_nan && plain.low > 0};
@@ -76,14 +76,15 @@ Range range_of_result(const Values& values, Index instruction) {
 
 std::optional<Decision> decide_by_range(const Values& values, Index instruction) {
   const Instruction& test = values.function.body[instruction];
-  const bool selects = test.name() == "slct";
-  if ((!selects && test.name() != "setp") || !test.opcode.ends_with(".f32")) return std::nullopt;
-  if (values.steps[instruction].reads.size() != (selects ? 3U : 2U)) return std::nullopt;
+  const bool selects = is(test, Mnemonic::slct);
+  if ((!selects && !is(test, Mnemonic::setp)) || !ends_in(test, f32)) return std::nullopt;
+  if (values.facts[instruction].reads.size() != (selects ? 3U : 2U)) return std::nullopt;
   Range lesser = selects ? Range{0, 0, false} : range_of_value(values, values.read(instruction, 0));
   Range greater = range_of_value(values, values.read(instruction, selects ? 2 : 1));
-  if (test.has("gt") || test.has("ge")) std::swap(lesser, greater);
-  const bool is_strict = test.has("lt") || test.has("gt");
-  if (!selects && !is_strict && !test.has("le") && !test.has("ge")) return std::nullopt;
+  const Comparison comparison = numeric(test).comparison;
+  if (is_one_of(comparison, {Comparison::gt, Comparison::ge})) std::swap(lesser, greater);
+  const bool is_strict = is_one_of(comparison, {Comparison::lt, Comparison::gt});
+  if (!selects && !is_strict && !is_one_of(comparison, {Comparison::le, Comparison::ge})) return std::nullopt;
   const auto holds = [&](float a, float b) { return is_strict ? a < b : a <= b; };
   // Flushing could take a number past a subnormal bound.
   const auto known = [](float a, float b) { return (std::isnormal(a) || a == 0) && (std::isnormal(b) || b == 0); };

@@ -12,18 +12,18 @@ namespace {
 void apply_identities(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   for (const Index i : values.order) {
-    const Step& step = values.steps[i];
-    if ((!step.folded && !step.becomes_move) || rewriter.editor.removes(i)) continue;
+    const Facts& known = values.facts[i];
+    if ((!known.folded && !known.becomes_move) || rewriter.editor.removes(i)) continue;
     const Instruction& instruction = rewriter.at(i);
     const Operand& result = instruction.operands[0];
     const std::string move = fmt::format("mov.b{}", values.function.registers[result.index].type.bits);
-    if (const auto& place = step.becomes_move) {
+    if (const auto& place = known.becomes_move) {
       const Operand source = place->instruction == i ? instruction.operands[place->operand] : rewriter.keep(*place);
       rewriter.editor.replace(i, move, {result, source});
-      rewriter.report(i, instruction.opcode + " becomes a move, which keeps every bit");
+      rewriter.report(i, spelling(instruction) + " becomes a move, which keeps every bit");
     } else {
-      rewriter.editor.replace(i, move, {result, integer_operand(values.all[step.results[0]].constant.value_or(0))});
-      rewriter.report(i, instruction.opcode + " of a constant is worked out by ptxas");
+      rewriter.editor.replace(i, move, {result, integer_operand(values.all[known.results[0]].constant.value_or(0))});
+      rewriter.report(i, spelling(instruction) + " of a constant is worked out by ptxas");
     }
   }
 }
@@ -32,8 +32,8 @@ void apply_identities(Rewriter& rewriter) {
 bool passes_scale(const Values& values) {
   return std::ranges::any_of(values.order, [&](Index i) {
     const Instruction& instruction = values.function.body[i];
-    return instruction.opcode.starts_with("st.param") && instruction.opcode.ends_with("32") &&
-           values.steps[i].reads.size() == 2 &&
+    return accesses_parameter(instruction, Mnemonic::st, values.function) && last_bits(instruction) == 32 &&
+           values.facts[i].reads.size() == 2 &&
            scale_of(values.source(i, 1).constant.value_or(0) & ~f32.sign & 0xFFFFFFFF);
   });
 }
@@ -53,7 +53,7 @@ Operand Rewriter::keep(OperandPlace place) {
   if (!operand.is(Operand::Kind::reg)) return operand;
   // Changing the instruction at all keeps an expansion, and so its registers, from being put back.
   editor.touch(place.instruction);
-  const bool dominates = values.all[values.steps[place.instruction].reads[place.operand - 1]].inputs.empty();
+  const bool dominates = values.all[values.facts[place.instruction].reads[place.operand - 1]].inputs.empty();
   if (dominates && values.writes[operand.index] == 1) return operand;
   const auto [kept, is_new] = kept_.try_emplace({place.instruction, place.operand});
   const std::uint16_t bits = editor.bits_of(operand);
@@ -100,10 +100,10 @@ bool may_be_rewritten(const Function& function) {
   using namespace rewrites;
   // Of integer arithmetic, ptxas is known to change only these and what follows them.
   return std::ranges::any_of(function.body, [](const Instruction& instruction) {
-    if (instruction.name() == "call") return true;
-    return is_arithmetic(instruction) && (FloatModifiers(instruction).type != nullptr || instruction.has("sat") ||
-                                          (instruction.name() == "set" && instruction.guard) ||
-                                          is_one_of(instruction.name(), {"neg", "abs", "cnot"}));
+    if (is(instruction, Mnemonic::call)) return true;
+    return is_arithmetic(instruction) && (FloatModifiers(instruction).type != nullptr || numeric(instruction).sat ||
+                                          (is(instruction, Mnemonic::set) && instruction.guard) ||
+                                          is(instruction, Mnemonic::neg, Mnemonic::abs, Mnemonic::cnot));
   });
 }
 
@@ -121,11 +121,11 @@ Rewritten rewrite(Function& function, const Module& module, const RewriteOptions
   settle(rewriter, question_sums(rewriter));
   predict_scaling(rewriter);
   settle(rewriter, question_scales(rewriter));
-  make_merges(rewriter);
+  make_fusions(rewriter);
   if (options.gets_scale) check_passed_scales(rewriter);
   absorb_signs(rewriter);
-  check_for_faults(rewriter);
-  remove_merged_products(rewriter);
+  check_for_miscompiles(rewriter);
+  remove_fused_products(rewriter);
   collapse(rewriter);
   const bool passes = passes_scale(rewriter.values);
   rewriter.editor.apply();

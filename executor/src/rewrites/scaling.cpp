@@ -9,7 +9,8 @@ namespace {
 std::optional<Index> passed_factor(const Values& values, Index multiply) {
   for (const Index k : {0U, 1U}) {
     const Value& factor = values.all[values.through_signs(values.read(multiply, k), f32, true).of];
-    const bool is_loaded = factor.instruction != none && values.function.body[factor.instruction].has("param");
+    const bool is_loaded = factor.instruction != none &&
+                           accesses_parameter(values.function.body[factor.instruction], Mnemonic::ld, values.function);
     if (is_loaded || (factor.instruction == none && factor.inputs.empty() && !factor.constant)) return k;
   }
   return std::nullopt;
@@ -19,12 +20,12 @@ std::optional<Index> passed_factor(const Values& values, Index multiply) {
 
 std::vector<Index> products_left(const Rewriter& rewriter) {
   std::set<Index> fused;
-  for (const auto& [reader, merge] : rewriter.merges) {
-    if (is_sum(rewriter.at(reader))) fused.insert(merge.product);
+  for (const auto& [reader, fusion] : rewriter.fusions) {
+    if (is_sum(rewriter.at(reader))) fused.insert(fusion.product);
   }
   std::vector<Index> products;
   std::ranges::copy_if(rewriter.values.order, std::back_inserter(products), [&](Index i) {
-    return rewriter.options.fuse && is_loose_product(rewriter.values, i) && rewriter.at(i).has("f32") &&
+    return rewriter.options.fuse && is_loose_product(rewriter.values, i) && names(rewriter.at(i), f32) &&
            !fused.contains(i);
   });
   return products;
@@ -33,23 +34,23 @@ std::vector<Index> products_left(const Rewriter& rewriter) {
 void predict_scaling(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   std::set<Index> merged;
-  for (const auto& [add, merge] : rewriter.merges) merged.insert(merge.product);
+  for (const auto& [add, fusion] : rewriter.fusions) merged.insert(fusion.product);
   for (const Index product : products_left(rewriter)) {
-    const Index result = values.steps[product].results[0];
+    const Index result = values.facts[product].results[0];
     const Readers readers(values, result, f32, true);
-    if (merged.contains(product) || !readers.joins.empty() || readers.instructions.empty()) continue;
+    if (merged.contains(product) || !readers.merges.empty() || readers.instructions.empty()) continue;
     const Index first = readers.instructions.front();
-    const bool is_only_reader = values.steps[first].plain && values.all[result].readers == std::vector{first};
-    if (is_only_reader && flushes_by_multiply(rewriter.at(first)) && !rewriter.at(product).has("ftz"))
-      rewriter.merges[first] = {product};
+    const bool is_only_reader = values.facts[first].plain && values.all[result].readers == std::vector{first};
+    if (is_only_reader && flushes_by_multiply(rewriter.at(first)) && !numeric(rewriter.at(product)).ftz)
+      rewriter.fusions[first] = {product};
     const std::optional<int> scale = scale_of(values, first, result);
     const auto is_twin = [&](Index reader) {
       return scale_of(values, reader, result) == scale && !merged.contains(reader) &&
-             rewriter.at(reader).opcode == rewriter.at(first).opcode;
+             are_alike(rewriter.at(reader), rewriter.at(first));
     };
     if (!scale || !std::ranges::all_of(readers.instructions, is_twin)) continue;
     for (const Index reader : readers.instructions) {
-      rewriter.merges[reader] = {product};
+      rewriter.fusions[reader] = {product};
       merged.insert(reader);
     }
   }
@@ -60,7 +61,7 @@ void check_passed_scales(Rewriter& rewriter) {
   constexpr std::uint64_t tiny = 0x03000000;
   constexpr std::uint64_t huge = 0x7C800000;
   for (const Index i : values.order) {
-    if (!is_loose_product(values, i) || !rewriter.at(i).has("f32")) continue;
+    if (!is_loose_product(values, i) || !names(rewriter.at(i), f32)) continue;
     const std::optional<Index> passed = passed_factor(values, i);
     if (!passed) continue;
     // A scale that ptxas knows changes a NaN's payload, the ends of the range, and what a product is fused into.

@@ -1,5 +1,5 @@
-// Asks ptxas which products it merges, by its bytes alone. A rounding modifier keeps an instruction out of every merge,
-// and an `fma` spells one out. If the machine code stays the same after such a change, it already did that.
+// Asks ptxas which products it merges, by its bytes alone. A rounding modifier keeps an instruction out of every
+// fusion, and an `fma` spells one out. If the machine code stays the same after such a change, it already did that.
 #include <fmt/core.h>
 
 #include <span>
@@ -11,8 +11,8 @@ namespace {
 
 /// Instructions that read the same products. Respelling some of them alone could change what ptxas does with the rest.
 using Group = std::vector<Index>;
-/// Nothing stands for no merge.
-using Choice = std::optional<Merge>;
+/// Nothing stands for no fusion.
+using Choice = std::optional<Fusion>;
 
 class Settling {
  public:
@@ -22,7 +22,7 @@ class Settling {
   void run() {
     std::vector<Group> spelled;
     for (Group& group : open_groups()) {
-      if (spelling_of(group)) {
+      if (respellings_of(group)) {
         spelled.push_back(std::move(group));
       } else {
         investigate(group);
@@ -35,7 +35,7 @@ class Settling {
   std::vector<Group> open_groups() const {
     std::map<Index, Group> readers;
     for (const auto& [reader, question] : questions_) {
-      for (const Merge& choice : question.choices) readers[choice.product].push_back(reader);
+      for (const Fusion& choice : question.choices) readers[choice.product].push_back(reader);
     }
     std::vector<Group> groups;
     std::set<Index> grouped;
@@ -43,7 +43,7 @@ class Settling {
       if (!question.is_open || !grouped.insert(first).second) continue;
       Group& group = groups.emplace_back(Group{first});
       for (std::size_t i = 0; i < group.size(); ++i) {
-        for (const Merge& choice : questions_.at(group[i]).choices) {
+        for (const Fusion& choice : questions_.at(group[i]).choices) {
           for (const Index other : std::exchange(readers[choice.product], {})) {
             if (grouped.insert(other).second) group.push_back(other);
           }
@@ -54,21 +54,21 @@ class Settling {
   }
 
   Choice chosen(Index reader) const {
-    const auto found = rewriter_.merges.find(reader);
-    return found != rewriter_.merges.end() ? Choice(found->second) : std::nullopt;
+    const auto found = rewriter_.fusions.find(reader);
+    return found != rewriter_.fusions.end() ? Choice(found->second) : std::nullopt;
   }
 
   void choose(Index reader, const Choice& choice) {
-    rewriter_.merges.erase(reader);
-    if (choice) rewriter_.merges.emplace(reader, *choice);
+    rewriter_.fusions.erase(reader);
+    if (choice) rewriter_.fusions.emplace(reader, *choice);
   }
 
-  /// The change that keeps a sum or a product out of every merge, if PTX has one.
+  /// The change that keeps a sum or a product out of every fusion, if PTX has one.
   std::optional<Respelling> pin(Index i) const {
     const Instruction& instruction = rewriter_.at(i);
     if (rewriter_.expansion_of(i) != nullptr || always_fuses(FloatModifiers(instruction).type, rewriter_.options))
       return std::nullopt;
-    return rewriter_.respell(i, std::string(instruction.opcode).insert(3, ".rn"), instruction.operands);
+    return rewriter_.respell(i, std::string(spelling(instruction)).insert(3, ".rn"), instruction.operands);
   }
 
   std::optional<Respelling> pin_apart(Index reader) const {
@@ -81,23 +81,24 @@ class Settling {
   bool agrees(const std::optional<Respelling>& change) { return change && rewriter_.ptxas_agrees({&*change, 1}); }
 
   /// Adds the `fma` that a sum stands for, and a copy of each factor that is overwritten.
-  void spell_fused(Index sum, const Merge& merge, std::map<Index, Respelling>& changes) const {
+  void spell_fused(Index sum, const Fusion& fusion, std::map<Index, Respelling>& changes) const {
     const Instruction& add = rewriter_.at(sum);
-    const Instruction& multiply = rewriter_.at(merge.product);
+    const Instruction& multiply = rewriter_.at(fusion.product);
     const FloatModifiers modifiers(add);
     const FloatType& type = *modifiers.type;
     const auto text_of = [&](const Operand& operand) { return to_text(operand, values_.function, rewriter_.module); };
-    std::array<std::string, 3> sources{"", "", text_of(add.operands[2 - merge.source])};
+    std::array<std::string, 3> sources{"", "", text_of(add.operands[2 - fusion.source])};
     std::string copies;
     for (const Index k : {0U, 1U}) {
       const Operand& factor = multiply.operands[k + 1];
       sources[k] = text_of(factor);
       if (!factor.is(Operand::Kind::reg) || values_.writes[factor.index] == 1) continue;
-      const std::string copy = fmt::format("%ptxact_{}_{}", merge.product, k);
+      const std::string copy = fmt::format("%ptxact_{}_{}", fusion.product, k);
       copies += fmt::format(".reg .b{0} {1}; mov.b{0} {1}, {2}; ", type.bits, copy, std::exchange(sources[k], copy));
     }
     if (!copies.empty()) {
-      Respelling& kept = changes[merge.product] = rewriter_.respell(merge.product, multiply.opcode, multiply.operands);
+      Respelling& kept = changes[fusion.product] =
+          rewriter_.respell(fusion.product, spelling(multiply), multiply.operands);
       kept.text.insert(0, copies);
     }
     std::string text;
@@ -108,15 +109,15 @@ class Settling {
                                                        : ".reg .b{2} {0}; neg.{3} {0}, {1}; "),
                           negated, std::exchange(sources[k], negated), type.bits, type.name);
     };
-    const Value& first = values_.source(merge.product, 0);
-    if (merge.negated) negate((first.constant || first.in_bank) != negates_other_factor_ ? 1 : 0);
-    if (merge.source == 0 && add.name() == "sub") negate(2);
+    const Value& first = values_.source(fusion.product, 0);
+    if (fusion.negated) negate((first.constant || first.in_bank) != negates_other_factor_ ? 1 : 0);
+    if (fusion.source == 0 && is(add, Mnemonic::sub)) negate(2);
     Respelling& fused = changes[sum] = rewriter_.respell(sum, fused_opcode(modifiers), {add.operands[0]});
     fused.text = fmt::format("{}{}, {}, {}, {}", text, fused.text, sources[0], sources[1], sources[2]);
   }
 
   /// The changes that spell out the present choices, if PTX can.
-  std::optional<std::vector<Respelling>> spelling_of(std::span<const Index> readers) const {
+  std::optional<std::vector<Respelling>> respellings_of(std::span<const Index> readers) const {
     std::map<Index, Respelling> changes;
     for (const Index reader : readers) {
       if (const Choice choice = chosen(reader)) {
@@ -134,8 +135,8 @@ class Settling {
   }
 
   bool is_proven(std::span<const Index> readers) {
-    const auto spelling = spelling_of(readers);
-    return spelling && rewriter_.ptxas_agrees(*spelling);
+    const auto changes = respellings_of(readers);
+    return changes && rewriter_.ptxas_agrees(*changes);
   }
 
   /// One run proves all the groups, as a rule. If not, they are halved until the wrong ones are found.
@@ -153,9 +154,9 @@ class Settling {
     std::vector<Choice> possible;
     if (agrees(pin_apart(reader))) return possible;
     const Question& question = questions_.at(reader);
-    for (const Merge& merge : question.choices) {
-      if (!agrees(pin(merge.product)))
-        possible.insert(merge == chosen(reader) ? possible.begin() : possible.end(), merge);
+    for (const Fusion& fusion : question.choices) {
+      if (!agrees(pin(fusion.product)))
+        possible.insert(fusion == chosen(reader) ? possible.begin() : possible.end(), fusion);
     }
     if (!possible.empty() || question.has_hidden_choice) possible.emplace_back();
     return possible;
@@ -172,7 +173,7 @@ class Settling {
       }
       if (rest != 0) return false;
       if (is_proven(readers)) return true;
-      if (std::ranges::none_of(readers, [&](Index reader) { return chosen(reader).value_or(Merge{}).negated; }))
+      if (std::ranges::none_of(readers, [&](Index reader) { return chosen(reader).value_or(Fusion{}).negated; }))
         continue;
       negates_other_factor_ = true;
       const bool is_proven_so = is_proven(readers);
@@ -188,7 +189,7 @@ class Settling {
     const Question& question = questions_.at(reader);
     if (question.has_hidden_choice || possible.size() != 2) return false;
     // A division costs too much to copy.
-    const Index product = possible.front().value_or(Merge{}).product;
+    const Index product = possible.front().value_or(Fusion{}).product;
     const bool is_division = product != none && rewriter_.expansion_of(product) != nullptr &&
                              possible.front() == predicted_.at(reader) && !rewriter_.options.gets_scale;
     return (!question.may_be_copied || is_division) && code_with(pin_apart(reader)).has_value();

@@ -18,11 +18,11 @@ std::optional<SignChange> sign_change_of(const Values& values, Index instruction
   // Two negations have already become a move, so a longer chain is redundant and no compiler writes one.
   constexpr int longest_chain = 8;
   std::optional<SignChange> change;
-  for (int depth = 0; depth < longest_chain && instruction != none && values.steps[instruction].plain; ++depth) {
-    const Value& result = values.all[values.steps[instruction].results[0]];
+  for (int depth = 0; depth < longest_chain && instruction != none && values.facts[instruction].plain; ++depth) {
+    const Value& result = values.all[values.facts[instruction].results[0]];
     const Instruction& current = values.function.body[instruction];
-    const bool takes_magnitude = current.opcode == "abs.f32" && current.operands.size() == 2;
-    const bool negates = result.signed_copy && result.signed_copy->type == &f32 && !current.has("ftz");
+    const bool takes_magnitude = is_bare_f32(current, Mnemonic::abs) && current.operands.size() == 2;
+    const bool negates = result.signed_copy && result.signed_copy->type == &f32 && !numeric(current).ftz;
     if (result.constant || (!takes_magnitude && !negates)) break;
     if (!change) change.emplace();
     const Index k = values.source(instruction, 0).constant ? 1 : 0;
@@ -39,7 +39,7 @@ std::optional<SignChange> sign_change_of(const Values& values, Index instruction
 void check_payload(Rewriter& rewriter, Index at, OperandPlace source, std::string doubt) {
   Check check(rewriter, at);
   Operand shows = check.is_nan(check.source(source.instruction, source.operand - 1));
-  if (rewriter.at(at).opcode == "selp.f32" && rewriter.values.steps[at].guard == none)
+  if (is_bare_f32(rewriter.at(at), Mnemonic::selp) && rewriter.values.facts[at].guard == none)
     shows = check.both(shows, check.is_nan(check.result(at)));
   check.when(shows).refuse(std::move(doubt), Check::Threads::all);
 }
@@ -50,12 +50,12 @@ bool selects_alike(Rewriter& rewriter, Index at, Index a, Index b) {
   const auto first = sign_change_of(values, values.all[a].instruction);
   const auto second = sign_change_of(values, values.all[b].instruction);
   const auto source = [&](OperandPlace place) { return values.read(place.instruction, place.operand - 1); };
-  const bool are_alike = first && second && first->keep == second->keep && first->flip == second->flip &&
+  const bool are_equal = first && second && first->keep == second->keep && first->flip == second->flip &&
                          source(first->source) == source(second->source);
-  if (are_alike)
+  if (are_equal)
     check_payload(rewriter, at, first->source,
                   "this selects between equal values, and how ptxas drops it decides a NaN's payload");
-  return are_alike;
+  return are_equal;
 }
 
 /// ptxas does not always look through a register that is written more than once, on the way from `source` to `at`.
@@ -63,7 +63,7 @@ void check_if_rewritten(Rewriter& rewriter, Index at, OperandPlace source, bool 
   const Values& values = rewriter.values;
   const Value& original = values.source(source.instruction, source.operand - 1);
   const bool changes = original.merge_block != none || !original.merges.empty();
-  if (is_merged || (changes && values.steps[at].region != values.steps[source.instruction].region))
+  if (is_merged || (changes && values.facts[at].region != values.facts[source.instruction].region))
     check_payload(rewriter, at, source,
                   "ptxas may or may not take in the neg or abs before this, which decides a NaN's payload");
 }
@@ -79,22 +79,24 @@ Operand changed_bits(Rewriter& rewriter, Index at, const SignChange& change, std
 
 /// How many of the first sources take a change of sign for free and keep a NaN's payload.
 std::size_t absorbing_sources(const Instruction& instruction) {
-  if (is_one_of(instruction.opcode, {"selp.f32", "slct.f32.s32", "slct.f32.f32", "slct.ftz.f32.f32"})) return 2;
-  return instruction.opcode == "cvt.f64.f32" ? 1 : 0;
+  if (is(instruction, Mnemonic::selp, Mnemonic::slct) && first_type(instruction) == f32.shape) return 2;
+  const bool widens =
+      is(instruction, Mnemonic::cvt) && first_type(instruction) == f64.shape && ends_in(instruction, f32);
+  return widens && !numeric(instruction).ftz && !numeric(instruction).sat ? 1 : 0;
 }
 
 void absorb_in_sources(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
   const Instruction& instruction = rewriter.at(at);
-  const std::size_t sources = std::min(absorbing_sources(instruction), values.steps[at].reads.size());
+  const std::size_t sources = std::min(absorbing_sources(instruction), values.facts[at].reads.size());
   if (sources == 0 || (sources == 2 && selects_alike(rewriter, at, values.read(at, 0), values.read(at, 1)))) return;
-  if (!values.steps[at].live) return;
+  if (!values.facts[at].live) return;
   std::vector<Operand> operands = instruction.operands;
   bool absorbs = false;
   for (std::size_t k = 0; k < sources; ++k) {
     const auto change = sign_change_of(values, values.source(at, k).instruction);
     if (change) operands[k + 1] = changed_bits(rewriter, at, *change);
-    if (change && instruction.name() == "cvt") {
+    if (change && is(instruction, Mnemonic::cvt)) {
       // The converter leaves a NaN its sign too.
       const Operand original = rewriter.keep(change->source);
       const Operand is_nan = rewriter.editor.compute_before(at, 1, "testp.notanumber.f32", {original});
@@ -103,26 +105,24 @@ void absorb_in_sources(Rewriter& rewriter, Index at) {
     absorbs = absorbs || change;
   }
   if (!absorbs) return;
-  rewriter.editor.replace(at, instruction.opcode, std::move(operands));
-  rewriter.report(at, instruction.opcode + " takes in the neg or abs before it, so a NaN keeps its payload");
+  rewriter.editor.replace(at, spelling(instruction), std::move(operands));
+  rewriter.report(at, spelling(instruction) + " takes in the neg or abs before it, so a NaN keeps its payload");
 }
 
 bool gives_f32(const Instruction& instruction) {
   // What ptxas spells as several instructions is selected as plain bits.
-  const bool is_scaled =
-      instruction.has("approx") && !instruction.has("ftz") && !is_one_of(instruction.name(), {"sin", "cos", "tanh"});
-  if (is_scaled || (expands_to_branches(instruction) && !instruction.has("rn"))) return false;
-  const std::vector<std::string_view> words = instruction.modifiers();
-  const auto type =
-      std::ranges::find_if(words, [](std::string_view word) { return word.find_first_of("123468") != word.npos; });
-  return is_arithmetic(instruction) && type != words.end() && *type == "f32" &&
-         !is_one_of(instruction.name(), {"setp", "testp"});
+  const bool is_scaled = numeric(instruction).accuracy == Accuracy::approx && !numeric(instruction).ftz &&
+                         !is(instruction, Mnemonic::sin, Mnemonic::cos, Mnemonic::tanh);
+  if (is_scaled || (expands_to_branches(instruction) && numeric(instruction).rounding != Rounding::rn)) return false;
+  return is_arithmetic(instruction) && first_type(instruction) == f32.shape &&
+         !(is(instruction, Mnemonic::cvt) && numeric(instruction).types.size() == 1) &&
+         !is(instruction, Mnemonic::setp, Mnemonic::testp);
 }
 
 /// ptxas makes a guard on f32 arithmetic a `selp.f32` between the result and the register's older value.
 void absorb_in_guard(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
-  const Index merge = values.steps[at].merged[0];
+  const Index merge = values.facts[at].merged[0];
   if (!gives_f32(rewriter.at(at))) return;
   const auto input = [&](bool holds) { return values.all[values.all[merge].inputs[holds ? 0 : 1]].same; };
   if (selects_alike(rewriter, at, input(true), input(false)) || !values.all[merge].live) return;
@@ -142,20 +142,20 @@ void absorb_in_guard(Rewriter& rewriter, Index at) {
 void check_forwarding(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   const auto stores_sign = [&](Index i) {
-    if (!accesses_local(rewriter.at(i), "st") || values.steps[i].reads.empty()) return false;
-    return sign_change_of(values, values.source(i, values.steps[i].reads.size() - 1).instruction).has_value();
+    if (!accesses(rewriter.at(i), Mnemonic::st, Space::local) || values.facts[i].reads.empty()) return false;
+    return sign_change_of(values, values.source(i, values.facts[i].reads.size() - 1).instruction).has_value();
   };
   if (std::ranges::none_of(values.order, stores_sign)) return;
   for (const Index i : values.order) {
     const Instruction& load = rewriter.at(i);
-    if (!accesses_local(load, "ld") || !load.opcode.ends_with("32") || !load.operands[0].is(Operand::Kind::reg) ||
-        !load.operands[1].elements[0].is(Operand::Kind::function_variable))
+    if (!accesses(load, Mnemonic::ld, Space::local) || last_bits(load) != 32 ||
+        !load.operands[0].is(Operand::Kind::reg) || !load.operands[1].elements[0].is(Operand::Kind::function_variable))
       continue;
-    const Value& loaded = values.all[values.steps[i].results[0]];
-    const auto keeps_payload = [&](Index reader) { return is_one_of(rewriter.at(reader).name(), {"neg", "selp"}); };
+    const Value& loaded = values.all[values.facts[i].results[0]];
+    const auto keeps_payload = [&](Index reader) { return is(rewriter.at(reader), Mnemonic::neg, Mnemonic::selp); };
     if (loaded.merges.empty() && std::ranges::none_of(loaded.readers, keeps_payload)) continue;
     Check check(rewriter, i);
-    check.when(check.is_nan(check.compute(32, load.opcode, {load.operands[1]})))
+    check.when(check.is_nan(check.compute(32, spelling(load), {load.operands[1]})))
         .refuse(
             "ptxas may merge what reads this load with the neg or abs that was stored, which decides a NaN's payload");
   }
@@ -168,15 +168,15 @@ void absorb_signs(Rewriter& rewriter) {
   // The guard on an expansion that scales its operands selects plain bits.
   const auto ends_expansion = [&](Index i) {
     const Expansion* const found = rewriter.expansion_of(i);
-    return found != nullptr && found->last == i && found->original.opcode != "div.approx.ftz.f32";
+    return found != nullptr && found->last == i && !is_flushing_approximation(found->original, Mnemonic::div);
   };
   for (const Index i : rewriter.values.order) {
-    const Step& step = rewriter.values.steps[i];
-    if (step.plain) absorb_in_sources(rewriter, i);
-    if (const auto& source = step.becomes_move; source && source->instruction != i)
+    const Facts& known = rewriter.values.facts[i];
+    if (known.plain) absorb_in_sources(rewriter, i);
+    if (const auto& source = known.becomes_move; source && source->instruction != i)
       check_if_rewritten(rewriter, i, *source,
-                         !rewriter.values.all[rewriter.values.steps[source->instruction].results[0]].merges.empty());
-    if (step.plain && step.guard != none && !ends_expansion(i)) absorb_in_guard(rewriter, i);
+                         !rewriter.values.all[rewriter.values.facts[source->instruction].results[0]].merges.empty());
+    if (known.plain && known.guard != none && !ends_expansion(i)) absorb_in_guard(rewriter, i);
   }
 }
 

@@ -16,29 +16,29 @@ class Simplifier {
       : fuses_(fuses),
         values_(values),
         index_(index),
-        step_(values.steps[index]),
+        known_(values.facts[index]),
         instruction_(values.function.body[index]) {}
 
   void run() {
-    if (step_.results.empty()) return;
-    const std::string_view name = instruction_.name();
-    if (name == "ld") return load();
-    if (name == "shfl" && step_.plain && !step_.reads.empty() && source(0).constant) return copy(0);
-    if (name == "mov" && !step_.plain) return pack_or_unpack();
-    if (!step_.plain || !is_arithmetic(instruction_) || fold()) return;
-    const std::size_t sources = step_.reads.size();
+    if (known_.results.empty()) return;
+    const Mnemonic name = mnemonic_of(instruction_);
+    if (name == Mnemonic::ld) return load();
+    if (is_shuffle(instruction_) && known_.plain && !known_.reads.empty() && source(0).constant) return copy(0);
+    if (name == Mnemonic::mov && !known_.plain) return pack_or_unpack();
+    if (!known_.plain || !is_arithmetic(instruction_) || fold()) return;
+    const std::size_t sources = known_.reads.size();
     result().range = range_of_result(values_, index_);
-    if ((name == "setp" || name == "set") && sources == 2) return compare();
-    if (name == "mov" && sources == 1) return copy(0);
-    if ((name == "selp" || name == "slct") && sources == 3) return select();
+    if ((name == Mnemonic::setp || name == Mnemonic::set) && sources == 2) return compare();
+    if (name == Mnemonic::mov && sources == 1) return copy(0);
+    if ((name == Mnemonic::selp || name == Mnemonic::slct) && sources == 3) return select();
     const FloatModifiers modifiers(instruction_);
     if (modifiers.bare()) return simplify_float(modifiers);
     if (modifiers.type == nullptr && sources == 2) return simplify_integer();
-    if (instruction_.opcode == "rcp.approx.ftz.f32" && sources == 1) cancel_reciprocal();
+    if (is_flushing_approximation(instruction_, Mnemonic::rcp) && sources == 1) cancel_reciprocal();
   }
 
  private:
-  Value& result() { return values_.all[step_.results[0]]; }
+  Value& result() { return values_.all[known_.results[0]]; }
   Index read(std::size_t k) const { return values_.read(index_, k); }
   const Value& source(std::size_t k) const { return values_.source(index_, k); }
   unsigned bits_of(const Operand& operand) const {
@@ -56,13 +56,13 @@ class Simplifier {
 
   void become_move(Index instruction, Index k) {
     result().same = values_.read(instruction, k);
-    step_.becomes_move = OperandPlace{instruction, k + 1};
+    known_.becomes_move = OperandPlace{instruction, k + 1};
   }
 
   void load() {
-    const bool from_bank = instruction_.has("const") || instruction_.has("param") || instruction_.has("param::entry");
-    if (!from_bank || step_.reads.size() != 1 || !source(0).is_address) return;
-    for (const Index value : step_.results) values_.all[value].in_bank = true;
+    const bool from_bank = is_one_of(instruction_.decoded->space, {Space::constant, Space::parameter});
+    if (!from_bank || known_.reads.size() != 1 || !source(0).is_address) return;
+    for (const Index value : known_.results) values_.all[value].in_bank = true;
   }
 
   /// The `mov` with a vector operand in this position that gave the value.
@@ -70,20 +70,20 @@ class Simplifier {
     const Index index = values_.all[value].instruction;
     if (index == none) return none;
     const Instruction& move = values_.function.body[index];
-    const bool matches = move.name() == "mov" && move.operands.size() == 2 &&
+    const bool matches = is(move, Mnemonic::mov) && move.operands.size() == 2 &&
                          move.operands[position].is(Operand::Kind::vector) &&
                          move.operands[1 - position].elements.empty();
     return matches ? index : none;
   }
 
   void pack() {
-    const std::size_t count = step_.reads.size();
+    const std::size_t count = known_.reads.size();
     const auto bits = static_cast<unsigned>(result_bits() / count);
     const Index unpacking = vector_move_of(read(0), 0);
-    bool repacks = unpacking != none && values_.steps[unpacking].results.size() == count;
+    bool repacks = unpacking != none && values_.facts[unpacking].results.size() == count;
     std::optional<std::uint64_t> packed = result_bits() <= 64 ? std::optional<std::uint64_t>(0) : std::nullopt;
     for (std::size_t k = 0; k < count; ++k) {
-      repacks = repacks && read(k) == values_.steps[unpacking].results[k];
+      repacks = repacks && read(k) == values_.facts[unpacking].results[k];
       const auto& part = source(k).constant;
       packed = packed && part ? std::optional(*packed | low_bits(*part, bits) << bits * k) : std::nullopt;
     }
@@ -92,21 +92,21 @@ class Simplifier {
   }
 
   void unpack() {
-    const std::size_t count = step_.results.size();
-    const std::size_t bits = (instruction_.has("b64") ? 64 : instruction_.has("b32") ? 32 : 0) / count;
+    const std::size_t count = known_.results.size();
+    const std::size_t bits = (names(instruction_, Type::b64) ? 64 : names(instruction_, Type::b32) ? 32 : 0) / count;
     const Index packing = vector_move_of(read(0), 1);
     for (std::size_t k = 0; k < count; ++k) {
-      Value& part = values_.all[step_.results[k]];
+      Value& part = values_.all[known_.results[k]];
       part.in_bank = source(0).in_bank;
       const auto& whole = source(0).constant;
       if (whole && bits != 0) part.constant = low_bits(*whole >> bits * k, static_cast<unsigned>(bits));
-      if (!whole && packing != none && values_.steps[packing].reads.size() == count)
+      if (!whole && packing != none && values_.facts[packing].reads.size() == count)
         part.same = values_.read(packing, k);
     }
   }
 
   void pack_or_unpack() {
-    if (instruction_.operands.size() != 2 || step_.reads.empty()) return;
+    if (instruction_.operands.size() != 2 || known_.reads.empty()) return;
     const bool packs = instruction_.operands[1].is(Operand::Kind::vector);
     const bool unpacks = instruction_.operands[0].is(Operand::Kind::vector);
     if (packs && !unpacks) pack();
@@ -115,7 +115,7 @@ class Simplifier {
 
   bool fold() {
     std::vector<std::uint64_t> sources;
-    for (std::size_t k = 0; k < step_.reads.size(); ++k) {
+    for (std::size_t k = 0; k < known_.reads.size(); ++k) {
       const auto& constant = source(k).constant;
       if (!constant) return false;
       sources.push_back(*constant);
@@ -123,7 +123,7 @@ class Simplifier {
     const std::optional<Folded> folded = fold_constants(instruction_, sources, result_bits());
     if (!folded) return false;
     result().constant = folded->bits;
-    step_.folded = folded->unlike_hardware;
+    known_.folded = folded->unlike_hardware;
     return true;
   }
 
@@ -132,29 +132,33 @@ class Simplifier {
     if (decision && !decision->is_wrong_for_nan) result().constant = decision->holds;
     if (read(0) != read(1)) return;
     // These come out the same for a number and for a NaN.
-    const std::string_view comparison = instruction_.modifiers().empty() ? "" : instruction_.modifiers().front();
-    if (is_one_of(comparison, {"lt", "gt", "ne"})) result().constant = 0;
-    if (!is_one_of(comparison, {"geu", "leu", "equ"})) return;
-    if (instruction_.name() == "setp") result().constant = 1;
-    if (instruction_.name() == "set" && instruction_.opcode.ends_with(".f32.f32")) result().constant = f32.one;
+    const Comparison comparison = numeric(instruction_).comparison;
+    if (is_one_of(comparison, {Comparison::lt, Comparison::gt, Comparison::ne})) result().constant = 0;
+    if (!is_one_of(comparison, {Comparison::geu, Comparison::leu, Comparison::equ})) return;
+    if (is(instruction_, Mnemonic::setp)) result().constant = 1;
+    if (is(instruction_, Mnemonic::set) && first_type(instruction_) == f32.shape && ends_in(instruction_, f32))
+      result().constant = f32.one;
   }
 
   void select() {
     const auto& choice = source(2).constant;
     if (values_.equal(read(0), read(1))) return copy(0);
-    if (choice && instruction_.name() == "selp") copy(*choice != 0 ? 0 : 1);
+    if (choice && is(instruction_, Mnemonic::selp)) copy(*choice != 0 ? 0 : 1);
   }
 
   void simplify_integer() {
-    const std::string_view name = instruction_.name();
+    const Mnemonic name = mnemonic_of(instruction_);
     const std::size_t other = source(0).constant ? 1 : 0;
     const auto& constant = source(1 - other).constant;
-    if (!constant || instruction_.modifiers().size() != 1) return;
+    if (!constant || instruction_.decoded->options.size() != 1) return;
     const std::uint64_t ones = low_bits(~std::uint64_t{0}, result_bits());
     const std::uint64_t bits = *constant & ones;
-    if ((bits == 0 && is_one_of(name, {"or", "xor", "add"})) || (bits == ones && name == "and")) return copy(other);
-    if ((bits == 0 && name == "and") || (bits == ones && name == "or")) result().constant = bits;
-    result().is_address = name == "add" && source(other).is_address;
+    if ((bits == 0 && is_one_of(name, {Mnemonic::bit_or, Mnemonic::bit_xor, Mnemonic::add})) ||
+        (bits == ones && name == Mnemonic::bit_and))
+      return copy(other);
+    if ((bits == 0 && name == Mnemonic::bit_and) || (bits == ones && name == Mnemonic::bit_or))
+      result().constant = bits;
+    result().is_address = name == Mnemonic::add && source(other).is_address;
   }
 
   /// The result is source k, perhaps negated, and flushed if the instruction flushes.
@@ -186,35 +190,36 @@ class Simplifier {
     const Index from = source(0).instruction;
     if (inner.negated) return become_move(from, values_.read(from, 0) == inner.of ? 0 : 1);
     // Only a selection can give a NaN that running the `abs` would change.
-    if (from == none || is_one_of(values_.function.body[from].name(), {"selp", "slct"})) return become_move(index_, 0);
+    if (from == none || is(values_.function.body[from], Mnemonic::selp, Mnemonic::slct)) return become_move(index_, 0);
     copy(0);
   }
 
   void simplify_float(const FloatModifiers& modifiers) {
-    const std::string_view name = instruction_.name();
-    if (step_.reads.size() == 1) {
+    const Mnemonic name = mnemonic_of(instruction_);
+    if (known_.reads.size() == 1) {
       // bf16x2 has no negated operand that ptxas would use.
-      if (name == "neg" && modifiers.type != &bf16x2) copy_with_sign(0, true, modifiers);
-      if (name == "cvt" && modifiers.type == &f32) copy_with_sign(0, false, modifiers);
-      if (name == "abs") take_magnitude(modifiers);
-    } else if (step_.reads.size() == 2) {
-      if (name == "mul" && fuses_ && !modifiers.type->paired) simplify_product(modifiers);
-      const bool drops_choice = !modifiers.type->paired && modifiers.type->name != "bf16";
-      if ((name == "min" || name == "max") && read(0) == read(1) && drops_choice) copy_with_sign(0, false, modifiers);
+      if (name == Mnemonic::neg && modifiers.type != &bf16x2) copy_with_sign(0, true, modifiers);
+      if (name == Mnemonic::cvt && modifiers.type == &f32) copy_with_sign(0, false, modifiers);
+      if (name == Mnemonic::abs) take_magnitude(modifiers);
+    } else if (known_.reads.size() == 2) {
+      if (name == Mnemonic::mul && fuses_ && !modifiers.type->paired) simplify_product(modifiers);
+      const bool drops_choice = !modifiers.type->paired && modifiers.type != &bf16;
+      if ((name == Mnemonic::min || name == Mnemonic::max) && read(0) == read(1) && drops_choice)
+        copy_with_sign(0, false, modifiers);
     }
   }
 
   void cancel_reciprocal() {
     const Index inner = source(0).instruction;
-    if (inner == none || source(0).constant || !values_.steps[inner].plain) return;
+    if (inner == none || source(0).constant || !values_.facts[inner].plain) return;
     const Instruction& first = values_.function.body[inner];
-    if (first.opcode == instruction_.opcode && first.operands.size() == 2) become_move(inner, 0);
+    if (are_alike(first, instruction_) && first.operands.size() == 2) become_move(inner, 0);
   }
 
   bool fuses_;
   Values& values_;
   Index index_;
-  Step& step_;
+  Facts& known_;
   const Instruction& instruction_;
 };
 

@@ -105,7 +105,7 @@ class Numbering {
     const Index index = add_value();
     Value& value = values_.all[index];
     if (leaf.is_constant()) {
-      const bool wide = instruction.has("f64") || instruction.has("b64");
+      const bool wide = names(instruction, f64) || names(instruction, Type::b64);
       value.constant = leaf.bits_as({DataType::Kind::floating, static_cast<std::uint16_t>(wide ? 64 : 32)});
     }
     value.is_address = leaf.is(Kind::module_variable) || (leaf.is(Kind::function_variable) && function_.is_kernel &&
@@ -114,36 +114,36 @@ class Numbering {
   }
 
   void write_leaf(const Operand& leaf, Index instruction) {
-    Step& step = values_.steps[instruction];
+    Facts& known = values_.facts[instruction];
     const Index result = add_value();
     values_.all[result].instruction = instruction;
-    step.results.push_back(result);
+    known.results.push_back(result);
     if (!leaf.is(Kind::reg)) return;
-    if (step.guard == none) return assign(leaf.index, result);
+    if (known.guard == none) return assign(leaf.index, result);
     const Index merge = add_value();
     values_.all[merge].inputs = {mention(result), mention(current_[leaf.index])};
-    values_.all[merge].guard = step.guard;
-    step.merged.push_back(merge);
+    values_.all[merge].guard = known.guard;
+    known.merged.push_back(merge);
     assign(leaf.index, merge);
   }
 
   void number_instruction(Index index) {
     const Instruction& instruction = function_.body[index];
-    Step& step = values_.steps[index];
+    Facts& known = values_.facts[index];
     const bool writes = has_result(instruction);
-    if (instruction.guard) step.guard = read_register(instruction.guard->reg);
-    const bool accumulates = instruction.name() == "wgmma";
+    if (instruction.guard) known.guard = read_register(instruction.guard->reg);
+    const bool accumulates = is(instruction, Mnemonic::wgmma);
     for (const Operand& operand : std::span(instruction.operands).subspan(writes && !accumulates ? 1 : 0)) {
-      for_each_leaf(operand, [&](const Operand& leaf) { step.reads.push_back(read_leaf(leaf, instruction)); });
+      for_each_leaf(operand, [&](const Operand& leaf) { known.reads.push_back(read_leaf(leaf, instruction)); });
     }
-    if (instruction.name() == "ret") {
+    if (is(instruction, Mnemonic::ret)) {
       for (const Variable& result : std::span(function_.variables).first(function_.result_count)) {
-        for (const Index reg : result.registers) step.reads.push_back(read_register(reg));
+        for (const Index reg : result.registers) known.reads.push_back(read_register(reg));
       }
     }
     if (!writes) return;
-    step.plain = instruction.operands[0].is(Kind::reg) && std::ranges::all_of(instruction.operands, is_whole) &&
-                 step.reads.size() + 1 == instruction.operands.size();
+    known.plain = instruction.operands[0].is(Kind::reg) && std::ranges::all_of(instruction.operands, is_whole) &&
+                  known.reads.size() + 1 == instruction.operands.size();
     for_each_leaf(instruction.operands[0], [&](const Operand& leaf) { write_leaf(leaf, index); });
   }
 
@@ -193,12 +193,12 @@ class Numbering {
 Values::Values(const Function& analysed, const std::vector<bool>& ignored_branches)
     : function(analysed),
       flow(analysed, ignored_branches),
-      steps(analysed.body.size()),
+      facts(analysed.body.size()),
       block_merges(flow.blocks.size()),
       writes(analysed.registers.size()),
       block_reached(flow.blocks.size()),
       only_successor(flow.blocks.size(), none) {
-  all.reserve(2 * steps.size());
+  all.reserve(2 * facts.size());
   Numbering(*this).run();
 }
 

@@ -49,7 +49,7 @@ struct OperandPlace {
 };
 
 /// What is known of one instruction.
-struct Step {
+struct Facts {
   std::vector<Index> reads;    ///< One value for each leaf of the source operands.
   std::vector<Index> results;  ///< One for each leaf of the first operand.
   std::vector<Index> merged;   ///< Under a guard, each result's merge with the older value.
@@ -71,7 +71,7 @@ struct Values {
 
   Values(const Function& analysed, const std::vector<bool>& ignored_branches);
 
-  Index read(Index instruction, std::size_t k) const { return all[steps[instruction].reads[k]].same; }
+  Index read(Index instruction, std::size_t k) const { return all[facts[instruction].reads[k]].same; }
   const Value& source(Index instruction, std::size_t k) const { return all[read(instruction, k)]; }
   bool equal(Index a, Index b) const;
   /// The value as the operand of an instruction of this type, through any changes of sign.
@@ -82,7 +82,7 @@ struct Values {
   const Function& function;
   Flow flow;
   std::vector<Value> all;
-  std::vector<Step> steps;
+  std::vector<Facts> facts;
   std::vector<std::vector<Index>> block_merges;
   std::vector<Index> writes;  ///< For each register; a guarded write counts twice.
   std::vector<bool> block_reached;

@@ -100,19 +100,11 @@ struct Instruction {
   Instruction(std::string_view spelling, std::vector<Operand> its_operands, std::optional<Guard> its_guard = {},
               Position its_position = {}, SourceLocation its_source = {});
 
-  std::string opcode;
   std::shared_ptr<const Opcode> decoded;
   std::vector<Operand> operands;
   std::optional<Guard> guard;
   Position position;
   SourceLocation source;
-
-  /// The opcode up to its first dot.
-  std::string_view name() const;
-  /// The words between the dots, after the name: `shared::cta`, `v2`, `f32`.
-  std::vector<std::string_view> modifiers() const;
-  /// Whether one of `modifiers()` is `modifier`.
-  bool has(std::string_view modifier) const;
 };
 
 /// Bytes of an initialiser that hold an address: the `size` low bytes of `address(symbol) >> shift`.

@@ -28,18 +28,19 @@ class Fusing {
     bool available = true;
   };
 
-  using Terms = std::array<Merge, 2>;
+  using Terms = std::array<Fusion, 2>;
 
   bool reaches(Index product, Index reader) const {
-    return values_.steps[reader].region == values_.steps[product].region || has_free_factor(values_, product);
+    return values_.facts[reader].region == values_.facts[product].region || has_free_factor(values_, product);
   }
 
   /// ptxas makes `neg.ftz.f32` a sum with -0. Once that has taken a product, any add of it can take the product too.
   bool goes_into_flushed_copy(Index product) const {
-    const Value& result = values_.all[values_.steps[product].results[0]];
-    if (rewriter_.at(product).opcode != "mul.ftz.f32" || result.readers.size() != 1 || !result.merges.empty())
+    const Value& result = values_.all[values_.facts[product].results[0]];
+    if (!is_bare_f32(rewriter_.at(product), Mnemonic::mul, Subnormals::flushed) || result.readers.size() != 1 ||
+        !result.merges.empty())
       return false;
-    const Step& reader = values_.steps[result.readers[0]];
+    const Facts& reader = values_.facts[result.readers[0]];
     if (!reader.plain || !reaches(product, result.readers[0])) return false;
     const std::optional<SignedCopy>& copy = values_.all[reader.results[0]].signed_copy;
     return copy && copy->flushed;
@@ -47,9 +48,9 @@ class Fusing {
 
   void consider(Index product) {
     const FloatModifiers modifiers(rewriter_.at(product));
-    const Readers readers(values_, values_.steps[product].results[0], *modifiers.type, modifiers.flushes);
+    const Readers readers(values_, values_.facts[product].results[0], *modifiers.type, modifiers.flushes);
     const bool is_free = goes_into_flushed_copy(product);
-    if (!readers.joins.empty() && !is_free) return;
+    if (!readers.merges.empty() && !is_free) return;
     const auto takes = [&](Index reader) {
       if (!can_take_product(values_, reader, modifiers, rewriter_.options) || (!is_free && !reaches(product, reader)))
         return false;
@@ -64,7 +65,7 @@ class Fusing {
   }
 
   /// 0 for what cannot be fused.
-  std::size_t uses_of(const Merge& term) const {
+  std::size_t uses_of(const Fusion& term) const {
     const auto product = products_.find(term.product);
     return product != products_.end() && product->second.available ? product->second.uses : 0;
   }
@@ -74,7 +75,7 @@ class Fusing {
     const Terms terms = terms_[add];
     for (const std::size_t k : {0U, 1U}) {
       if (uses_of(terms[k]) != 1) continue;
-      if (!doubles(terms, terms[k].product)) rewriter_.merges[add] = terms[k];
+      if (!doubles(terms, terms[k].product)) rewriter_.fusions[add] = terms[k];
       return close(add, k);
     }
   }
@@ -82,25 +83,26 @@ class Fusing {
   /// ptxas makes `a + b < 0` the comparison of a with -b, which needs both rounded.
   void compare_terms(Index test) {
     const Instruction& instruction = rewriter_.at(test);
-    const Step& step = values_.steps[test];
-    if (!is_one_of(instruction.name(), {"setp", "set"}) || !instruction.opcode.ends_with(".f32") || !step.live ||
-        !step.plain || step.reads.size() < 2 ||
-        !is_one_of(instruction.modifiers().front(), {"lt", "gt", "ne", "geu", "leu", "equ"})) {
+    const Facts& known = values_.facts[test];
+    if (!is(instruction, Mnemonic::setp, Mnemonic::set) || !ends_in(instruction, f32) || !known.live || !known.plain ||
+        known.reads.size() < 2 ||
+        !is_one_of(numeric(instruction).comparison, {Comparison::lt, Comparison::gt, Comparison::ne, Comparison::geu,
+                                                     Comparison::leu, Comparison::equ})) {
       return;
     }
     const std::size_t k = values_.source(test, 0).constant ? 1 : 0;
     const Index add = values_.all[values_.through_signs(values_.read(test, k), f32, false).of].instruction;
     const bool is_zero = (values_.source(test, 1 - k).constant.value_or(1) & ~f32.sign) == 0;
-    if (!is_zero || add == none || rewriter_.merges.contains(add)) return;
-    if (!is_one_of(rewriter_.at(add).opcode, {"add.f32", "sub.f32"})) return;
-    if (instruction.has("ftz")) {
+    if (!is_zero || add == none || rewriter_.fusions.contains(add)) return;
+    if (!is_bare_f32(rewriter_.at(add), Mnemonic::add) && !is_bare_f32(rewriter_.at(add), Mnemonic::sub)) return;
+    if (numeric(instruction).ftz) {
       Check check(rewriter_, test);
       for (const Operand& number : {check.source(add, 0), check.source(add, 1), check.result(add)})
         check.when(check.is_subnormal(number, f32));
       check.refuse("ptxas may compare the terms of this sum, and flush each of them");
     }
     if (const auto found = terms_.find(add); found != terms_.end()) {
-      for (const Merge& term : found->second) products_[term.product].available = false;
+      for (const Fusion& term : found->second) products_[term.product].available = false;
     }
   }
 
@@ -112,7 +114,7 @@ class Fusing {
     const std::size_t second = uses_of(terms[1]);
     if (first == 0 && second == 0) return;
     const std::size_t k = first == 0 || (second != 0 && second < first) ? 1 : 0;
-    rewriter_.merges[add] = terms[k];
+    rewriter_.fusions[add] = terms[k];
     close(add, k);
   }
 
@@ -129,7 +131,7 @@ class Fusing {
     if (terms[0].negated || terms[1].negated) return false;
     const Index other = terms[0].product == product ? terms[1].product : terms[0].product;
     if (other == none || !is_loose_product(values_, other, rewriter_.options) ||
-        rewriter_.at(other).opcode != rewriter_.at(product).opcode) {
+        !are_alike(rewriter_.at(other), rewriter_.at(product))) {
       return false;
     }
     const auto same = [&](std::size_t mine, std::size_t theirs) {

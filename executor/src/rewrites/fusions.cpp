@@ -16,90 +16,90 @@ Operand negation(Editor& editor, Index at, const FloatType& type, const Operand&
   return editor.compute_before(at, type.bits, fmt::format("xor.b{}", type.bits), {operand, integer_operand(type.sign)});
 }
 
-std::vector<Operand> fused_sources(Rewriter& rewriter, Index sum, const Merge& merge) {
+std::vector<Operand> fused_sources(Rewriter& rewriter, Index sum, const Fusion& fusion) {
   const Instruction& instruction = rewriter.at(sum);
   const FloatType& type = *FloatModifiers(instruction).type;
-  Operand a = rewriter.keep({merge.product, 1});
-  Operand b = rewriter.keep({merge.product, 2});
-  Operand c = instruction.operands[2 - merge.source];
+  Operand a = rewriter.keep({fusion.product, 1});
+  Operand b = rewriter.keep({fusion.product, 2});
+  Operand c = instruction.operands[2 - fusion.source];
   Operand& signed_factor = b.is_constant() ? b : a;
-  if (merge.negated) signed_factor = negation(rewriter.editor, sum, type, signed_factor);
-  if (merge.source == 0 && instruction.name() == "sub") c = negation(rewriter.editor, sum, type, c);
+  if (fusion.negated) signed_factor = negation(rewriter.editor, sum, type, signed_factor);
+  if (fusion.source == 0 && is(instruction, Mnemonic::sub)) c = negation(rewriter.editor, sum, type, c);
   return {a, b, c};
 }
 
 /// ptxas makes `2 * x - x` just x, even for an infinity or -0.
-bool cancel(Rewriter& rewriter, Index sum, const Merge& merge) {
+bool cancel(Rewriter& rewriter, Index sum, const Fusion& fusion) {
   const Values& values = rewriter.values;
   const FloatModifiers modifiers(rewriter.at(sum));
   const FloatType& type = *modifiers.type;
-  const Index x = values.source(merge.product, 0).constant ? 1 : 0;
-  const auto& factor = values.source(merge.product, 1 - x).constant;
+  const Index x = values.source(fusion.product, 0).constant ? 1 : 0;
+  const auto& factor = values.source(fusion.product, 1 - x).constant;
   // In every format 2 is the top bit of the exponent alone.
   if (type.paired || !factor || (*factor & ~type.sign) != type.sign / 2) return false;
-  const bool negated = merge.negated != ((*factor & type.sign) != 0);
-  const SignedCopy doubled = values.through_signs(values.read(merge.product, x), type, modifiers.flushes);
-  const SignedCopy other = values.through_signs(values.read(sum, 1 - merge.source), type, modifiers.flushes);
-  if (doubled.of != other.of || (doubled.negated != negated) == terms_of(values, sum)[1 - merge.source].negated)
+  const bool negated = fusion.negated != ((*factor & type.sign) != 0);
+  const SignedCopy doubled = values.through_signs(values.read(fusion.product, x), type, modifiers.flushes);
+  const SignedCopy other = values.through_signs(values.read(sum, 1 - fusion.source), type, modifiers.flushes);
+  if (doubled.of != other.of || (doubled.negated != negated) == terms_of(values, sum)[1 - fusion.source].negated)
     return false;
-  std::vector operands{rewriter.at(sum).operands[0], rewriter.keep({merge.product, x + 1})};
+  std::vector operands{rewriter.at(sum).operands[0], rewriter.keep({fusion.product, x + 1})};
   std::string opcode = fmt::format("mov.b{}", type.bits);
   if (negated || !modifiers.bare() || modifiers.flushes) {
     const Operand one = integer_operand(type.one ^ (negated ? type.sign : 0));
     operands.push_back(rewriter.editor.compute_before(sum, type.bits, opcode, {one}));
-    opcode = "mul" + rewriter.at(sum).opcode.substr(3);
+    opcode = "mul" + spelling(rewriter.at(sum)).substr(3);
   }
   rewriter.editor.replace(sum, opcode, operands);
   rewriter.report(sum, "2 * x - x becomes x");
-  const Value& result = values.all[values.steps[sum].results[0]];
+  const Value& result = values.all[values.facts[sum].results[0]];
   const auto computes = [&](Index reader) { return is_arithmetic(rewriter.at(reader)); };
   const Index origin = values.all[doubled.of].instruction;
   if (!result.merges.empty() || std::ranges::any_of(result.readers, computes) || doubled.negated ||
-      (origin != none && is_one_of(rewriter.at(origin).name(), {"mul", "abs"})))
+      (origin != none && is(rewriter.at(origin), Mnemonic::mul, Mnemonic::abs)))
     Check(rewriter, sum).refuse("2 * x - x becomes x, which ptxas may then merge with the arithmetic round it");
   return true;
 }
 
-void fuse(Rewriter& rewriter, Index sum, const Merge& merge) {
-  if (cancel(rewriter, sum, merge)) return;
+void fuse(Rewriter& rewriter, Index sum, const Fusion& fusion) {
+  if (cancel(rewriter, sum, fusion)) return;
   const Instruction& instruction = rewriter.at(sum);
-  std::vector<Operand> operands = fused_sources(rewriter, sum, merge);
+  std::vector<Operand> operands = fused_sources(rewriter, sum, fusion);
   operands.insert(operands.begin(), instruction.operands[0]);
   rewriter.editor.replace(sum, fused_opcode(FloatModifiers(instruction)), std::move(operands));
-  rewriter.report(sum, fmt::format("{} takes the unrounded product of line {}", instruction.opcode,
-                                   rewriter.at(merge.product).position.line));
+  rewriter.report(sum, fmt::format("{} takes the unrounded product of line {}", spelling(instruction),
+                                   rewriter.at(fusion.product).position.line));
 }
 
 /// What a multiply by a small power of two gives if it takes the product, but for its `.sat`.
 Operand scaled_exactly(Rewriter& rewriter, Index reader, Index product) {
   Editor& editor = rewriter.editor;
   const Values& values = rewriter.values;
-  const std::string_view ftz = rewriter.at(reader).has("ftz") ? ".ftz" : "";
+  const std::string_view ftz = numeric(rewriter.at(reader)).ftz ? ".ftz" : "";
   const auto widen = [&](Index operand) {
     return editor.compute_before(reader, 64, fmt::format("cvt{}.f64.f32", ftz), {rewriter.keep({product, operand})});
   };
   // f64 holds the product of two f32 exactly.
   const Operand exact = editor.compute_before(reader, 64, "mul.rn.f64", {widen(1), widen(2)});
-  const auto scale = static_cast<std::uint64_t>(scale_of(values, reader, values.steps[product].results[0]).value_or(0));
+  const auto scale = static_cast<std::uint64_t>(scale_of(values, reader, values.facts[product].results[0]).value_or(0));
   const Operand factor = constant_operand(Operand::Kind::f64, f64.one + (scale << 52));
   const Operand scaled = editor.compute_before(reader, 64, "mul.rn.f64", {exact, factor});
   return editor.compute_before(reader, 32, fmt::format("cvt.rn{}.f32.f64", ftz), {scaled});
 }
 
 std::string saturating_opcode(const Instruction& multiply) {
-  return multiply.has("sat") ? "mul.rn.sat.f32" : "mul.rn.f32";
+  return numeric(multiply).sat ? "mul.rn.sat.f32" : "mul.rn.f32";
 }
 
 /// A product that has been merged with a `mul.rn` by 1 is a product again, when ptxas fuses the second time.
 void check_what_follows(Rewriter& rewriter, Index multiply) {
   const Values& values = rewriter.values;
   const FloatModifiers modifiers(rewriter.at(multiply));
-  const Index result = values.steps[multiply].results[0];
+  const Index result = values.facts[multiply].results[0];
   for (const Index reader : Readers(values, result, f32, modifiers.flushes).instructions) {
     if (!can_take_product(values, reader, modifiers, rewriter.options) && !scale_of(values, reader, result)) continue;
     Check(rewriter, reader)
         .refuse(fmt::format("ptxas may merge {} with the product that line {} multiplies by 1",
-                            rewriter.at(reader).opcode, rewriter.at(multiply).position.line));
+                            spelling(rewriter.at(reader)), rewriter.at(multiply).position.line));
   }
 }
 
@@ -109,7 +109,8 @@ void check_flushed_factors(Rewriter& rewriter, Index reader, Index product) {
   for (const Index k : {0U, 1U}) {
     const Value& factor = values.source(product, k);
     const bool is_flushed = (factor.signed_copy && factor.signed_copy->flushed) ||
-                            (factor.instruction != none && rewriter.at(factor.instruction).opcode == "abs.ftz.f32");
+                            (factor.instruction != none &&
+                             is_bare_f32(rewriter.at(factor.instruction), Mnemonic::abs, Subnormals::flushed));
     if (!is_flushed) continue;
     Check check(rewriter, reader);
     check.when(check.compute(1, "setp.eq.f32", {check.source(product, k), f32_operand(0)}))
@@ -121,11 +122,11 @@ void scale(Rewriter& rewriter, Index reader, Index product) {
   const Instruction& instruction = rewriter.at(reader);
   rewriter.editor.replace(reader, saturating_opcode(instruction),
                           {instruction.operands[0], scaled_exactly(rewriter, reader, product), f32_operand(f32.one)});
-  rewriter.report(reader, fmt::format("{} scales the unrounded product of line {}", instruction.opcode,
+  rewriter.report(reader, fmt::format("{} scales the unrounded product of line {}", spelling(instruction),
                                       rewriter.at(product).position.line));
-  if (scale_of(rewriter.values, reader, rewriter.values.steps[product].results[0]) == 0)
+  if (scale_of(rewriter.values, reader, rewriter.values.facts[product].results[0]) == 0)
     check_what_follows(rewriter, reader);
-  if (rewriter.at(product).has("ftz") && !instruction.has("ftz")) check_flushed_factors(rewriter, reader, product);
+  if (numeric(rewriter.at(product)).ftz && !numeric(instruction).ftz) check_flushed_factors(rewriter, reader, product);
 }
 
 Operand flushed_product(Rewriter& rewriter, Index converter, Index product) {
@@ -134,23 +135,23 @@ Operand flushed_product(Rewriter& rewriter, Index converter, Index product) {
 
 void take_flushing(Rewriter& rewriter, Index converter, Index product) {
   const Instruction& instruction = rewriter.at(converter);
-  rewriter.editor.replace(converter, instruction.opcode,
+  rewriter.editor.replace(converter, spelling(instruction),
                           {instruction.operands[0], flushed_product(rewriter, converter, product)});
   rewriter.report(product, fmt::format("mul.f32 takes the .ftz of line {}", instruction.position.line));
 }
 
-Operand result_if_merged(Rewriter& rewriter, Index reader, const Merge& merge) {
+Operand result_if_merged(Rewriter& rewriter, Index reader, const Fusion& fusion) {
   const Instruction& instruction = rewriter.at(reader);
   const auto compute = [&](std::string opcode, std::vector<Operand> sources) {
     return rewriter.editor.compute_before(reader, rewriter.editor.bits_of(instruction.operands[0]), std::move(opcode),
                                           std::move(sources));
   };
   if (is_sum(instruction))
-    return compute(fused_opcode(FloatModifiers(instruction)), fused_sources(rewriter, reader, merge));
-  if (instruction.name() == "cvt")
-    return compute(instruction.opcode, {flushed_product(rewriter, reader, merge.product)});
+    return compute(fused_opcode(FloatModifiers(instruction)), fused_sources(rewriter, reader, fusion));
+  if (is(instruction, Mnemonic::cvt))
+    return compute(spelling(instruction), {flushed_product(rewriter, reader, fusion.product)});
   return compute(saturating_opcode(instruction),
-                 {scaled_exactly(rewriter, reader, merge.product), f32_operand(f32.one)});
+                 {scaled_exactly(rewriter, reader, fusion.product), f32_operand(f32.one)});
 }
 
 void check_unsettled(Rewriter& rewriter, Index reader, const Question& question) {
@@ -158,39 +159,39 @@ void check_unsettled(Rewriter& rewriter, Index reader, const Question& question)
   std::string products = "a product";
   if (!question.has_hidden_choice) {
     const Operand apart = check.result(reader);
-    for (const Merge& merge : question.choices)
-      check.when(check.differ(apart, result_if_merged(rewriter, reader, merge)));
+    for (const Fusion& fusion : question.choices)
+      check.when(check.differ(apart, result_if_merged(rewriter, reader, fusion)));
     products = fmt::format("the product of PTX line {}", rewriter.at(question.choices.front().product).position.line);
   }
-  check.refuse(fmt::format("ptxas may or may not merge {} with {}, and {}", rewriter.at(reader).opcode, products,
+  check.refuse(fmt::format("ptxas may or may not merge {} with {}, and {}", spelling(rewriter.at(reader)), products,
                            rewriter.obstacle().empty()
-                               ? "its code does not show which. Write an fma, or round each step, as __fmul_rn does"
+                               ? "its code does not show which. Write an fma, or round each known, as __fmul_rn does"
                                : "it could not be asked: " + rewriter.obstacle()));
 }
 
 }  // namespace
 
-void make_merges(Rewriter& rewriter) {
+void make_fusions(Rewriter& rewriter) {
   for (const auto& [reader, question] : rewriter.unsettled) check_unsettled(rewriter, reader, question);
-  for (const auto& [reader, merge] : rewriter.merges) {
+  for (const auto& [reader, fusion] : rewriter.fusions) {
     if (is_sum(rewriter.at(reader))) {
-      fuse(rewriter, reader, merge);
-    } else if (rewriter.at(reader).name() == "cvt") {
-      take_flushing(rewriter, reader, merge.product);
+      fuse(rewriter, reader, fusion);
+    } else if (is(rewriter.at(reader), Mnemonic::cvt)) {
+      take_flushing(rewriter, reader, fusion.product);
     } else {
-      scale(rewriter, reader, merge.product);
+      scale(rewriter, reader, fusion.product);
     }
   }
 }
 
-void remove_merged_products(Rewriter& rewriter) {
+void remove_fused_products(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   std::map<Index, Index> direct_uses;
-  for (const auto& [reader, merge] : rewriter.merges) {
-    const Index result = values.steps[merge.product].results[0];
-    if (is_sum(rewriter.at(reader)) && values.steps[reader].reads[merge.source] == result &&
+  for (const auto& [reader, fusion] : rewriter.fusions) {
+    const Index result = values.facts[fusion.product].results[0];
+    if (is_sum(rewriter.at(reader)) && values.facts[reader].reads[fusion.source] == result &&
         ++direct_uses[result] == values.all[result].mentions && !rewriter.checked_values.contains(result))
-      rewriter.editor.remove(merge.product);
+      rewriter.editor.remove(fusion.product);
   }
 }
 

@@ -11,25 +11,26 @@ namespace {
 
 bool can_pair(const Instruction& instruction) {
   return is_half(instruction) &&
-         is_one_of(instruction.name(), {"add", "sub", "mul", "fma", "setp", "set", "min", "max", "neg", "abs"});
+         is(instruction, Mnemonic::add, Mnemonic::sub, Mnemonic::mul, Mnemonic::fma, Mnemonic::setp, Mnemonic::set,
+            Mnemonic::min, Mnemonic::max, Mnemonic::neg, Mnemonic::abs);
 }
 
 /// Whether ptxas could put `first` off until after the selection, to join it with a later instruction of its type.
 bool may_be_put_off(const Values& values, Index first, Index selection) {
   // Compilers write a half-precision operation every few instructions, or none for a long way.
   constexpr Index farthest = 2000;
-  std::set<Index> dependent(values.steps[first].results.begin(), values.steps[first].results.end());
-  dependent.insert(values.steps[first].merged.begin(), values.steps[first].merged.end());
+  std::set<Index> dependent(values.facts[first].results.begin(), values.facts[first].results.end());
+  dependent.insert(values.facts[first].merged.begin(), values.facts[first].merged.end());
   const auto depends = [&](Index value) { return dependent.contains(value); };
-  const bool is_f16 = values.function.body[first].has("f16");
-  for (Index i = first + 1; i < values.steps.size() && i < selection + farthest; ++i) {
-    const Step& step = values.steps[i];
+  const bool is_f16 = names(values.function.body[first], f16);
+  for (Index i = first + 1; i < values.facts.size() && i < selection + farthest; ++i) {
+    const Facts& known = values.facts[i];
     const Instruction& instruction = values.function.body[i];
-    if (std::ranges::any_of(step.reads, depends)) {
+    if (std::ranges::any_of(known.reads, depends)) {
       if (i == selection) return false;
-      dependent.insert(step.results.begin(), step.results.end());
-      dependent.insert(step.merged.begin(), step.merged.end());
-    } else if (i > selection && step.reached && can_pair(instruction) && instruction.has("f16") == is_f16) {
+      dependent.insert(known.results.begin(), known.results.end());
+      dependent.insert(known.merged.begin(), known.merged.end());
+    } else if (i > selection && known.reached && can_pair(instruction) && names(instruction, f16) == is_f16) {
       return true;
     }
   }
@@ -40,7 +41,7 @@ bool may_be_put_off(const Values& values, Index first, Index selection) {
 /// them has overwritten a source of the first. A selection overwrites a value that nothing reads after it.
 void check_pairing(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
-  const Step& step = values.steps[at];
+  const Facts& known = values.facts[at];
   if (rewriter.editor.bits_of(rewriter.at(at).operands[0]) != 16) return;
   const auto examine = [&](Index kept, std::optional<Index> source) {
     const Value& value = values.all[values.all[kept].same];
@@ -52,11 +53,11 @@ void check_pairing(Rewriter& rewriter, Index at) {
     Check check(rewriter, at);
     check.when(check.differ(check.result(at), source ? check.source(at, *source) : rewriter.at(at).operands[0]))
         .refuse(fmt::format("by a fault of ptxas, the {} of PTX line {} may read this result",
-                            rewriter.at(*reader).opcode, rewriter.at(*reader).position.line));
+                            spelling(rewriter.at(*reader)), rewriter.at(*reader).position.line));
   };
-  if (step.guard != none && values.all[step.merged[0]].live) examine(values.all[step.merged[0]].inputs[1], {});
-  if (rewriter.at(at).name() != "selp" || !step.live || step.reads.size() != 3) return;
-  for (const Index k : {0U, 1U}) examine(step.reads[k], k);
+  if (known.guard != none && values.all[known.merged[0]].live) examine(values.all[known.merged[0]].inputs[1], {});
+  if (!is(rewriter.at(at), Mnemonic::selp) || !known.live || known.reads.size() != 3) return;
+  for (const Index k : {0U, 1U}) examine(known.reads[k], k);
 }
 
 /// ptxas takes the results of any two calls for one value, and so their product for a square.
@@ -65,13 +66,15 @@ void check_false_square(Rewriter& rewriter, Index at) {
   const auto is_returned = [&](std::size_t k) {
     const Value& factor = values.source(at, k);
     return factor.instruction != none && !factor.in_bank &&
-           values.function.body[factor.instruction].opcode.starts_with("ld.param") && values.function.is_kernel;
+           accesses_parameter(rewriter.at(factor.instruction), Mnemonic::ld, values.function) &&
+           values.function.is_kernel;
   };
-  if (!is_loose_product(values, at) || !rewriter.at(at).has("f32") || !is_returned(0) || !is_returned(1) ||
+  if (!is_loose_product(values, at) || !names(rewriter.at(at), f32) || !is_returned(0) || !is_returned(1) ||
       values.read(at, 0) == values.read(at, 1))
     return;
-  for (const Index reader : Readers(values, values.steps[at].results[0], f32, true).instructions) {
-    if (!is_one_of(rewriter.at(reader).name(), {"abs", "setp", "slct"}) && !rewriter.at(reader).has("sat")) continue;
+  for (const Index reader : Readers(values, values.facts[at].results[0], f32, true).instructions) {
+    if (!is(rewriter.at(reader), Mnemonic::abs, Mnemonic::setp, Mnemonic::slct) && !numeric(rewriter.at(reader)).sat)
+      continue;
     Check check(rewriter, reader);
     const Operand product = check.result(at);
     check.when(check.compute(1, "setp.ge.u32", {product, integer_operand(0x7F800001)}))
@@ -82,11 +85,13 @@ void check_false_square(Rewriter& rewriter, Index at) {
 /// ptxas joins the two halves of a product into one wide multiply, which cannot saturate.
 void check_lost_saturation(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
-  if (rewriter.at(at).opcode != "mad.hi.sat.s32" || values.steps[at].reads.size() != 3) return;
+  if (!is(rewriter.at(at), Mnemonic::mad) || numeric(rewriter.at(at)).part != Mode::hi ||
+      !numeric(rewriter.at(at)).sat || values.facts[at].reads.size() != 3)
+    return;
   const auto factors = [&](Index i) { return std::set{values.read(i, 0), values.read(i, 1)}; };
   for (const Index other : values.source(at, 0).readers) {
-    if (!rewriter.at(other).opcode.starts_with("mul.lo") || values.steps[other].reads.size() != 2 ||
-        factors(other) != factors(at))
+    if (!is(rewriter.at(other), Mnemonic::mul) || numeric(rewriter.at(other)).part != Mode::lo ||
+        values.facts[other].reads.size() != 2 || factors(other) != factors(at))
       continue;
     Check check(rewriter, at);
     return check.when(check.differ(check.result(at), check.result(at, "mad.hi.s32")))
@@ -102,26 +107,25 @@ bool is_short_arm(const Values& values, Index index) {
   const auto goes_on = [&](Index join) {
     const BasicBlock& next = values.flow.blocks[join];
     return !values.flow.is_loop_header(join) && next.begin < next.end &&
-           values.function.body[next.begin].name() != "ret";
+           !is(values.function.body[next.begin], Mnemonic::ret);
   };
   return std::ranges::any_of(block.frontier, goes_on) &&
-         std::ranges::count(values.steps.begin() + block.begin, values.steps.begin() + block.end, true, &Step::live) <=
+         std::ranges::count(values.facts.begin() + block.begin, values.facts.begin() + block.end, true, &Facts::live) <=
              longest;
 }
 
 /// ptxas joins the predicate of a selection with that of a short branch round it, and compares anew without `.ftz`.
 void check_joined_predicate(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
-  const Step& step = values.steps[at];
+  const Facts& known = values.facts[at];
   const auto examine = [&](Index predicate) {
     const Index test = values.all[values.all[predicate].same].instruction;
-    if (test == none || !rewriter.at(test).has("ftz") || !rewriter.at(test).has("f32") ||
+    if (test == none || !numeric(rewriter.at(test)).ftz || !names(rewriter.at(test), f32) ||
         !is_short_arm(values, values.flow.block_of[at]))
       return;
     Check check(rewriter, at);
-    std::string unflushed = rewriter.at(test).opcode;
-    unflushed.erase(unflushed.find(".ftz"), 4);
-    if (values.steps[test].plain) check.when(check.differ(check.result(test), check.result(test, unflushed)));
+    const std::string unflushed = spelling_without_ftz(rewriter.at(test));
+    if (values.facts[test].plain) check.when(check.differ(check.result(test), check.result(test, unflushed)));
     check.refuse(
         fmt::format("by a fault of ptxas, the comparison of PTX line {} may lose its .ftz inside a short branch",
                     rewriter.at(test).position.line),
@@ -132,10 +136,10 @@ void check_joined_predicate(Rewriter& rewriter, Index at) {
     return !arm.constant && arm.instruction != none && arm.readers.size() == 1 &&
            (arm.in_bank || is_arithmetic(rewriter.at(arm.instruction)));
   };
-  if (step.guard != none) examine(step.guard);
-  if (rewriter.at(at).name() == "selp" && step.live && step.reads.size() == 3 &&
+  if (known.guard != none) examine(known.guard);
+  if (is(rewriter.at(at), Mnemonic::selp) && known.live && known.reads.size() == 3 &&
       (is_only_selected(0) || is_only_selected(1)))
-    examine(step.reads[2]);
+    examine(known.reads[2]);
 }
 
 /// Inside a branch ptxas knows its predicate, and can overlook that a loop there changes it.
@@ -143,8 +147,8 @@ void check_changed_predicates(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   std::map<Index, Index> tested;
   for (const Index i : values.order) {
-    if (values.steps[i].guard == none) continue;
-    const Index guard = values.all[values.steps[i].guard].same;
+    if (values.facts[i].guard == none) continue;
+    const Index guard = values.all[values.facts[i].guard].same;
     const Value& merge = values.all[guard];
     const bool is_carried = merge.merge_block != none && values.flow.is_loop_header(merge.merge_block);
     const auto branch = is_carried ? tested.find(values.all[merge.inputs.back()].same) : tested.end();
@@ -158,14 +162,14 @@ void check_changed_predicates(Rewriter& rewriter) {
           .refuse("by a fault of ptxas, this guard may keep the value that it had before the loop",
                   Check::Threads::all);
     }
-    if (rewriter.at(i).name() == "bra") tested.emplace(guard, i);
+    if (is(rewriter.at(i), Mnemonic::bra)) tested.emplace(guard, i);
   }
 }
 
 /// ptxas writes a guarded `set` of 16-bit operands as if its result had 16 bits too.
 void check_lost_half(Rewriter& rewriter, Index at) {
   const Instruction& instruction = rewriter.at(at);
-  if (instruction.name() != "set" || rewriter.values.steps[at].guard == none || !instruction.opcode.ends_with("16") ||
+  if (!is(instruction, Mnemonic::set) || rewriter.values.facts[at].guard == none || last_bits(instruction) != 16 ||
       rewriter.editor.bits_of(instruction.operands[0]) != 32)
     return;
   Check check(rewriter, at);
@@ -176,33 +180,33 @@ void check_lost_half(Rewriter& rewriter, Index at) {
 
 void check_bounds(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
-  const Value& result = values.all[values.steps[at].results[0]];
+  const Value& result = values.all[values.facts[at].results[0]];
   const std::optional<Decision> decision = decide_by_range(values, at);
   if (result.constant || (result.range.low != result.range.high && !(decision && decision->is_wrong_for_nan))) return;
   Check check(rewriter, at);
   const Operand ours = check.result(at);
   if (!decision) {
     check.when(check.differ(ours, integer_operand(std::bit_cast<std::uint32_t>(result.range.low))));
-  } else if (rewriter.at(at).name() == "slct") {
+  } else if (is(rewriter.at(at), Mnemonic::slct)) {
     check.when(check.differ(ours, check.source(at, decision->holds ? 0 : 1)));
   } else {
     check.when(decision->holds ? check.compute(1, "not.pred", {ours}) : ours);
   }
   check.refuse(
-      fmt::format("ptxas may work {} out from the bounds of its operands, even for a NaN", rewriter.at(at).opcode));
+      fmt::format("ptxas may work {} out from the bounds of its operands, even for a NaN", spelling(rewriter.at(at))));
 }
 
 }  // namespace
 
-void check_for_faults(Rewriter& rewriter) {
+void check_for_miscompiles(Rewriter& rewriter) {
   check_changed_predicates(rewriter);
   for (const Index i : rewriter.values.order) {
-    const Step& step = rewriter.values.steps[i];
-    const bool computes = step.plain && is_arithmetic(rewriter.at(i));
+    const Facts& known = rewriter.values.facts[i];
+    const bool computes = known.plain && is_arithmetic(rewriter.at(i));
     if (computes) check_pairing(rewriter, i);
     if (computes) check_joined_predicate(rewriter, i);
-    if (step.live && (computes || rewriter.at(i).name() == "mma")) check_for_pair_faults(rewriter, i);
-    if (!step.live || !computes) continue;
+    if (known.live && (computes || is(rewriter.at(i), Mnemonic::mma))) check_for_miscompiled_pairs(rewriter, i);
+    if (!known.live || !computes) continue;
     check_bounds(rewriter, i);
     check_lost_saturation(rewriter, i);
     check_lost_half(rewriter, i);
