@@ -58,6 +58,12 @@ int summarise(const runtime::Ledger& ledger, bool must_have_checked) {
   count(ledger, Report::unproven_kernel, "launch of an unproven kernel", "launches of unproven kernels");
   repeat(ledger, Report::refusal, "refusal", "refusals");
   repeat(ledger, Report::finding, "finding", "findings");
+  if (const std::int64_t left = ledger.queued_launches(); left > 0) {
+    fmt::print(stderr,
+               "ptxact: checked {}, and not {} more, which is a finding: a process ended with work still queued\n",
+               counted(ledger.checked_launches(), "launch", "launches"), left);
+    return found;
+  }
   if (must_have_checked && ledger.checked_launches() == 0) {
     fmt::print(stderr, "ptxact: checked 0 launches, which is a finding: no kernel ran\n");
     return found;

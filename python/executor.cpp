@@ -74,13 +74,12 @@ class LoadedProgram {
                    std::optional<int> threads) {
     const executor::Kernel* const kernel = program_->find_kernel(name);
     if (kernel == nullptr) throw InputError("there is no kernel " + name);
-    std::vector<std::byte> parameters(std::max(kernel->parameter_bytes, arguments.size()));
-    std::copy_n(static_cast<const std::byte*>(arguments.data()), arguments.size(), parameters.begin());
     executor::Launch launch{.grid = dim3(grid),
                             .block = dim3(block),
                             .dynamic_shared_bytes = shared_bytes,
                             .cooperative = cooperative,
-                            .parameters = parameters};
+                            .parameters = std::span(static_cast<const std::byte*>(arguments.data()), arguments.size())};
+    launch.parameters.resize(std::max(kernel->parameter_bytes, arguments.size()));
     if (cluster) launch.cluster = dim3(*cluster);
     runtime::Settings settings = settings_;
     settings.threads = threads.value_or(settings.threads);
@@ -109,6 +108,7 @@ class LoadedProgram {
     for (const executor::Range& range : memory_.ranges()) memory_.release(range.address, executor::Origin::borrowed);
     for (const auto& [first, size, writable] : regions) memory_.borrow(executor::host_pointer(first), size, writable);
     try {
+      program_->check(kernel, launch);
       runtime::run_counted(*program_, kernel, launch);
     } catch (const executor::Fault& fault) {
       // The exception says it too, but the program may catch that.

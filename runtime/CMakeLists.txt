@@ -1,5 +1,4 @@
 # The stand-ins. They have a folder of their own, here and when installed, where they cannot shadow a real driver.
-find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 set(folder ${PROJECT_BINARY_DIR}/lib/ptxact)
@@ -20,13 +19,17 @@ endif()
 
 add_library(ptxact_abi INTERFACE)
 target_include_directories(ptxact_abi INTERFACE . ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ptxact_abi INTERFACE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
-foreach(library driver cudart)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${library}/unemulated.txt)
-  file(STRINGS ${library}/unemulated.txt lines REGEX "^[^#]")
-  string(REGEX REPLACE "([^ ;]+)[ ;]*" "PTXACT_UNEMULATED(\\1)\n" stubs "${lines}")
-  file(CONFIGURE OUTPUT unemulated_${library}.inc CONTENT "${stubs}")
-endforeach()
+target_link_libraries(ptxact_abi INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)
+add_custom_command(OUTPUT calls.stamp
+  BYPRODUCTS driver_api.hpp driver_calls.inc driver_revisions.inc cudart12_calls.inc cudart13_calls.inc
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/generate_calls.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch calls.stamp
+  DEPENDS generate_calls.cmake driver/calls.txt cudart/calls.txt ${driver_sources} ${cudart_sources} VERBATIM)
+add_custom_target(ptxact_calls DEPENDS calls.stamp)
+add_dependencies(ptxact_abi ptxact_calls)
 
 # ptxact_stand_in(TARGET NAME MAJOR VERSION_NODE PATTERNS) makes libNAME.so.MAJOR, which exports those symbols alone.
 function(ptxact_stand_in target name major node patterns)
@@ -36,12 +39,11 @@ function(ptxact_stand_in target name major node patterns)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major} LIBRARY_OUTPUT_DIRECTORY ${folder})
 endfunction()
 
-file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(ptxact_driver SHARED ${driver_sources})
 target_link_libraries(ptxact_driver PRIVATE ptxact_abi ptxact_session fmt::fmt)
-ptxact_stand_in(ptxact_driver cuda 1 "" "cu*; ptxact_report; ptxact_take_report; ptxact_host_view; ptxact_submit; ptxact_refuse_call;")
+ptxact_stand_in(ptxact_driver cuda 1 "" "cu*; ptxact_*;")
 
-add_library(ptxact_cudart_common OBJECT cudart/forwarded.cpp cudart/launch.cpp cudart/memory.cpp cudart/registration.cpp)
+add_library(ptxact_cudart_common OBJECT cudart/launch.cpp cudart/memory.cpp cudart/registration.cpp)
 target_link_libraries(ptxact_cudart_common PRIVATE ptxact_abi)
 add_custom_target(ptxact_stand_ins ALL DEPENDS ptxact_driver)
 foreach(major 12 13)

@@ -2,27 +2,15 @@
 // the toolkit's name has its field names too, and tests/runtime/test_declarations.py compares the layouts.
 #pragma once
 
-#include <boost/preprocessor/cat.hpp>
-#include <boost/preprocessor/seq/for_each.hpp>
-#include <boost/preprocessor/stringize.hpp>
-#include <boost/preprocessor/variadic/to_seq.hpp>
 #include <cstddef>
 #include <cstdint>
 
 #include "results.hpp"
 
-// The test of the declarations defines both, to read our functions beside the toolkit's.
+// The test of the declarations defines it, to read our functions beside the toolkit's.
 #ifndef PTXACT_API
 #define PTXACT_API extern "C" __attribute__((nothrow, visibility("default")))
-// NOLINTBEGIN(bugprone-macro-parentheses): `alias` is a declarator.
-#define PTXACT_ALIAS(alias, name) PTXACT_API decltype(name) alias __attribute__((__alias__(BOOST_PP_STRINGIZE(name))));
-// NOLINTEND(bugprone-macro-parentheses)
 #endif
-
-/// Gives functions of this file a second name, such as the `_ptsz` one that `--default-stream per-thread` calls.
-#define PTXACT_ALSO_WITH_SUFFIX(suffix, ...) \
-  BOOST_PP_SEQ_FOR_EACH(PTXACT_SUFFIXED, suffix, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
-#define PTXACT_SUFFIXED(unused, suffix, name) PTXACT_ALIAS(BOOST_PP_CAT(name, suffix), name)
 
 namespace ptxact::runtime {
 
@@ -140,6 +128,7 @@ enum class UpdateResult : int {  // CU_GRAPH_EXEC_UPDATE_
   success = 0,
   error_topology_changed = 2,
   error_node_type_changed = 3,
+  error_parameters_changed = 5,
 };
 
 // NOLINTEND(performance-enum-size)
@@ -160,6 +149,19 @@ struct CUmemPoolProps {
   void* win32SecurityAttributes;
   std::size_t maxSize;
   unsigned char unused[56];
+};
+
+struct CUmemAllocationProp {
+  int type;
+  int requestedHandleTypes;
+  CUmemLocation location;
+  void* win32HandleMetaData;
+  unsigned char unused[8];
+};
+
+struct CUmemAccessDesc {
+  CUmemLocation location;
+  int flags;
 };
 
 struct CUDA_MEMCPY2D {
@@ -260,6 +262,40 @@ struct CUlaunchConfig {
   Stream* hStream;
   CUlaunchAttribute* attrs;
   unsigned numAttrs;
+};
+
+// The runtime's own.
+
+struct cudaLaunchConfig_t {
+  dim3 gridDim, blockDim;
+  std::size_t dynamicSmemBytes;
+  Stream* stream;
+  CUlaunchAttribute* attrs;
+  unsigned numAttrs;
+};
+
+struct cudaPitchedPtr {
+  void* ptr;
+  std::size_t pitch, xsize, ysize;
+};
+
+struct cudaExtent {
+  std::size_t width, height, depth;
+};
+
+struct cudaPos {
+  std::size_t x, y, z;
+};
+
+struct cudaMemcpy3DParms {
+  void* srcArray;
+  cudaPos srcPos;
+  cudaPitchedPtr srcPtr;
+  void* dstArray;
+  cudaPos dstPos;
+  cudaPitchedPtr dstPtr;
+  cudaExtent extent;
+  int kind;
 };
 
 }  // namespace ptxact::runtime

@@ -46,6 +46,7 @@ enum class DeviceAttribute : int {  // CU_DEVICE_ATTRIBUTE_
   cooperative_launch = 95,
   max_shared_memory_per_block_optin = 97,
   host_register_supported = 99,
+  virtual_memory_management_supported = 102,
   max_blocks_per_multiprocessor = 106,
   reserved_shared_memory_per_block = 111,
   read_only_host_register_supported = 113,

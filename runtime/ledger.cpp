@@ -33,6 +33,7 @@ struct Ledger::Book {
   std::uint64_t signed_as;
   std::array<std::atomic<std::uint64_t>, static_cast<int>(Report::unproven_kernel) + 1> totals;
   std::atomic<std::uint64_t> checked_launches;
+  std::atomic<std::int64_t> queued_launches;
   std::atomic<std::size_t> entries_used, text_used;
   /// `NAME=VALUE`, each after a NUL.
   std::array<char, 1 << 16> variables;
@@ -155,6 +156,10 @@ void count_checked_launch() {
   for (Book* const book : reporter().books) ++book->checked_launches;
 }
 
+void count_queued_launches(int change) {
+  for (Book* const book : reporter().books) book->queued_launches += change;
+}
+
 bool is_under_emulate() { return !reporter().books.empty() || reporter().is_cut_off; }
 
 std::vector<Reported> take_reports() {
@@ -217,6 +222,8 @@ std::vector<Reported> Ledger::reports() const {
 std::uint64_t Ledger::total(Report kind) const { return book_->total(kind); }
 
 std::uint64_t Ledger::checked_launches() const { return book_->checked_launches; }
+
+std::int64_t Ledger::queued_launches() const { return book_->queued_launches; }
 
 bool Ledger::is_in_use() const {
   shmid_ds facts{};

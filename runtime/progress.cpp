@@ -74,7 +74,10 @@ Progress::~Progress() {
 }
 
 bool Progress::operator()(std::uint64_t blocks_done, std::uint64_t blocks) {
-  if (!interrupts_before_) interrupts_before_ = start_counting_interrupts();
+  if (!interrupts_before_) {
+    interrupts_before_ = start_counting_interrupts();
+    start_ = std::chrono::steady_clock::now();
+  }
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   if (seconds >= 1 && has_terminal()) {
     const double left = seconds * (blocks - blocks_done) / std::max<std::uint64_t>(blocks_done, 1);

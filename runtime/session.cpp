@@ -60,6 +60,7 @@ void apply(const Settings& settings, executor::Launch& launch) {
       if (!is_counted->test_and_set()) report(Report::unproven_kernel, kernel);
     };
   }
+  launch.findings = nullptr;
   if (settings.check) launch.findings = [](std::string_view message) { report(Report::finding, message); };
   if (!settings.traced_thread.empty()) launch.traced_thread = parse_thread_place(settings.traced_thread);
   if (launch.traced_thread || launch.stop_at_nan) {

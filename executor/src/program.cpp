@@ -21,6 +21,26 @@ std::optional<Dim3> to_dim3(const std::optional<Extent>& extent) {
   return extent ? std::optional(Dim3{(*extent)[0], (*extent)[1], (*extent)[2]}) : std::nullopt;
 }
 
+Lowering lowering_for(const Launch& launch) {
+  const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread;
+  return {launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan};
+}
+
+void check_registers(const Grid& grid, std::uint32_t registers) {
+  const std::uint32_t most = threads_for_registers(grid.chip, registers);
+  const std::uint64_t blocks =
+      std::uint64_t{1} * limits_of(grid.chip).multiprocessors * (most / round_up(grid.threads, 32));
+  const std::string start =
+      fmt::format("kernel {} cannot be launched: with {} registers for each thread,", grid.kernel.name, registers);
+  if (blocks == 0)
+    throw Fault(FaultKind::out_of_resources,
+                fmt::format("{} a block may have {} threads, not {}", start, most, grid.threads));
+  if (grid.launch.cooperative && grid.size.count() > blocks) {
+    throw Fault(FaultKind::cooperative_too_large, fmt::format("{} a cooperative launch may have {} such blocks, not {}",
+                                                              start, blocks, grid.size.count()));
+  }
+}
+
 /// Fills in all but the name, which other threads may be reading.
 void describe(Kernel& kernel, const Image& image, Chip chip) {
   const Function& function = *image.kernel().function;
@@ -149,6 +169,7 @@ struct Program::State {
   std::mutex mutex;
   std::vector<std::unique_ptr<Image>> images;
   std::map<std::pair<const Kernel*, Lowering>, KernelCode> lowered;
+  std::map<const Kernel*, std::optional<std::uint32_t>> registers;
 };
 
 Program::Program(Memory& memory, std::string_view ptx, const LoadOptions& options)
@@ -194,6 +215,15 @@ int Program::target_sm() const {
   return target;
 }
 
+bool Program::check(const Kernel& kernel, const Launch& launch) const {
+  const Grid grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, lowering_for(launch)), launch);
+  // Counting may take a run of ptxas. 256 threads always fit, and ptxas keeps to a kernel's own bound.
+  const bool may_not_fit = launch.cooperative || (grid.threads > 256 && kernel.max_threads == 1024);
+  if (const std::optional<std::uint32_t> count = may_not_fit ? registers(kernel) : std::nullopt)
+    check_registers(grid, *count);
+  return grid.code.polls;
+}
+
 std::optional<std::string> Program::refusal(const Kernel& kernel) const {
   try {
     state_->code_of(kernel, {});
@@ -206,12 +236,13 @@ std::optional<std::string> Program::refusal(const Kernel& kernel) const {
 std::optional<std::uint32_t> Program::registers(const Kernel& kernel) const {
   const std::scoped_lock lock(state_->mutex);
   const std::unique_ptr<Image>& image = state_->images[&kernel - state_->kernels.data()];
-  return image ? state_->assembler_for(*image, *image->kernel().module).registers() : std::nullopt;
+  if (image && !state_->registers.contains(&kernel))
+    state_->registers[&kernel] = state_->assembler_for(*image, *image->kernel().module).registers();
+  return state_->registers[&kernel];
 }
 
 void Program::launch(const Kernel& kernel, const Launch& launch) const {
-  const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread;
-  const Lowering lowering{launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan};
+  const Lowering lowering = lowering_for(launch);
   try {
     run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, lowering), launch), watchers_for);
   } catch (const std::bad_alloc&) {

@@ -5,14 +5,6 @@
 
 namespace ptxact::runtime {
 
-struct cudaLaunchConfig_t {
-  dim3 gridDim, blockDim;
-  std::size_t dynamicSmemBytes;
-  Stream* stream;
-  CUlaunchAttribute* attrs;
-  unsigned numAttrs;
-};
-
 struct cudaKernelNodeParams {
   const void* func;
   dim3 gridDim, blockDim;
@@ -103,9 +95,6 @@ PTXACT_API Result __cudaGetKernel(const void** kernel, const void* stub) {
   return Result::success;
 }
 
-PTXACT_ALIAS(__cudaLaunchKernel, cudaLaunchKernel)
-PTXACT_ALIAS(__cudaLaunchKernel_ptsz, cudaLaunchKernel)
-
 // NOLINTEND(bugprone-reserved-identifier)
 
 PTXACT_API Result cudaGetKernel(Function** kernel, const void* stub) {
@@ -163,6 +152,10 @@ PTXACT_API Result cudaFuncSetAttribute(const void* stub, FunctionAttribute attri
 
 PTXACT_API Result cudaFuncSetCacheConfig(const void* stub, int preference) {
   return runtime_call([&] { PTXACT_DRIVER(cuKernelSetCacheConfig, function_for(stub), preference, 0); });
+}
+
+PTXACT_API Result cudaFuncSetSharedMemConfig(const void* stub, int bank_size) {
+  return runtime_call([&] { PTXACT_DRIVER(cuFuncSetSharedMemConfig, function_for(stub), bank_size); });
 }
 
 PTXACT_API Result cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,
@@ -233,8 +226,5 @@ PTXACT_API Result cudaGraphExecKernelNodeSetParams(GraphExec* executable, Node* 
     PTXACT_DRIVER(cuGraphExecKernelNodeSetParams_v2, executable, node, &translated);
   });
 }
-
-PTXACT_ALIAS(cudaFuncSetSharedMemConfig, cudaFuncSetCacheConfig)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cudaLaunchKernelExC, cudaLaunchKernel, cudaLaunchCooperativeKernel)
 
 }  // namespace ptxact::runtime

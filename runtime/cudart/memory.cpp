@@ -3,30 +3,6 @@
 
 namespace ptxact::runtime {
 
-struct cudaPitchedPtr {
-  void* ptr;
-  std::size_t pitch, xsize, ysize;
-};
-
-struct cudaExtent {
-  std::size_t width, height, depth;
-};
-
-struct cudaPos {
-  std::size_t x, y, z;
-};
-
-struct cudaMemcpy3DParms {
-  void* srcArray;
-  cudaPos srcPos;
-  cudaPitchedPtr srcPtr;
-  void* dstArray;
-  cudaPos dstPos;
-  cudaPitchedPtr dstPtr;
-  cudaExtent extent;
-  int kind;
-};
-
 namespace {
 
 // The bits of a `cudaMemcpyKind`, and the one value that is not made of them.
@@ -128,7 +104,27 @@ Result allocate_into(void** pointer, bool is_empty, Allocator allocator) {
   });
 }
 
+/// A destructor that runs after the shutdown gets its error, but `--check` must not call the memory a leak.
+template <class Release>
+Result free_by(Release release) {
+  if (!has_shut_down()) return runtime_call(release);
+  runtime_call(release, [] {});
+  return remember(Result::deinitialized);
+}
+
 }  // namespace
+
+PTXACT_API Result cudaFree(void* pointer) {
+  return free_by([&] { PTXACT_DRIVER(cuMemFree_v2, address_of(pointer)); });
+}
+
+PTXACT_API Result cudaFreeHost(void* pointer) {
+  return free_by([&] { PTXACT_DRIVER(cuMemFreeHost, pointer); });
+}
+
+PTXACT_API Result cudaHostUnregister(void* pointer) {
+  return free_by([&] { PTXACT_DRIVER(cuMemHostUnregister, pointer); });
+}
 
 PTXACT_API Result cudaMalloc(void** pointer, std::size_t size) {
   return allocate_into(pointer, size == 0, [&](Address* address) { PTXACT_DRIVER(cuMemAlloc_v2, address, size); });
@@ -212,20 +208,25 @@ PTXACT_API Result cudaMemset3DAsync(cudaPitchedPtr block, int value, cudaExtent 
   });
 }
 PTXACT_API Result cudaMemset3D(cudaPitchedPtr block, int value, cudaExtent size) {
-  return cudaMemset3DAsync(block, value, size, nullptr);
+  return runtime_call([&] {
+    for (std::size_t z = 0; z < size.depth; ++z) {
+      PTXACT_DRIVER(cuMemsetD2D8_v2, address_of(block.ptr) + z * block.ysize * block.pitch, block.pitch, value,
+                    size.width, size.height);
+    }
+  });
 }
 PTXACT_API Result cudaMemset2DAsync(void* to, std::size_t pitch, int value, std::size_t width, std::size_t height,
                                     Stream* stream) {
   return cudaMemset3DAsync({to, pitch, width, height}, value, {width, height, 1}, stream);
 }
 PTXACT_API Result cudaMemset2D(void* to, std::size_t pitch, int value, std::size_t width, std::size_t height) {
-  return cudaMemset2DAsync(to, pitch, value, width, height, nullptr);
+  return cudaMemset3D({to, pitch, width, height}, value, {width, height, 1});
 }
 PTXACT_API Result cudaMemsetAsync(void* to, int value, std::size_t size, Stream* stream) {
   return runtime_call([&] { PTXACT_DRIVER(cuMemsetD8Async, address_of(to), value, size, stream); });
 }
 PTXACT_API Result cudaMemset(void* to, int value, std::size_t size) {
-  return cudaMemsetAsync(to, value, size, nullptr);
+  return runtime_call([&] { PTXACT_DRIVER(cuMemsetD8_v2, address_of(to), value, size); });
 }
 
 PTXACT_API Result cudaGraphAddMemcpyNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
@@ -268,10 +269,5 @@ PTXACT_API Result cudaGraphExecMemsetNodeSetParams(GraphExec* executable, Node* 
                                                    const CUDA_MEMSET_NODE_PARAMS* fill) {
   return runtime_call([&] { PTXACT_DRIVER(cuGraphExecMemsetNodeSetParams, executable, node, fill, this_context()); });
 }
-
-PTXACT_ALSO_WITH_SUFFIX(_ptds, cudaMemcpy, cudaMemcpy2D, cudaMemcpy3D, cudaMemcpyToSymbol, cudaMemcpyFromSymbol,
-                        cudaMemset, cudaMemset2D, cudaMemset3D)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cudaMemcpyAsync, cudaMemcpy2DAsync, cudaMemcpy3DAsync, cudaMemcpyToSymbolAsync,
-                        cudaMemcpyFromSymbolAsync, cudaMemsetAsync, cudaMemset2DAsync, cudaMemset3DAsync)
 
 }  // namespace ptxact::runtime

@@ -1,9 +1,13 @@
 // Reaching the driver, the last error, and the hooks by which nvcc's code registers kernels and variables.
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -13,10 +17,15 @@ namespace ptxact::runtime {
 namespace {
 
 thread_local Result last_error = Result::success;
+/// During a call.
+thread_local bool is_in_primary_context = true;
+std::atomic<bool> is_shut_down = false;
 
 struct FatBinary {
   const void* wrapper = nullptr;
   Module* library = nullptr;
+  /// Each context but the primary has its own variables, and so its own module. By the context's id.
+  std::map<std::uint64_t, Module*> modules;
   /// Where the host keeps the address of each `__managed__` variable.
   std::vector<std::pair<void**, const char*>> managed;
 };
@@ -54,16 +63,30 @@ Module* library_of(FatBinary& binary) {
   return binary.library;
 }
 
+Module* module_of(FatBinary& binary) {
+  // All contexts share managed variables.
+  if (is_in_primary_context || !binary.managed.empty()) return library_of(binary);
+  std::uint64_t id = 0;
+  PTXACT_DRIVER(cuCtxGetId, nullptr, &id);
+  Module*& module = binary.modules[id];
+  if (module == nullptr) PTXACT_DRIVER(cuModuleLoadData, &module, binary.wrapper);
+  return module;
+}
+
 }  // namespace
 
-void* driver_symbol(const char* name) {
+void* driver_symbol(const char* name, bool per_thread) {
   static void* const driver = [] {
     void* const library = dlopen("libcuda.so.1", RTLD_LAZY);
     if (library == nullptr)
       std::fputs("ptxact: there is no CUDA driver. Run this program under `ptxact emulate`\n", stderr);
     return library;
   }();
-  void* const symbol = driver != nullptr ? dlsym(driver, name) : nullptr;
+  require(driver != nullptr, Result::no_driver);
+  for (const char* const suffix : {"_ptsz", "_ptds"}) {
+    if (void* const twin = per_thread ? dlsym(driver, (std::string(name) + suffix).c_str()) : nullptr) return twin;
+  }
+  void* const symbol = dlsym(driver, name);
   require(symbol != nullptr, Result::no_driver);
   return symbol;
 }
@@ -78,16 +101,21 @@ Context* primary_context() {
     Context* context = nullptr;
     PTXACT_DRIVER(cuInit, 0);
     PTXACT_DRIVER(cuDevicePrimaryCtxRetain, &context, 0);
+    std::atexit([] { is_shut_down = true; });
     return context;
   }();
   return primary;
 }
 
+bool has_shut_down() { return is_shut_down; }
+
 void use_context() {
+  require(!is_shut_down, Result::deinitialized);
   Context* const primary = primary_context();
   Context* current = nullptr;
   PTXACT_DRIVER(cuCtxGetCurrent, &current);
   if (current == nullptr) PTXACT_DRIVER(cuCtxSetCurrent, primary);
+  is_in_primary_context = current == nullptr || current == primary;
 }
 
 Function* function_for(const void* stub) {
@@ -96,9 +124,10 @@ Function* function_for(const void* stub) {
   const auto found = registry().functions.find(stub);
   if (found == registry().functions.end()) return static_cast<Function*>(const_cast<void*>(stub));
   Registered& entry = found->second;
-  if (entry.function == nullptr)
-    PTXACT_DRIVER(cuLibraryGetKernel, &entry.function, library_of(*entry.binary), entry.name);
-  return entry.function;
+  Function* in_other_context = nullptr;
+  Function*& function = is_in_primary_context ? entry.function : in_other_context;
+  if (function == nullptr) PTXACT_DRIVER(cuModuleGetFunction, &function, module_of(*entry.binary), entry.name);
+  return function;
 }
 
 const void* stub_of(Function* function) {
@@ -114,7 +143,7 @@ Symbol symbol_for(const void* shadow) {
   const auto found = registry().variables.find(shadow);
   require(found != registry().variables.end(), Result::invalid_symbol);
   Symbol symbol;
-  PTXACT_DRIVER(cuLibraryGetGlobal, &symbol.address, &symbol.size, library_of(*found->second.binary),
+  PTXACT_DRIVER(cuModuleGetGlobal_v2, &symbol.address, &symbol.size, module_of(*found->second.binary),
                 found->second.name);
   return symbol;
 }
@@ -141,12 +170,15 @@ PTXACT_API void** __cudaRegisterFatBinary(void* wrapper) { return reinterpret_ca
 PTXACT_API void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 
 PTXACT_API void __cudaUnregisterFatBinary(void** handle) {
-  const std::scoped_lock lock(registry().mutex);
-  const auto is_its = [&](const auto& entry) { return entry.second.binary == binary_of(handle); };
-  std::erase_if(registry().functions, is_its);
-  std::erase_if(registry().variables, is_its);
-  // The library stays loaded, since destructors that run later may still read its managed variables.
-  delete binary_of(handle);
+  const std::unique_ptr<FatBinary> binary(binary_of(handle));
+  {
+    const std::scoped_lock lock(registry().mutex);
+    const auto is_its = [&](const auto& entry) { return entry.second.binary == binary.get(); };
+    std::erase_if(registry().functions, is_its);
+    std::erase_if(registry().variables, is_its);
+  }
+  // This is how `dlclose` gives a plugin's variables back.
+  if (binary->library != nullptr) runtime_call([&] { PTXACT_DRIVER(cuLibraryUnload, binary->library); }, [] {});
 }
 
 PTXACT_API void __cudaRegisterFunction(void** handle, const char* stub, char* /*unused*/, const char* name,

@@ -1,5 +1,5 @@
 // The device's calls, and all that differs between CUDA 12 and 13. It is compiled once for each `PTXACT_CUDART_MAJOR`.
-#include "forward.hpp"
+#include "calls.hpp"
 
 #if PTXACT_CUDART_MAJOR == 12
 #define PTXACT_UNTIL_12(...) __VA_ARGS__
@@ -129,6 +129,10 @@ void describe_device(cudaDeviceProp& out, Ordinal ordinal) {
 #endif
 }
 
+Result refuse_runtime_call(const char* name) {
+  return runtime_call([&] { PTXACT_DRIVER(ptxact_refuse_call, name); });
+}
+
 }  // namespace
 
 PTXACT_API Result cudaRuntimeGetVersion(int* version) {
@@ -166,7 +170,12 @@ PTXACT_API Result cudaGetDeviceFlags(unsigned* flags) {
 }
 
 PTXACT_API Result cudaDeviceReset() {
-  return runtime_call([] { PTXACT_DRIVER(cuDevicePrimaryCtxReset_v2, 0); });
+  return runtime_call([] {
+    // With another context current, a GPU's primary one keeps its memory.
+    Context* current = nullptr;
+    PTXACT_DRIVER(cuCtxGetCurrent, &current);
+    if (current == primary_context()) PTXACT_DRIVER(cuDevicePrimaryCtxReset_v2, 0);
+  });
 }
 
 PTXACT_API Result cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
@@ -186,6 +195,8 @@ PTXACT_API Result cudaPointerGetAttributes(cudaPointerAttributes* attributes, co
 
 PTXACT_API Result cudaGetDriverEntryPointByVersion(const char* name, void** call, unsigned release, std::uint64_t flags,
                                                    int* missing) {
+  constexpr std::uint64_t per_thread = 2;
+  if (flags == 0 && PerThreadRuntimeCall::is_active) flags = per_thread;
   return runtime_call([&] { PTXACT_DRIVER(cuGetProcAddress_v2, name, call, release, flags, missing); });
 }
 
@@ -198,39 +209,18 @@ PTXACT_API cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int 
   return {x, y, z, w, kind};
 }
 
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cudaGetDriverEntryPoint, cudaGetDriverEntryPointByVersion)
+PTXACT_API Result cudaStreamCreate(Stream** stream) {
+  return runtime_call([&] { PTXACT_DRIVER(cuStreamCreate, stream, 0); });
+}
 
-// CUDA 13 gave these names to what CUDA 12 has with a suffix.
-#define PTXACT_REVISED(name, suffix) PTXACT_UNTIL_12(name##suffix) PTXACT_SINCE_13(name)
-PTXACT_FORWARD(4, PTXACT_REVISED(cudaMemAdvise, _v2), cuMemAdvise_v2)
-PTXACT_FORWARD(5, PTXACT_REVISED(cudaMemPrefetchAsync, _v2), cuMemPrefetchAsync_v2)
-PTXACT_FORWARD(5, PTXACT_REVISED(cudaGraphAddDependencies, _v2), cuGraphAddDependencies_v2)
-PTXACT_FORWARD(5, PTXACT_REVISED(cudaGraphRemoveDependencies, _v2), cuGraphRemoveDependencies_v2)
-PTXACT_FORWARD(5, PTXACT_REVISED(cudaGraphGetEdges, _v2), cuGraphGetEdges_v2)
-PTXACT_FORWARD(4, PTXACT_REVISED(cudaGraphNodeGetDependencies, _v2), cuGraphNodeGetDependencies_v2)
-PTXACT_FORWARD(4, PTXACT_REVISED(cudaGraphNodeGetDependentNodes, _v2), cuGraphNodeGetDependentNodes_v2)
-PTXACT_FORWARD(7, PTXACT_REVISED(cudaStreamGetCaptureInfo, _v3), cuStreamGetCaptureInfo_v3)
-PTXACT_FORWARD(5, PTXACT_REVISED(cudaStreamUpdateCaptureDependencies, _v2), cuStreamUpdateCaptureDependencies_v2)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, PTXACT_REVISED(cudaMemPrefetchAsync, _v2), PTXACT_REVISED(cudaStreamGetCaptureInfo, _v3),
-                        PTXACT_REVISED(cudaStreamUpdateCaptureDependencies, _v2))
+PTXACT_API Result cudaEventCreate(Event** event) {
+  return runtime_call([&] { PTXACT_DRIVER(cuEventCreate, event, 0); });
+}
 
 #if PTXACT_CUDART_MAJOR == 12
-PTXACT_FORWARD(4, cudaMemAdvise, cuMemAdvise)
-PTXACT_FORWARD(4, cudaMemPrefetchAsync, cuMemPrefetchAsync)
-PTXACT_FORWARD(4, cudaGraphAddDependencies, cuGraphAddDependencies)
-PTXACT_FORWARD(4, cudaGraphRemoveDependencies, cuGraphRemoveDependencies)
-PTXACT_FORWARD(4, cudaGraphGetEdges, cuGraphGetEdges)
-PTXACT_FORWARD(3, cudaGraphNodeGetDependencies, cuGraphNodeGetDependencies)
-PTXACT_FORWARD(3, cudaGraphNodeGetDependentNodes, cuGraphNodeGetDependentNodes)
-PTXACT_FORWARD(6, cudaStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2)
-PTXACT_FORWARD(4, cudaStreamUpdateCaptureDependencies, cuStreamUpdateCaptureDependencies)
-PTXACT_FORWARD(3, cudaEventElapsedTime_v2, cuEventElapsedTime)
-PTXACT_FORWARD(0, cudaThreadSynchronize, cuCtxSynchronize)
-PTXACT_FORWARD(2, cudaThreadSetLimit, cuCtxSetLimit)
-PTXACT_FORWARD(2, cudaThreadGetLimit, cuCtxGetLimit)
-PTXACT_ALIAS(cudaThreadExit, cudaDeviceReset)
-PTXACT_ALIAS(cudaGetDeviceProperties_v2, cudaGetDeviceProperties)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cudaMemPrefetchAsync, cudaStreamGetCaptureInfo_v2, cudaStreamUpdateCaptureDependencies)
+#include "cudart12_calls.inc"
+#else
+#include "cudart13_calls.inc"
 #endif
 
 }  // namespace ptxact::runtime

@@ -7,19 +7,6 @@ namespace ptxact::runtime {
 namespace {
 
 thread_local CaptureMode thread_mode = CaptureMode::global;
-// The legacy and the per-thread default stream differ only in capture. So a call that ends in `_ptsz` is the plain one,
-// and a capture that begins in one makes the null handle mean the per-thread stream for as long as it lasts.
-thread_local std::uint64_t capture_of_null_handle = 0;
-
-std::shared_ptr<Stream> default_stream(Stream*& stream) {
-  if (stream == nullptr) stream = device().streams.add(Stream{.id = ++device().last_id});
-  return device().streams.share(stream);
-}
-
-bool is_legacy(const Stream* handle) {
-  if (handle != nullptr) return executor::device_address(handle) == 1;
-  return std::ranges::count(device().captures, capture_of_null_handle, &Capture::id) == 0;
-}
 
 /// One that the legacy stream would have to wait for.
 Capture* blocking_capture() {
@@ -61,14 +48,6 @@ bool is_joined(const Capture& capture) {
 
 }  // namespace
 
-std::shared_ptr<Stream> stream_of(Stream* handle) {
-  static Stream* legacy = nullptr;
-  thread_local Stream* per_thread = nullptr;
-  if (is_legacy(handle)) return default_stream(legacy);
-  if (handle == nullptr || handle == per_thread_stream()) return default_stream(per_thread);
-  return device().streams.share(handle);
-}
-
 bool is_capturing(Stream* stream) {
   current_context();
   if (Capture* const awaited = is_legacy(stream) ? blocking_capture() : nullptr) {
@@ -81,9 +60,13 @@ bool is_capturing(Stream* stream) {
 }
 
 void submit(Stream* stream, Work work) {
-  if (!is_capturing(stream)) return perform(work);
-  Stream& capturing = *stream_of(stream);
-  capturing.tail = {capturing.capture.lock()->graph->add(std::move(work), capturing.tail)};
+  const std::shared_ptr<Stream>& target = stream_of(stream);
+  if (is_capturing(stream)) {
+    target->tail = {target->capture.lock()->graph->add(std::move(work), target->tail)};
+    return;
+  }
+  append(target, task_for(*target, std::move(work)));
+  relieve(*target);
 }
 
 void spoil_capture(Stream* stream, Result result) {
@@ -146,13 +129,6 @@ PTXACT_API Result cuStreamBeginCapture_v2(Stream* stream, CaptureMode mode) {
   const Result result = cuStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0, mode);
   if (result != Result::success) cuGraphDestroy(graph);
   return result;
-}
-
-PTXACT_API Result cuStreamBeginCapture_v2_ptsz(Stream* stream, CaptureMode mode) {
-  if (stream == nullptr) stream = per_thread_stream();
-  const Result result = cuStreamBeginCapture_v2(stream, mode);
-  if (result != Result::success || stream != per_thread_stream()) return result;
-  return guarded([&] { capture_of_null_handle = stream_of(stream)->capture.lock()->id; });
 }
 
 PTXACT_API Result cuStreamEndCapture(Stream* stream, Graph** graph) {
@@ -225,9 +201,5 @@ PTXACT_API Result cuThreadExchangeStreamCaptureMode(CaptureMode* mode) {
     std::swap(*mode, thread_mode);
   });
 }
-
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuStreamBeginCaptureToGraph, cuStreamEndCapture, cuStreamGetCaptureInfo_v2,
-                        cuStreamGetCaptureInfo_v3, cuStreamIsCapturing, cuStreamUpdateCaptureDependencies,
-                        cuStreamUpdateCaptureDependencies_v2)
 
 }  // namespace ptxact::runtime

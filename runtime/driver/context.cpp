@@ -1,17 +1,8 @@
-// Starting the driver, its messages, and contexts.
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <cstdio>
-#include <utility>
-
+// Contexts.
 #include "state.hpp"
 
 namespace ptxact::runtime {
 namespace {
-
-// It is never destroyed, since programs call CUDA from their own destructors.
-Device* the_device = nullptr;
 
 /// The calling thread's contexts. It has no destructor either, since those of a thread run before a program's own.
 class ContextStack {
@@ -33,17 +24,6 @@ thread_local ContextStack context_stack;
 
 constexpr unsigned known_context_flags = 0xff;
 
-Context& context_or_current(Context* handle) {
-  Device& gpu = device();
-  if (handle == nullptr) {
-    require(!context_stack.empty(), Result::invalid_context);
-    Context& context = gpu.contexts.get(context_stack.back(), Result::context_destroyed);
-    require(&context != gpu.primary || gpu.primary_users > 0, Result::context_destroyed);
-    return context;
-  }
-  return gpu.contexts.get(handle, Result::invalid_context);
-}
-
 void restore_variables(const Module& module) {
   for (std::size_t i = 0; i < module.initial_values.size(); ++i) {
     const executor::DeviceVariable& variable = module.program->variables()[i];
@@ -55,9 +35,15 @@ void restore_variables(const Module& module) {
 /// Frees all that a context owns, and forgets its fault.
 void clear(Context& context) {
   Device& gpu = device();
+  // Other threads may queue more while this one waits.
+  const std::shared_ptr<Context> kept = gpu.contexts.share(&context);
+  while (!std::ranges::all_of(context.busy, [](const auto& stream) { return is_done(*stream); })) wait_for_all(context);
   show_kernel_output();
   const auto is_owned = [&](const auto& object) { return object.owner == &context; };
-  std::erase_if(gpu.allocations, [&](const auto& entry) { return is_owned(*entry.second); });
+  // A pool belongs to the device.
+  for (const auto& [address, allocation] : std::map(gpu.allocations)) {
+    if (is_owned(*allocation)) allocation->pool ? void(allocation->owner = nullptr) : void(unlist_allocation(address));
+  }
   std::erase_if(gpu.captures, [&](const auto& capture) { return is_owned(*capture->streams.front()); });
   gpu.streams.remove_if(is_owned);
   gpu.events.remove_if(is_owned);
@@ -72,48 +58,23 @@ void clear(Context& context) {
   context = {.id = ++gpu.last_id};
 }
 
-/// Under `--check`: what is still allocated as the program ends. Resetting or destroying a context counts as freeing.
-void report_leaks(const Device& gpu) {
-  // After a fault, the program's calls to free have failed.
-  if (gpu.contexts.any([](const Context& context) { return context.fault != Result::success; })) return;
-  std::map<std::pair<std::string_view, std::size_t>, int> counts;
-  for (const auto& [address, allocation] : gpu.allocations) {
-    constexpr std::string_view kinds[] = {"device", "managed", "pinned", "registered"};
-    ++counts[{kinds[static_cast<int>(allocation->kind)], allocation->size}];
-  }
-  for (const executor::Range& range : gpu.memory.ranges()) {
-    if (range.origin == executor::Origin::heap) ++counts[{"kernels' malloc", range.size}];
-  }
-  for (const auto& [leak, count] : counts) {
-    report(Report::finding,
-           fmt::format("leak: {} allocation(s) of {} bytes of {} memory, never freed", count, leak.second, leak.first));
-  }
-}
-
-/// Unlike `atexit`, this comes after the program's own destructors.
-[[gnu::destructor]] void end_of_program() {
-  const std::unique_lock lock(driver_lock(), std::try_to_lock);
-  if (!lock || the_device == nullptr || the_device->process != getpid()) return;
-  show_kernel_output();
-  if (the_device->settings.check) report_leaks(*the_device);
-}
-
 std::size_t& limit_of(Context& context, int limit) {
   require(limit >= 0 && limit < std::ssize(context.limits), Result::unsupported_limit);
+  require(limit != Context::synchronisation_depth_limit || device().settings.chip.sm < 90, Result::unsupported_limit);
   return context.limits[limit];
 }
 
 }  // namespace
 
-Device& device() {
-  if (the_device == nullptr) fail(Result::not_initialized);
-  return *the_device;
-}
-
-Device& device(Ordinal ordinal) {
+Context& context_or_current(Context* handle) {
   Device& gpu = device();
-  require(ordinal == 0, Result::invalid_device);
-  return gpu;
+  if (handle == nullptr) {
+    require(!context_stack.empty(), Result::invalid_context);
+    Context& context = gpu.contexts.get(context_stack.back(), Result::context_destroyed);
+    require(&context != gpu.primary || gpu.primary_users > 0, Result::context_destroyed);
+    return context;
+  }
+  return gpu.contexts.get(handle, Result::invalid_context);
 }
 
 Context& current_context() {
@@ -122,89 +83,15 @@ Context& current_context() {
   return context;
 }
 
-std::recursive_mutex& driver_lock() {
-  static auto* const lock = new std::recursive_mutex;
-  return *lock;
-}
-
-void say_once(const std::string& message) {
-  if (the_device == nullptr || the_device->reported.insert(message).second) say(message);
-}
-
-void fail(Result result, std::string_view message) {
-  say_once(std::string(message));
-  fail(result);
-}
-
-void refuse(std::string_view what) {
-  const std::string message = fmt::format("{} is not emulated", what);
-  // Programs try such calls and do without, but a check must not pass over what it could not run.
-  Settings::from_environment().check ? report(Report::refusal, message) : say_once(message);
-  fail(Result::not_supported);
-}
-
-void note_refusal(Result result, std::string_view message) {
-  report(Report::refusal, message);
-  if (the_device != nullptr) the_device->refusal = result;
-}
-
-void reject_launch(Result result, std::string_view message) {
-  device().settings.check ? report(Report::finding, message) : say_once(std::string(message));
-  fail(result);
-}
-
-Result result_of_exception() noexcept {
-  try {
-    throw;
-  } catch (const Failure& failure) {
-    return failure.result;
-  } catch (const std::bad_alloc&) {
-    return Result::out_of_memory;
-  } catch (const std::invalid_argument& error) {
-    say(error.what());
-    return Result::invalid_value;
-  } catch (const std::exception& error) {
-    say(error.what());
-    return Result::unknown;
-  } catch (...) {
-    return Result::unknown;
-  }
-}
-
-void show_kernel_output() {
-  std::string& text = the_device->unprinted;
-  if (text.empty()) return;
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
-  text.clear();
-}
-
-void wait_for_device() {
-  Context& context = current_context();
-  show_kernel_output();
-  context.fault_is_known = context.fault != Result::success;
-  require(!context.fault_is_known, context.fault);
-  const Result refusal = std::exchange(device().refusal, Result::success);
-  require(refusal == Result::success, refusal);
-}
-
-PTXACT_API Result cuInit(unsigned flags) {
-  return guarded([&] {
-    require(flags == 0);
-    if (the_device != nullptr) return;
-    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` handles it.
-    the_device = new Device{Settings::from_environment(), getpid()};
-    Device& gpu = *the_device;
-    if (gpu.settings.check) gpu.memory.start_checking();
-    gpu.primary = gpu.contexts.add(Context{.id = ++gpu.last_id});
-    gpu.current_pool = gpu.default_pool = gpu.pools.add(Pool{});
-  });
+void wait_for_all_contexts() {
+  for (const auto& [handle, context] : device().contexts.all()) wait_for_all(*context);
 }
 
 PTXACT_API Result cuDevicePrimaryCtxRetain(Context** context, Ordinal ordinal) {
   return guarded([&] {
     at(context) = device(ordinal).primary;
     ++device().primary_users;
+    keep_from_children();
   });
 }
 
@@ -239,6 +126,7 @@ PTXACT_API Result cuCtxCreate_v2(Context** context, unsigned flags, Ordinal ordi
     Device& gpu = device(ordinal);
     require(context != nullptr && flags <= known_context_flags);
     context_stack.push_back(*context = gpu.contexts.add(Context{.id = ++gpu.last_id, .flags = flags}));
+    keep_from_children();
   });
 }
 
@@ -285,10 +173,14 @@ PTXACT_API Result cuCtxSetCurrent(Context* context) {
 }
 
 PTXACT_API Result cuCtxGetCurrent(Context** context) {
-  return guarded([&] {
+  // The runtime asks before each of its calls, and the answer needs no lock.
+  try {
     device();
     at(context) = context_stack.empty() ? nullptr : context_stack.back();
-  });
+    return Result::success;
+  } catch (const Failure& failure) {
+    return failure.result;
+  }
 }
 
 PTXACT_API Result cuCtxGetDevice_v2(Ordinal* ordinal, Context* context) {
@@ -366,9 +258,5 @@ PTXACT_API Result cuCtxSetSharedMemConfig(int /*bank_size*/) { return guarded(cu
 PTXACT_API Result cuCtxResetPersistingL2Cache() { return guarded(current_context); }
 PTXACT_API Result cuProfilerStart() { return guarded(current_context); }
 PTXACT_API Result cuProfilerStop() { return guarded(current_context); }
-
-PTXACT_ALIAS(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2)
-PTXACT_ALIAS(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)
-PTXACT_ALIAS(cuDevicePrimaryCtxSetFlags, cuDevicePrimaryCtxSetFlags_v2)
 
 }  // namespace ptxact::runtime

@@ -1,6 +1,7 @@
 // Copying and filling memory. Every copy is a box of rows, and every fill is a list of rows.
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstring>
 
 #include "state.hpp"
@@ -33,8 +34,9 @@ Side destination_of(const CUDA_MEMCPY3D& copy) {
   return {copy.dstMemoryType, base, copy.dstXInBytes, copy.dstY, copy.dstZ, copy.dstPitch, copy.dstHeight};
 }
 
-/// Checks that a box lies in one allocation. Only the host's own memory, whose size is unknown, may lie in none.
-void check_box(const Side& side, std::size_t width, std::size_t height, std::size_t depth) {
+/// Checks that a box lies in one allocation. Only the host's own memory, whose size is unknown, may lie in none, and
+/// for that it gives true.
+bool check_box(const Side& side, std::size_t width, std::size_t height, std::size_t depth) {
   if (side.type == MemoryType::array) refuse("copying to or from a CUDA array");
   require(side.base != 0 && side.type >= MemoryType::host && side.type <= MemoryType::unified);
   require((height == 1 && depth == 1) || width <= side.pitch);
@@ -48,7 +50,7 @@ void check_box(const Side& side, std::size_t width, std::size_t height, std::siz
   const std::size_t size = side.row(height - 1, depth - 1) + width - first;
   const std::optional<executor::Range> range = device().memory.find(first);
   if (!range) {
-    if (side.type != MemoryType::device) return;
+    if (side.type != MemoryType::device && !executor::is_hidden(first)) return true;
     fail(Result::invalid_value,
          fmt::format("a copy or fill names the device address {:#x}, which is in no allocation", first));
   }
@@ -57,16 +59,19 @@ void check_box(const Side& side, std::size_t width, std::size_t height, std::siz
          fmt::format("a copy or fill of {} bytes at offset {} overruns an allocation of {} bytes", size,
                      first - range->address, range->size));
   }
+  if (range->origin == executor::Origin::heap)
+    fail(Result::invalid_value, "the host cannot copy or fill what a kernel got from malloc");
+  return false;
 }
 
 bool is_empty(const CUDA_MEMCPY3D& copy) { return copy.WidthInBytes == 0 || copy.Height == 0 || copy.Depth == 0; }
 
 CUDA_MEMCPY3D linear(Address to, MemoryType to_type, Address from, MemoryType from_type, std::size_t size) {
   return {.srcMemoryType = from_type,
-          .srcHost = host_pointer(from),
+          .srcHost = std::bit_cast<void*>(from),
           .srcDevice = from,
           .dstMemoryType = to_type,
-          .dstHost = host_pointer(to),
+          .dstHost = std::bit_cast<void*>(to),
           .dstDevice = to,
           .WidthInBytes = size,
           .Height = 1,
@@ -83,7 +88,7 @@ CUDA_MEMCPY3D one_layer(const CUDA_MEMCPY2D& copy) {
           copy.srcDevice,
           copy.srcArray,
           nullptr,
-          copy.srcPitch,
+          copy.srcPitch != 0 ? copy.srcPitch : copy.WidthInBytes,
           0,
           copy.dstXInBytes,
           copy.dstY,
@@ -94,39 +99,68 @@ CUDA_MEMCPY3D one_layer(const CUDA_MEMCPY2D& copy) {
           copy.dstDevice,
           copy.dstArray,
           nullptr,
-          copy.dstPitch,
+          copy.dstPitch != 0 ? copy.dstPitch : copy.WidthInBytes,
           0,
           copy.WidthInBytes,
           copy.Height,
           1};
 }
 
+/// The program may change a pageable source as soon as the call returns. Gives false if it is not worth keeping.
+bool stage(CopyWork& work) {
+  constexpr std::size_t most_staged = 64 << 10;
+  const CUDA_MEMCPY3D& box = work.box;
+  if (box.Height != 1 || box.Depth != 1 || box.WidthInBytes > most_staged || device().runner.is_idle()) return false;
+  const std::byte* const first = host_pointer(source_of(box).row(0, 0));
+  work.staged = std::make_shared<std::vector<std::byte>>(first, first + box.WidthInBytes);
+  return true;
+}
+
+/// As on a GPU, it waits after all if the destination is pageable, or if pageable memory goes to other memory of the
+/// host.
 Result copy_in(Stream* stream, const CUDA_MEMCPY3D& copy) {
-  return guarded([&] { submit(stream, checked(copy)); });
+  return guarded([&] {
+    CopyWork work = checked(copy);
+    if (is_capturing(stream)) return submit(stream, std::move(work));
+    const bool is_read_next = work.to_pageable || (work.from_pageable && !work.to_device);
+    const bool holds_source = work.from_pageable && !is_read_next && !stage(work);
+    const std::shared_ptr<Stream> target = stream_of(stream);
+    submit(stream, std::move(work));
+    if (is_read_next) wait_for_stream(*target);
+    if (holds_source) wait_for(target->last);
+  });
+}
+
+void do_and_wait(Work work) {
+  forbid_if_capturing(nullptr);
+  submit(nullptr, std::move(work));
+  wait_for_stream(*stream_of(nullptr));
 }
 
 Result copy_and_wait(const CUDA_MEMCPY3D& copy) {
-  return guarded([&] {
-    forbid_if_capturing(nullptr);
-    wait_for_device();
-    submit(nullptr, checked(copy));
-  });
+  return guarded([&] { do_and_wait(checked(copy)); });
 }
 
 Result fill_in(Stream* stream, const Fill& fill) {
   return guarded([&] { submit(stream, checked(fill)); });
 }
 
+/// It waits only for memory that the host can see.
+Result fill_in_default_stream(const Fill& fill) {
+  return guarded([&] { executor::is_hidden(fill.dst) ? submit(nullptr, checked(fill)) : do_and_wait(checked(fill)); });
+}
+
 constexpr MemoryType on_host = MemoryType::host, on_device = MemoryType::device, anywhere = MemoryType::unified;
 
 }  // namespace
 
-CUDA_MEMCPY3D checked(const CUDA_MEMCPY3D& copy) {
+CopyWork checked(const CUDA_MEMCPY3D& copy) {
   current_context();
-  if (is_empty(copy)) return copy;
-  for (const Side& side : {source_of(copy), destination_of(copy)})
-    check_box(side, copy.WidthInBytes, copy.Height, copy.Depth);
-  return copy;
+  if (is_empty(copy)) return {copy};
+  const Side from = source_of(copy), to = destination_of(copy);
+  return {copy, executor::is_hidden(from.base), executor::is_hidden(to.base),
+          check_box(from, copy.WidthInBytes, copy.Height, copy.Depth),
+          check_box(to, copy.WidthInBytes, copy.Height, copy.Depth)};
 }
 
 Fill checked(const Fill& fill) {
@@ -138,19 +172,19 @@ Fill checked(const Fill& fill) {
   return fill;
 }
 
-// A graph may run after its memory is freed, so both check again.
-void perform(const CUDA_MEMCPY3D& copy) {
-  if (is_empty(checked(copy))) return;
+void perform(const CopyWork& work) {
+  const CUDA_MEMCPY3D& copy = work.box;
+  if (is_empty(copy)) return;
   const Side from = source_of(copy), to = destination_of(copy);
   for (std::size_t z = 0; z < copy.Depth; ++z) {
     for (std::size_t y = 0; y < copy.Height; ++y) {
-      std::memmove(host_pointer(to.row(y, z)), host_pointer(from.row(y, z)), copy.WidthInBytes);
+      std::memmove(host_pointer(to.row(y, z)), work.staged ? work.staged->data() : host_pointer(from.row(y, z)),
+                   copy.WidthInBytes);
     }
   }
 }
 
 void perform(const Fill& fill) {
-  checked(fill);
   for (std::size_t y = 0; y < fill.height; ++y) {
     void* const row = host_pointer(fill.dst + y * fill.pitch);
     if (fill.elementSize == 1)
@@ -207,38 +241,53 @@ PTXACT_API Result cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D* copy, Stream* stream) 
   return copy != nullptr ? copy_in(stream, *copy) : Result::invalid_value;
 }
 
-// The four fills of one element size: one row or many, in the default stream or a given one.
-#define PTXACT_FILLS(bits)                                                                                             \
-  PTXACT_API Result cuMemsetD2D##bits##Async(Address to, std::size_t pitch, std::uint##bits##_t value,                 \
-                                             std::size_t width, std::size_t height, Stream* stream) {                  \
-    return fill_in(stream, {to, pitch, value, sizeof value, width, height});                                           \
-  }                                                                                                                    \
-  PTXACT_API Result cuMemsetD2D##bits##_v2(Address to, std::size_t pitch, std::uint##bits##_t value,                   \
-                                           std::size_t width, std::size_t height) {                                    \
-    return cuMemsetD2D##bits##Async(to, pitch, value, width, height, nullptr);                                         \
-  }                                                                                                                    \
-  PTXACT_API Result cuMemsetD##bits##Async(Address to, std::uint##bits##_t value, std::size_t count, Stream* stream) { \
-    return cuMemsetD2D##bits##Async(to, 0, value, count, 1, stream);                                                   \
-  }                                                                                                                    \
-  PTXACT_API Result cuMemsetD##bits##_v2(Address to, std::uint##bits##_t value, std::size_t count) {                   \
-    return cuMemsetD##bits##Async(to, value, count, nullptr);                                                          \
-  }                                                                                                                    \
-  PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuMemsetD2D##bits##Async, cuMemsetD##bits##Async)                                     \
-  PTXACT_ALSO_WITH_SUFFIX(_ptds, cuMemsetD2D##bits##_v2, cuMemsetD##bits##_v2)
+PTXACT_API Result cuMemsetD8_v2(Address to, std::uint8_t value, std::size_t count) {
+  return fill_in_default_stream({to, 0, value, sizeof value, count, 1});
+}
+PTXACT_API Result cuMemsetD8Async(Address to, std::uint8_t value, std::size_t count, Stream* stream) {
+  return fill_in(stream, {to, 0, value, sizeof value, count, 1});
+}
+PTXACT_API Result cuMemsetD2D8_v2(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
+                                  std::size_t height) {
+  return fill_in_default_stream({to, pitch, value, sizeof value, width, height});
+}
+PTXACT_API Result cuMemsetD2D8Async(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
+                                    std::size_t height, Stream* stream) {
+  return fill_in(stream, {to, pitch, value, sizeof value, width, height});
+}
 
-PTXACT_FILLS(8)
-PTXACT_FILLS(16)
-PTXACT_FILLS(32)
+PTXACT_API Result cuMemsetD16_v2(Address to, std::uint16_t value, std::size_t count) {
+  return fill_in_default_stream({to, 0, value, sizeof value, count, 1});
+}
+PTXACT_API Result cuMemsetD16Async(Address to, std::uint16_t value, std::size_t count, Stream* stream) {
+  return fill_in(stream, {to, 0, value, sizeof value, count, 1});
+}
+PTXACT_API Result cuMemsetD2D16_v2(Address to, std::size_t pitch, std::uint16_t value, std::size_t width,
+                                   std::size_t height) {
+  return fill_in_default_stream({to, pitch, value, sizeof value, width, height});
+}
+PTXACT_API Result cuMemsetD2D16Async(Address to, std::size_t pitch, std::uint16_t value, std::size_t width,
+                                     std::size_t height, Stream* stream) {
+  return fill_in(stream, {to, pitch, value, sizeof value, width, height});
+}
+
+PTXACT_API Result cuMemsetD32_v2(Address to, std::uint32_t value, std::size_t count) {
+  return fill_in_default_stream({to, 0, value, sizeof value, count, 1});
+}
+PTXACT_API Result cuMemsetD32Async(Address to, std::uint32_t value, std::size_t count, Stream* stream) {
+  return fill_in(stream, {to, 0, value, sizeof value, count, 1});
+}
+PTXACT_API Result cuMemsetD2D32_v2(Address to, std::size_t pitch, std::uint32_t value, std::size_t width,
+                                   std::size_t height) {
+  return fill_in_default_stream({to, pitch, value, sizeof value, width, height});
+}
+PTXACT_API Result cuMemsetD2D32Async(Address to, std::size_t pitch, std::uint32_t value, std::size_t width,
+                                     std::size_t height, Stream* stream) {
+  return fill_in(stream, {to, pitch, value, sizeof value, width, height});
+}
 
 PTXACT_API Result cuStreamWriteValue32_v2(Stream* stream, Address to, std::uint32_t value, unsigned /*flags*/) {
   return cuMemsetD32Async(to, value, 1, stream);
 }
-
-PTXACT_ALIAS(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2)
-PTXACT_ALIAS(cuMemcpy2DUnaligned_v2_ptds, cuMemcpy2D_v2)
-PTXACT_ALSO_WITH_SUFFIX(_ptds, cuMemcpy, cuMemcpyHtoD_v2, cuMemcpyDtoH_v2, cuMemcpyDtoD_v2, cuMemcpyPeer, cuMemcpy2D_v2,
-                        cuMemcpy3D_v2)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuMemcpyAsync, cuMemcpyHtoDAsync_v2, cuMemcpyDtoHAsync_v2, cuMemcpyDtoDAsync_v2,
-                        cuMemcpyPeerAsync, cuMemcpy2DAsync_v2, cuMemcpy3DAsync_v2, cuStreamWriteValue32_v2)
 
 }  // namespace ptxact::runtime

@@ -69,6 +69,7 @@ int value_of(DeviceAttribute attribute, Chip chip) {
     case cooperative_launch:
     case host_register_supported:
     case read_only_host_register_supported:
+    case virtual_memory_management_supported:
     case memory_pools_supported: return 1;
   }
   return 0;
@@ -149,6 +150,15 @@ PTXACT_API Result cuDeviceGetByPCIBusId(Ordinal* ordinal, const char* text) {
   });
 }
 
+// This driver keeps no log, so it never calls back. PyTorch registers a callback as it starts.
+PTXACT_API Result cuLogsRegisterCallback(void* callback, void* /*data*/, void** handle) {
+  return guarded([&] { set_if_asked(handle, &at(static_cast<char*>(callback))); });
+}
+
+PTXACT_API Result cuLogsUnregisterCallback(void* handle) {
+  return guarded([&] { require(handle != nullptr); });
+}
+
 // There is one device, and it is not its own peer.
 PTXACT_API Result cuDeviceCanAccessPeer(int* can, Ordinal ordinal, Ordinal peer) {
   return guarded([&] {
@@ -157,7 +167,5 @@ PTXACT_API Result cuDeviceCanAccessPeer(int* can, Ordinal ordinal, Ordinal peer)
     at(can) = 0;
   });
 }
-
-PTXACT_ALIAS(cuDeviceGetUuid, cuDeviceGetUuid_v2)
 
 }  // namespace ptxact::runtime

@@ -15,31 +15,9 @@ struct Revision {
   int release;
 };
 
-// The first release in which a call's plain name means this symbol. Those not listed date from before CUDA 11.1.
-constexpr Revision revisions[] = {{"cuCtxCreate_v3", 11040},
-                                  {"cuCtxCreate_v4", 12050},
-                                  {"cuCtxGetDevice_v2", 13000},
-                                  {"cuCtxSynchronize_v2", 13000},
-                                  {"cuDeviceGetUuid_v2", 11040},
-                                  {"cuEventElapsedTime_v2", 12080},
-                                  {"cuGetProcAddress_v2", 12000},
-                                  {"cuGraphAddDependencies_v2", 12030},
-                                  {"cuGraphAddKernelNode_v2", 12000},
-                                  {"cuGraphAddNode_v2", 12030},
-                                  {"cuGraphExecKernelNodeSetParams_v2", 12000},
-                                  {"cuGraphExecUpdate_v2", 12000},
-                                  {"cuGraphGetEdges_v2", 12030},
-                                  {"cuGraphKernelNodeGetParams_v2", 12000},
-                                  {"cuGraphKernelNodeSetParams_v2", 12000},
-                                  {"cuGraphNodeGetDependencies_v2", 12030},
-                                  {"cuGraphNodeGetDependentNodes_v2", 12030},
-                                  {"cuGraphRemoveDependencies_v2", 12030},
-                                  {"cuMemAdvise_v2", 12020},
-                                  {"cuMemPrefetchAsync_v2", 12020},
-                                  {"cuStreamGetCaptureInfo_v2", 11030},
-                                  {"cuStreamGetCaptureInfo_v3", 12030},
-                                  {"cuStreamGetCtx_v2", 12050},
-                                  {"cuStreamUpdateCaptureDependencies_v2", 12030}};
+constexpr Revision revisions[] = {
+#include "driver_revisions.inc"
+};
 
 void* own_symbol(const std::string& name) {
   static void* const library = [] {
@@ -55,7 +33,9 @@ void* find_call(const std::string& name, int release, bool per_thread) {
     const std::string symbol = name + suffix;
     const Revision* const revision = std::ranges::find(revisions, symbol, &Revision::symbol);
     if (revision != std::end(revisions) && revision->release > release) continue;
-    if (void* const call = per_thread ? own_symbol(symbol + "_ptsz") : nullptr) return call;
+    for (const char* const twin : {"_ptsz", "_ptds"}) {
+      if (void* const call = per_thread ? own_symbol(symbol + twin) : nullptr) return call;
+    }
     if (void* const call = own_symbol(symbol)) return call;
   }
   return nullptr;
@@ -142,8 +122,6 @@ PTXACT_API Result ptxact_refuse_call(const char* name) {
   return guarded([&] { refuse(name); });
 }
 
-#define PTXACT_UNEMULATED(name) \
-  PTXACT_API Result name() { return ptxact_refuse_call(#name); }
-#include "unemulated_driver.inc"
+#include "driver_calls.inc"
 
 }  // namespace ptxact::runtime

@@ -11,25 +11,41 @@ using namespace ptxact::runtime;
 static_assert(PTXACT_FINDING == static_cast<int>(Report::finding) &&
               PTXACT_UNPROVEN_KERNEL == static_cast<int>(Report::unproven_kernel));
 
-void ptxact_report(int kind, const char* text) {
-  guarded([&] {
-    require(kind >= PTXACT_FINDING && kind <= PTXACT_UNPROVEN_KERNEL && text != nullptr);
-    kind == PTXACT_REFUSAL ? note_refusal(Result::not_supported, text) : report(static_cast<Report>(kind), text);
-  });
+// It takes no lock, and so works inside a task and in a forked child.
+void ptxact_report(int kind, const char* text) try {
+  require(kind >= PTXACT_FINDING && kind <= PTXACT_UNPROVEN_KERNEL && text != nullptr);
+  kind == PTXACT_REFUSAL ? note_refusal(Result::not_supported, text) : report(static_cast<Report>(kind), text);
+} catch (...) {
+  result_of_exception();
 }
 
-const char* ptxact_take_report(int* kind) {
-  const char* text = nullptr;
-  guarded([&] {
-    // The first is the one that the last call gave.
-    static auto& waiting = *new std::deque<Reported>;
-    if (!waiting.empty()) waiting.pop_front();
-    if (waiting.empty()) std::ranges::move(take_reports(), std::back_inserter(waiting));
-    if (waiting.empty()) return;
-    set_if_asked(kind, static_cast<int>(waiting.front().kind));
-    text = waiting.front().text.c_str();
-  });
-  return text;
+const char* ptxact_take_report(int* kind) try {
+  // The first is the one that the last call gave.
+  thread_local std::deque<Reported> waiting;
+  if (!waiting.empty()) waiting.pop_front();
+  if (waiting.empty()) std::ranges::move(take_reports(), std::back_inserter(waiting));
+  if (waiting.empty()) return nullptr;
+  set_if_asked(kind, static_cast<int>(waiting.front().kind));
+  return waiting.front().text.c_str();
+} catch (...) {
+  result_of_exception();
+  return nullptr;
+}
+
+int ptxact_set_checks(int check, int stop_at_nan) {
+  return static_cast<int>(guarded([&] {
+    Device& gpu = device();
+    gpu.settings.check = check != 0;
+    gpu.settings.stop_at_nan = stop_at_nan != 0;
+    gpu.memory.start_checking(gpu.settings.check);
+  }));
+}
+
+std::size_t ptxact_extent(std::uint64_t address) try {
+  const std::optional<ptxact::executor::Range> range = device().memory.find(address);
+  return range ? range->address + range->size - address : 0;
+} catch (const Failure&) {
+  return 0;
 }
 
 void* ptxact_host_view(std::uint64_t address) { return ptxact::executor::host_pointer(address); }
@@ -38,6 +54,6 @@ int ptxact_submit(void* stream, void (*run)(void*), void* data, void (*release)(
   return static_cast<int>(guarded([&] {
     const std::shared_ptr<void> owned(data, release != nullptr ? release : [](void* /*data*/) {});
     require(run != nullptr);
-    submit(static_cast<Stream*>(stream), HostWork{{run, data}, owned});
+    submit(static_cast<Stream*>(stream), HostWork{{run, data}, owned, HostWork::Role::library});
   }));
 }

@@ -10,6 +10,7 @@ namespace {
 Graph& graph_of(Graph* handle) { return device().graphs.get(handle, Result::invalid_value); }
 
 Graph* clone(const Graph& graph) {
+  require(!graph.has_memory_nodes(), Result::not_supported);
   Graph* const copy = device().graphs.add(Graph{});
   std::map<const Node*, Node*> copies;
   for (const Node* const node : graph.nodes) {
@@ -76,6 +77,12 @@ Node* Graph::add(Work work, std::span<Node* const> dependencies) {
   }
   return nodes.emplace_back(
       device().nodes.add(Node{this, std::move(work), {dependencies.begin(), dependencies.end()}}));
+}
+
+bool Graph::has_memory_nodes() const {
+  return std::ranges::any_of(nodes, [](const Node* node) {
+    return std::holds_alternative<MemoryAllocation>(node->work) || std::holds_alternative<MemoryRelease>(node->work);
+  });
 }
 
 std::vector<Node*> Graph::in_order() const {

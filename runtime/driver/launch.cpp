@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <ptxact/runtime/progress.hpp>
 
 #include "state.hpp"
 
@@ -10,8 +9,6 @@ namespace ptxact::runtime {
 namespace {
 
 using executor::Dim3;
-
-constexpr std::size_t most_unprinted_bytes = std::size_t{8} << 20;
 
 /// The buffer in `extra`, a list of pairs: 1 and its address, 2 and the address of its size, and then 0.
 std::span<const std::byte> packed_arguments(void** extra) {
@@ -26,16 +23,52 @@ std::span<const std::byte> packed_arguments(void** extra) {
   return {first, first != nullptr ? size : 0};
 }
 
-KernelWork::Arguments copy_arguments(const executor::Kernel& kernel, void** each, void** extra) {
+void copy_arguments(const executor::Kernel& kernel, void** each, void** extra, std::vector<std::byte>& bytes) {
   require(each == nullptr || extra == nullptr);
-  KernelWork::Arguments arguments{std::vector<std::byte>(kernel.parameter_bytes)};
   const std::span packed = extra != nullptr ? packed_arguments(extra) : std::span<const std::byte>{};
   for (const auto& [offset, size] : kernel.parameters) {
     require(each != nullptr ? *each != nullptr : offset + size <= packed.size());
-    arguments.pointers.push_back(arguments.bytes.data() + offset);
-    std::memcpy(arguments.pointers.back(), each != nullptr ? *each++ : packed.data() + offset, size);
+    std::memcpy(bytes.data() + offset, each != nullptr ? *each++ : packed.data() + offset, size);
   }
-  return arguments;
+}
+
+/// The limits that a kernel's attributes set, which only the driver has.
+void check_attributes(const Function& function, const executor::Launch& launch) {
+  const std::string& name = function.kernel->name;
+  const std::size_t allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
+  if (launch.dynamic_shared_bytes > allowed) {
+    reject_launch(Result::invalid_value,
+                  fmt::format("kernel {} is launched with {} bytes of dynamic shared memory, and "
+                              "its attribute MaxDynamicSharedMemorySize allows {}",
+                              name, launch.dynamic_shared_bytes, allowed));
+  }
+  if (launch.cluster && launch.cluster->count() > function.largest_cluster()) {
+    reject_launch(Result::invalid_cluster,
+                  fmt::format("kernel {} is launched in clusters of {} blocks, and the limit is {}", name,
+                              launch.cluster->count(), function.largest_cluster()));
+  }
+}
+
+/// The first launch lowers the kernel and may run ptxas, so this lets other calls in.
+void check_with_executor(const std::shared_ptr<Function>& handle, KernelWork& work) {
+  const executor::Launch& launch = work.launch;
+  const Function::Shape shape{launch.grid, launch.block, launch.cluster, launch.dynamic_shared_bytes,
+                              launch.cooperative};
+  work.may_wait = handle->may_wait;
+  if (handle->accepted == shape) return;
+  const std::shared_ptr<Function> function = handle;  // NOLINT(performance-unnecessary-copy-initialization)
+  apply(device().settings, work.launch);
+  try {
+    const Unlocked unlocked;
+    work.may_wait = work.module->program->check(*work.kernel, launch);
+  } catch (const executor::Fault& fault) {
+    const auto result = static_cast<Result>(fault.kind());
+    if (fault.kind() != executor::FaultKind::not_emulated) reject_launch(result, fault.what());
+    note_refusal(result, fault.what());
+    fail(result);
+  }
+  function->accepted = shape;
+  function->may_wait = work.may_wait;
 }
 
 Result launch(Stream* stream, const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
@@ -43,91 +76,47 @@ Result launch(Stream* stream, const CUDA_KERNEL_NODE_PARAMS& request, std::span<
     current_context();
     submit(stream, kernel_work(request, attributes));
     for (const auto& [id, value] : attributes) {
-      if (id != LaunchAttribute::programmatic_event && id != LaunchAttribute::launch_completion_event) continue;
-      const Result recorded = cuEventRecord(value.event, stream);
-      require(recorded == Result::success, recorded);
+      if (id == LaunchAttribute::programmatic_event || id == LaunchAttribute::launch_completion_event)
+        record(value.event, stream);
     }
+    if (device().launches_block && !is_capturing(stream)) wait_for_stream(*stream_of(stream));
   });
 }
 
 }  // namespace
 
+void apply(const Settings& settings, const Context& context, executor::Launch& launch) {
+  apply(settings, launch);
+  launch.heap_bytes = context.limits[Context::heap_limit];
+  launch.stack_bytes = context.limits[Context::stack_limit];
+}
+
 KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
+  Device& gpu = device();
   const Function* const handle = request.func != nullptr ? request.func : request.kern;
-  if (!device().functions.has(handle)) {
+  if (!gpu.functions.has(handle)) {
     reject_launch(Result::invalid_handle,
                   "what is launched is no kernel: nvcc has not registered it, or its module is unloaded");
   }
-  Function& function = device().functions.get(handle);
-  KernelWork work{&function,
-                  {request.gridDimX, request.gridDimY, request.gridDimZ},
-                  {request.blockDimX, request.blockDimY, request.blockDimZ},
-                  request.sharedMemBytes};
-  const auto limit = [&](std::string_view what, std::uint64_t size, std::uint64_t most) {
-    if (size - 1 < most) return;
-    reject_launch(Result::invalid_value, fmt::format("kernel {} cannot be launched: {} is {}, and must be from 1 to {}",
-                                                     function.name, what, size, most));
-  };
-  limit("gridDim.x", work.grid.x, INT32_MAX);
-  limit("gridDim.y", work.grid.y, 65535);
-  limit("gridDim.z", work.grid.z, 65535);
-  limit("blockDim.x", work.block.x, 1024);
-  limit("blockDim.y", work.block.y, 1024);
-  limit("blockDim.z", work.block.z, 64);
-  limit("the number of threads in a block", work.block.count(), function.kernel().max_threads);
-  const unsigned allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
-  if (work.shared_bytes > allowed) {
-    reject_launch(Result::invalid_value,
-                  fmt::format("{} is launched with {} bytes of dynamic shared memory, and its attribute "
-                              "MaxDynamicSharedMemorySize allows {}",
-                              function.name, work.shared_bytes, allowed));
+  const std::shared_ptr<Function>& function = gpu.functions.share(handle);
+  KernelWork work{function.get(),
+                  gpu.modules.share(function->module),
+                  function->kernel,
+                  {.grid = {request.gridDimX, request.gridDimY, request.gridDimZ},
+                   .block = {request.blockDimX, request.blockDimY, request.blockDimZ},
+                   .cluster = function->cluster(attributes),
+                   .dynamic_shared_bytes = request.sharedMemBytes}};
+  for (const auto& [id, value] : attributes) {
+    work.attributes[id] = value;
+    if (id == LaunchAttribute::cooperative) work.launch.cooperative = value.number != 0;
   }
-  for (const auto& [id, value] : attributes) work.attributes[id] = value;
-  if (const std::optional<Dim3> cluster = function.cluster(attributes)) {
-    if (cluster->count() > function.largest_cluster()) {
-      reject_launch(Result::invalid_cluster, fmt::format("{} is launched in clusters of {} blocks, and the limit is {}",
-                                                         function.name, cluster->count(), function.largest_cluster()));
-    }
+  if (const std::optional<Dim3>& cluster = work.launch.cluster)
     work.attributes[LaunchAttribute::cluster_dimension] = {.cluster = {cluster->x, cluster->y, cluster->z}};
-  }
-  work.arguments =
-      std::make_shared<KernelWork::Arguments>(copy_arguments(function.kernel(), request.kernelParams, request.extra));
+  check_attributes(*function, work.launch);
+  work.launch.parameters.resize(work.kernel->parameter_bytes);
+  copy_arguments(*work.kernel, request.kernelParams, request.extra, work.launch.parameters);
+  check_with_executor(function, work);
   return work;
-}
-
-void perform(const KernelWork& work) {
-  Device& gpu = device();
-  Context& context = current_context();
-  const Function& function = gpu.functions.get(work.function);
-  executor::Launch launch{.grid = work.grid,
-                          .block = work.block,
-                          .dynamic_shared_bytes = work.shared_bytes,
-                          .parameters = work.arguments->bytes,
-                          .heap_bytes = context.limits[Context::heap_limit]};
-  for (const auto& [id, value] : work.attributes) {
-    if (id == LaunchAttribute::cooperative) launch.cooperative = value.number != 0;
-    if (id == LaunchAttribute::cluster_dimension && value.cluster.x != 0) {
-      launch.cluster = {value.cluster.x, value.cluster.y, value.cluster.z};
-    }
-  }
-  launch.print = [&gpu](std::string_view text) {
-    if (gpu.unprinted.append(text).size() > most_unprinted_bytes) show_kernel_output();
-  };
-  apply(gpu.settings, launch);
-  Progress progress(function.kernel().name);
-  launch.progress = std::ref(progress);
-  try {
-    run_counted(*function.module->program, function.kernel(), launch);
-  } catch (const executor::Fault& fault) {
-    const auto result = static_cast<Result>(fault.kind());
-    if (report_for(gpu.settings, fault) == Report::refusal) {
-      note_refusal(result, fault.what());
-      fail(result);
-    }
-    if (!fault.while_running()) reject_launch(result, fault.what());
-    gpu.settings.check ? report(Report::finding, fault.what()) : say(fault.what());
-    context.fault = result;
-  }
 }
 
 PTXACT_API Result cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -152,7 +141,5 @@ PTXACT_API Result cuLaunchKernelEx(const CUlaunchConfig* config, Function* funct
                  config->blockDimZ, config->sharedMemBytes, arguments, extra},
                 {config->attrs, config->numAttrs});
 }
-
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuLaunchKernel, cuLaunchCooperativeKernel, cuLaunchKernelEx)
 
 }  // namespace ptxact::runtime

@@ -10,15 +10,11 @@ using Kind = Allocation::Kind;
 
 constexpr unsigned device_mapped = 2;
 
-std::size_t free_memory() {
-  return total_memory() - std::min(total_memory(), device().memory.bytes_of(executor::Origin::allocation));
-}
-
 Address allocate_now(Kind kind, std::size_t size, unsigned flags = 0) {
   forbid_during_capture();
   const std::shared_ptr<Allocation> allocation = allocate(kind, size);
   allocation->flags = flags;
-  perform(MemoryAllocation{allocation});
+  list_allocation(allocation);
   return allocation->address;
 }
 
@@ -34,34 +30,13 @@ bool is_on_host(const Allocation* allocation) {
 
 void release_now(Address address, std::initializer_list<Kind> kinds, Result otherwise = Result::invalid_value) {
   forbid_during_capture();
-  wait_for_device();
+  // Any context's kernels may be using it.
+  wait_for_all_contexts();
+  report_errors();
   const auto found = device().allocations.find(address);
   require(found != device().allocations.end() && std::ranges::count(kinds, found->second->kind) != 0, otherwise);
-  device().allocations.erase(found);
+  unlist_allocation(address);
 }
-
-bool is_managed(Address address) {
-  if (const Allocation* const allocation = allocation_holding(address)) return allocation->kind == Kind::managed;
-  return device().modules.any([&](const Module& module) {
-    return std::ranges::any_of(module.program->variables(), [&](const auto& variable) {
-      return variable.managed && address - variable.address < variable.size;
-    });
-  });
-}
-
-/// The advice that is kept for a range, which must be managed memory.
-std::array<int, 5>& advice_for(Address address, std::size_t size) {
-  current_context();
-  const std::optional<executor::Range> range = device().memory.find(address);
-  require(size != 0 && range && range->holds(address, size) && is_managed(address));
-  static std::array<int, 5> for_variables = Allocation().advice;
-  Allocation* const allocation = allocation_holding(address);
-  return allocation != nullptr ? allocation->advice : for_variables;
-}
-
-constexpr Ordinal host_ordinal = -1;
-
-Ordinal ordinal_of(CUmemLocation location) { return location.type == 1 ? location.id : host_ordinal; }
 
 /// Memory that CUDA does not know has the value 0 for every attribute, and the ordinal -2.
 void write_attribute(void* data, PointerAttribute attribute, Address address) {
@@ -93,10 +68,14 @@ void write_attribute(void* data, PointerAttribute attribute, Address address) {
 
 }  // namespace
 
+std::size_t free_memory() {
+  const std::size_t used = device().memory.bytes_of(executor::Origin::allocation) + device().physical_bytes;
+  return total_memory() - std::min(total_memory(), used);
+}
+
 Allocation::~Allocation() {
   if (address == 0) return;
   memory->release(address, kind == Kind::registered ? executor::Origin::borrowed : executor::Origin::allocation);
-  if (pool) pool->used -= size;
 }
 
 std::shared_ptr<Allocation> allocate(Kind kind, std::size_t size) {
@@ -109,13 +88,46 @@ std::shared_ptr<Allocation> allocate(Kind kind, std::size_t size) {
   require(size != 0);
   if (kind == Kind::registered) return allocation;
   require(size <= free_memory(), Result::out_of_memory);
-  allocation->address = device().memory.allocate(size);
+  allocation->address = device().memory.allocate(size, executor::Origin::allocation, kind != Kind::device);
   return allocation;
 }
 
-void perform(const MemoryAllocation& work) { device().allocations[work.allocation->address] = work.allocation; }
+MemoryAllocation graph_allocation(std::size_t size) {
+  const std::shared_ptr<Allocation> allocation = allocate(Kind::device, size);
+  std::erase_if(device().graph_allocations, [](const auto& entry) { return entry.second.expired(); });
+  device().graph_allocations[allocation->address] = allocation;
+  return {allocation};
+}
 
-void perform(const MemoryRelease& work) { require(device().allocations.erase(work.address) == 1); }
+MemoryRelease graph_release(Address address) {
+  const auto found = device().graph_allocations.find(address);
+  require(found != device().graph_allocations.end() && !found->second.expired());
+  return {address};
+}
+
+void list_allocation(const std::shared_ptr<Allocation>& allocation) {
+  device().allocations[allocation->address] = allocation;
+  if (Pool* const pool = allocation->pool.get())
+    pool->most_used = std::max(pool->most_used, pool->used += allocation->size);
+}
+
+std::shared_ptr<Allocation> unlist_allocation(Address address) {
+  const auto entry = device().allocations.extract(address);
+  require(!entry.empty());
+  const Allocation& allocation = *entry.mapped();
+  if (allocation.pool) allocation.pool->used -= allocation.size;
+  std::erase_if(device().advice, [&](const Advice& advice) { return advice.first - address < allocation.size; });
+  return entry.mapped();
+}
+
+bool is_managed(Address address) {
+  if (const Allocation* const allocation = allocation_holding(address)) return allocation->kind == Kind::managed;
+  return device().modules.any([&](const Module& module) {
+    return std::ranges::any_of(module.program->variables(), [&](const auto& variable) {
+      return variable.managed && address - variable.address < variable.size;
+    });
+  });
+}
 
 PTXACT_API Result cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
   return guarded([&] {
@@ -153,6 +165,7 @@ PTXACT_API Result cuMemAllocManaged(Address* address, std::size_t size, unsigned
 PTXACT_API Result cuMemFree_v2(Address address) {
   return guarded([&] {
     current_context();
+    forbid_during_capture();
     if (address != 0) release_now(address, {Kind::device, Kind::managed});
   });
 }
@@ -175,14 +188,15 @@ PTXACT_API Result cuMemFreeHost(void* pointer) {
 PTXACT_API Result cuMemHostRegister_v2(void* pointer, std::size_t size, unsigned flags) {
   return guarded([&] {
     constexpr unsigned read_only = 8;
-    require(pointer != nullptr && flags < 16);
+    require(pointer != nullptr && flags < 16 && !executor::is_hidden(device_address(pointer)));
+    forbid_during_capture();
     const std::shared_ptr<Allocation> allocation = allocate(Kind::registered, size);
     const Allocation* const holder = allocation_holding(device_address(pointer));
     require(holder == nullptr || holder->kind == Kind::registered);
     require(device().memory.borrow(pointer, size, (flags & read_only) == 0), Result::already_registered);
     allocation->address = device_address(pointer);
     allocation->flags = flags | device_mapped;
-    perform(MemoryAllocation{allocation});
+    list_allocation(allocation);
   });
 }
 
@@ -233,57 +247,9 @@ PTXACT_API Result cuPointerGetAttributes(unsigned count, PointerAttribute* attri
   });
 }
 
-// The one attribute that can be set asks for copies to be synchronous, and all are.
+// The one attribute that can be set asks that the copies which are not called asynchronous wait, and all do.
 PTXACT_API Result cuPointerSetAttribute(const void* /*value*/, PointerAttribute attribute, Address address) {
   return guarded([&] { require(attribute == PointerAttribute::sync_memops && device().memory.find(address)); });
 }
-
-PTXACT_API Result cuMemAdvise(Address address, std::size_t size, int advice, Ordinal ordinal) {
-  return guarded([&] {
-    // Advice comes in pairs that set and unset: read mostly, the preferred location, and accessed by.
-    require(advice >= 1 && advice <= 6);
-    const int attribute = (advice + 1) / 2;
-    const bool sets = advice % 2 == 1;
-    require(attribute == 1 || ordinal == host_ordinal || ordinal == 0, Result::invalid_device);
-    advice_for(address, size)[attribute] = attribute == 1 ? int{sets} : sets ? ordinal : -2;
-  });
-}
-
-PTXACT_API Result cuMemAdvise_v2(Address address, std::size_t size, int advice, CUmemLocation location) {
-  return cuMemAdvise(address, size, advice, ordinal_of(location));
-}
-
-PTXACT_API Result cuMemPrefetchAsync(Address address, std::size_t size, Ordinal ordinal, Stream* stream) {
-  return guarded([&] {
-    require(ordinal == host_ordinal || ordinal == 0, Result::invalid_device);
-    is_capturing(stream);
-    advice_for(address, size).back() = ordinal;
-  });
-}
-
-PTXACT_API Result cuMemPrefetchAsync_v2(Address address, std::size_t size, CUmemLocation location, unsigned flags,
-                                        Stream* stream) {
-  return flags == 0 ? cuMemPrefetchAsync(address, size, ordinal_of(location), stream) : Result::invalid_value;
-}
-
-PTXACT_API Result cuMemRangeGetAttribute(void* data, std::size_t data_size, int attribute, Address address,
-                                         std::size_t size) {
-  return guarded([&] {
-    const std::array<int, 5>& advice = advice_for(address, size);
-    if (attribute < 1 || attribute >= std::ssize(advice)) refuse("range attribute " + std::to_string(attribute));
-    require(data != nullptr && data_size >= sizeof(int) && data_size % sizeof(int) == 0);
-    std::fill_n(static_cast<int*>(data), data_size / sizeof(int), -2);
-    *static_cast<int*>(data) = advice[attribute];
-  });
-}
-
-PTXACT_API Result cuStreamAttachMemAsync(Stream* stream, Address address, std::size_t /*size*/, unsigned /*flags*/) {
-  return guarded([&] {
-    is_capturing(stream);
-    require(is_managed(address));
-  });
-}
-
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuMemPrefetchAsync, cuMemPrefetchAsync_v2, cuStreamAttachMemAsync)
 
 }  // namespace ptxact::runtime

@@ -5,8 +5,6 @@ namespace ptxact::runtime {
 namespace {
 
 using Step = GraphExec::Step;
-using Fill = CUDA_MEMSET_NODE_PARAMS;
-using KernelRequest = CUDA_KERNEL_NODE_PARAMS;
 
 // In the order of `Work`.
 constexpr NodeType node_types[] = {NodeType::empty,     NodeType::kernel,  NodeType::memcpy,     NodeType::memset,
@@ -40,7 +38,8 @@ template <class Maker>
 Result add_node(Node** node, Graph* graph, Node* const* dependencies, std::size_t count, Maker make) {
   return guarded([&] {
     require(node != nullptr && (count == 0 || dependencies != nullptr));
-    *node = device().graphs.get(graph, Result::invalid_value).add(make(), {dependencies, count});
+    Work work = make();
+    *node = device().graphs.get(graph, Result::invalid_value).add(std::move(work), {dependencies, count});
   });
 }
 
@@ -51,12 +50,21 @@ HostWork host_work(const CUDA_HOST_NODE_PARAMS* call) {
 
 Event* known(Event* event) { return &device().events.get(event, Result::invalid_value); }
 
-KernelRequest widened(const CUDA_KERNEL_NODE_PARAMS_v1* request) {
+CUDA_KERNEL_NODE_PARAMS widened(const CUDA_KERNEL_NODE_PARAMS_v1* request) {
   const auto& [function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, each, extra] = at(request);
   return {function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, each, extra};
 }
 
-void set_kernel(KernelWork& work, const KernelRequest& request) {
+CUDA_KERNEL_NODE_PARAMS request_of(KernelWork& work, std::vector<void*>& pointers) {
+  executor::Launch& launch = work.launch;
+  pointers.clear();
+  for (const auto& [offset, size] : work.kernel->parameters) pointers.push_back(launch.parameters.data() + offset);
+  return {work.function,  launch.grid.x,  launch.grid.y,  launch.grid.z,
+          launch.block.x, launch.block.y, launch.block.z, static_cast<unsigned>(launch.dynamic_shared_bytes),
+          pointers.data()};
+}
+
+void set_kernel(KernelWork& work, const CUDA_KERNEL_NODE_PARAMS& request) {
   std::vector<CUlaunchAttribute> kept;
   kept.reserve(work.attributes.size());
   for (const auto& [id, value] : work.attributes) kept.push_back({id, value});
@@ -75,19 +83,17 @@ std::vector<Step> steps_of(const Graph& graph) {
   return steps;
 }
 
-void run_steps(const std::vector<Step>& steps) {
-  for (const Step& step : steps) {
-    if (step.enabled) perform(step.work);
-    run_steps(step.steps);
-  }
-}
-
 CUgraphExecUpdateResultInfo compare(const std::vector<Step>& old_steps, const std::vector<Step>& new_steps) {
   if (old_steps.size() != new_steps.size()) return {UpdateResult::error_topology_changed};
   for (std::size_t i = 0; i < old_steps.size(); ++i) {
     Node* const node = &node_of(new_steps[i].node);
     if (old_steps[i].dependencies != new_steps[i].dependencies) return {UpdateResult::error_topology_changed, node};
     if (old_steps[i].work.index() != new_steps[i].work.index()) return {UpdateResult::error_node_type_changed, node};
+    if (const auto* const copy = std::get_if<CopyWork>(&old_steps[i].work)) {
+      const auto& other = std::get<CopyWork>(new_steps[i].work);
+      if (copy->from_device != other.from_device || copy->to_device != other.to_device)
+        return {UpdateResult::error_parameters_changed, node};
+    }
     const CUgraphExecUpdateResultInfo inner = compare(old_steps[i].steps, new_steps[i].steps);
     if (inner.result != UpdateResult::success) return inner;
   }
@@ -113,21 +119,17 @@ PTXACT_API Result cuGraphAddEmptyNode(Node** node, Graph* graph, Node* const* de
 }
 
 PTXACT_API Result cuGraphAddKernelNode_v2(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
-                                          const KernelRequest* request) {
+                                          const CUDA_KERNEL_NODE_PARAMS* request) {
   return add_node(node, graph, dependencies, count, [&] { return kernel_work(at(request)); });
 }
-PTXACT_API Result cuGraphKernelNodeGetParams_v2(Node* node, KernelRequest* request) {
-  return guarded([&] {
-    const KernelWork& work = work_of<KernelWork>(node);
-    at(request) = {work.function, work.grid.x,       work.grid.y,
-                   work.grid.z,   work.block.x,      work.block.y,
-                   work.block.z,  work.shared_bytes, work.arguments->pointers.data()};
-  });
+PTXACT_API Result cuGraphKernelNodeGetParams_v2(Node* node, CUDA_KERNEL_NODE_PARAMS* request) {
+  return guarded([&] { at(request) = request_of(work_of<KernelWork>(node), node->argument_pointers); });
 }
-PTXACT_API Result cuGraphKernelNodeSetParams_v2(Node* node, const KernelRequest* request) {
+PTXACT_API Result cuGraphKernelNodeSetParams_v2(Node* node, const CUDA_KERNEL_NODE_PARAMS* request) {
   return guarded([&] { set_kernel(work_of<KernelWork>(node), at(request)); });
 }
-PTXACT_API Result cuGraphExecKernelNodeSetParams_v2(GraphExec* executable, Node* node, const KernelRequest* request) {
+PTXACT_API Result cuGraphExecKernelNodeSetParams_v2(GraphExec* executable, Node* node,
+                                                    const CUDA_KERNEL_NODE_PARAMS* request) {
   return guarded([&] { set_kernel(as<KernelWork>(step_of(executable, node).work), at(request)); });
 }
 PTXACT_API Result cuGraphAddKernelNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
@@ -142,7 +144,13 @@ PTXACT_API Result cuGraphKernelNodeGetAttribute(Node* node, LaunchAttribute id, 
   return guarded([&] { at(value) = work_of<KernelWork>(node).attributes[id]; });
 }
 PTXACT_API Result cuGraphKernelNodeSetAttribute(Node* node, LaunchAttribute id, const LaunchAttributeValue* value) {
-  return guarded([&] { work_of<KernelWork>(node).attributes[id] = at(value); });
+  return guarded([&] {
+    KernelWork changed = work_of<KernelWork>(node);
+    changed.attributes[id] = at(value);
+    std::vector<void*> pointers;
+    set_kernel(changed, request_of(changed, pointers));
+    work_of<KernelWork>(node) = std::move(changed);
+  });
 }
 
 PTXACT_API Result cuGraphAddMemcpyNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
@@ -150,29 +158,29 @@ PTXACT_API Result cuGraphAddMemcpyNode(Node** node, Graph* graph, Node* const* d
   return add_node(node, graph, dependencies, count, [&] { return checked(at(copy)); });
 }
 PTXACT_API Result cuGraphMemcpyNodeGetParams(Node* node, CUDA_MEMCPY3D* copy) {
-  return guarded([&] { at(copy) = work_of<CUDA_MEMCPY3D>(node); });
+  return guarded([&] { at(copy) = work_of<CopyWork>(node).box; });
 }
 PTXACT_API Result cuGraphMemcpyNodeSetParams(Node* node, const CUDA_MEMCPY3D* copy) {
-  return guarded([&] { work_of<CUDA_MEMCPY3D>(node) = checked(at(copy)); });
+  return guarded([&] { work_of<CopyWork>(node) = checked(at(copy)); });
 }
 PTXACT_API Result cuGraphExecMemcpyNodeSetParams(GraphExec* executable, Node* node, const CUDA_MEMCPY3D* copy,
                                                  Context* /*context*/) {
-  return guarded([&] { as<CUDA_MEMCPY3D>(step_of(executable, node).work) = checked(at(copy)); });
+  return guarded([&] { as<CopyWork>(step_of(executable, node).work) = checked(at(copy)); });
 }
 
 PTXACT_API Result cuGraphAddMemsetNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
-                                       const Fill* fill, Context* /*context*/) {
+                                       const CUDA_MEMSET_NODE_PARAMS* fill, Context* /*context*/) {
   return add_node(node, graph, dependencies, count, [&] { return checked(at(fill)); });
 }
-PTXACT_API Result cuGraphMemsetNodeGetParams(Node* node, Fill* fill) {
-  return guarded([&] { at(fill) = work_of<Fill>(node); });
+PTXACT_API Result cuGraphMemsetNodeGetParams(Node* node, CUDA_MEMSET_NODE_PARAMS* fill) {
+  return guarded([&] { at(fill) = work_of<CUDA_MEMSET_NODE_PARAMS>(node); });
 }
-PTXACT_API Result cuGraphMemsetNodeSetParams(Node* node, const Fill* fill) {
-  return guarded([&] { work_of<Fill>(node) = checked(at(fill)); });
+PTXACT_API Result cuGraphMemsetNodeSetParams(Node* node, const CUDA_MEMSET_NODE_PARAMS* fill) {
+  return guarded([&] { work_of<CUDA_MEMSET_NODE_PARAMS>(node) = checked(at(fill)); });
 }
-PTXACT_API Result cuGraphExecMemsetNodeSetParams(GraphExec* executable, Node* node, const Fill* fill,
+PTXACT_API Result cuGraphExecMemsetNodeSetParams(GraphExec* executable, Node* node, const CUDA_MEMSET_NODE_PARAMS* fill,
                                                  Context* /*context*/) {
-  return guarded([&] { as<Fill>(step_of(executable, node).work) = checked(at(fill)); });
+  return guarded([&] { as<CUDA_MEMSET_NODE_PARAMS>(step_of(executable, node).work) = checked(at(fill)); });
 }
 
 PTXACT_API Result cuGraphAddHostNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
@@ -215,22 +223,25 @@ PTXACT_API Result cuGraphEventWaitNodeGetEvent(Node* node, Event** event) {
 PTXACT_API Result cuGraphAddMemAllocNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
                                          CUDA_MEM_ALLOC_NODE_PARAMS* request) {
   return add_node(node, graph, dependencies, count, [&] {
-    const MemoryAllocation work{allocate(Allocation::Kind::device, at(request).bytesize)};
+    const MemoryAllocation work = graph_allocation(at(request).bytesize);
     request->dptr = work.allocation->address;
     return work;
   });
 }
 PTXACT_API Result cuGraphAddMemFreeNode(Node** node, Graph* graph, Node* const* dependencies, std::size_t count,
                                         Address address) {
-  return add_node(node, graph, dependencies, count, [&] { return MemoryRelease{address}; });
+  return add_node(node, graph, dependencies, count, [&] { return graph_release(address); });
 }
 
 PTXACT_API Result cuGraphInstantiateWithFlags(GraphExec** executable, Graph* graph, std::uint64_t flags) {
   return guarded([&] {
     constexpr std::uint64_t launched_by_kernels = 4;
     if ((flags & launched_by_kernels) != 0) refuse("a graph that kernels launch");
-    at(executable) =
-        device().executables.add(GraphExec{steps_of(device().graphs.get(graph, Result::invalid_value)), flags});
+    Graph& source = device().graphs.get(graph, Result::invalid_value);
+    // Two would allocate the same addresses.
+    require(source.instance.expired() || !source.has_memory_nodes(), Result::not_supported);
+    at(executable) = device().executables.add(GraphExec{steps_of(source), flags});
+    source.instance = (*executable)->instance;
   });
 }
 
@@ -272,15 +283,5 @@ PTXACT_API Result cuGraphUpload(GraphExec* executable, Stream* /*stream*/) {
 PTXACT_API Result cuGraphExecDestroy(GraphExec* executable) {
   return guarded([&] { device().executables.remove(executable, Result::invalid_value); });
 }
-
-PTXACT_API Result cuGraphLaunch(GraphExec* executable, Stream* stream) {
-  return guarded([&] {
-    forbid_if_capturing(stream);
-    run_steps(executable_of(executable).steps);
-  });
-}
-
-PTXACT_ALIAS(cuGraphInstantiate, cuGraphInstantiate_v2)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuGraphInstantiateWithParams, cuGraphUpload, cuGraphLaunch)
 
 }  // namespace ptxact::runtime

@@ -44,13 +44,22 @@ PTXACT_API Result cuMemAllocFromPoolAsync(Address* address, std::size_t size, Po
     at(address) = 0;
     const std::size_t limit = pool_of(pool).max_bytes;
     if (size == 0) return;
-    require(limit == 0 || size <= limit - pool->used, Result::out_of_memory);
+    if (is_capturing(stream) && !pool->managed && !pool->on_host) {
+      const MemoryAllocation work = graph_allocation(size);
+      submit(stream, work);
+      *address = work.allocation->address;
+      return;
+    }
+    if (is_capturing(stream)) refuse("capturing an allocation from a pool of managed or host memory");
+    forbid_during_capture();
+    // What the streams are about to free counts as taken until they have.
+    if (size > free_memory()) wait_for_all_contexts();
+    require(limit == 0 || size <= limit - pool_of(pool).used, Result::out_of_memory);
     const std::shared_ptr<Allocation> allocation = allocate(pool->managed   ? managed
                                                             : pool->on_host ? pinned
                                                                             : device,
                                                             size);
     allocation->pool = runtime::device().pools.share(pool);
-    pool->most_used = std::max(pool->most_used, pool->used += size);
     submit(stream, MemoryAllocation{allocation});
     *address = allocation->address;
   });
@@ -64,7 +73,10 @@ PTXACT_API Result cuMemAllocAsync(Address* address, std::size_t size, Stream* st
 
 PTXACT_API Result cuMemFreeAsync(Address address, Stream* stream) {
   return guarded([&] {
-    if (address != 0) submit(stream, MemoryRelease{address});
+    if (address == 0) return;
+    if (is_capturing(stream)) return submit(stream, graph_release(address));
+    forbid_during_capture();
+    submit(stream, MemoryRelease{address});
   });
 }
 
@@ -135,7 +147,5 @@ PTXACT_API Result cuMemPoolGetAccess(int* access, Pool* pool, CUmemLocation* /*l
 PTXACT_API Result cuDeviceGraphMemTrim(Ordinal ordinal) {
   return guarded([&] { device(ordinal); });
 }
-
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuMemAllocFromPoolAsync, cuMemAllocAsync, cuMemFreeAsync)
 
 }  // namespace ptxact::runtime

@@ -1,8 +1,8 @@
-// The state behind the stand-in driver: one device, whose work is done at once by the thread that asks for it.
+// The state behind the stand-in driver: one device, under one lock, which nothing holds while it runs work or waits.
 #pragma once
 
 #include <array>
-#include <chrono>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -13,9 +13,12 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "driver_api.hpp"
+#include "task_runner.hpp"
 #include "work.hpp"
 
 namespace ptxact::runtime {
@@ -50,13 +53,14 @@ class Handles {
   bool any(Predicate wanted) const {
     return std::ranges::any_of(objects_, [&](const auto& entry) { return wanted(*entry.second); });
   }
+  auto all() const { return objects_; }
 
  private:
   std::map<const T*, std::shared_ptr<T>> objects_;
 };
 
 struct Context {
-  static constexpr std::size_t heap_limit = 2;
+  static constexpr std::size_t stack_limit = 0, heap_limit = 2, synchronisation_depth_limit = 3;
 
   std::uint64_t id = 0;
   unsigned flags = 0;
@@ -66,6 +70,11 @@ struct Context {
   /// A kernel's fault. As on a GPU, calls succeed until one waits for the kernel; from then on, all of them fail.
   Result fault = Result::success;
   bool fault_is_known = false;
+
+  std::shared_ptr<Stream> legacy;
+  std::map<std::thread::id, std::shared_ptr<Stream>> per_thread;
+  /// All that have work, those that were destroyed too, and some that no longer have.
+  std::vector<std::shared_ptr<Stream>> busy;
 };
 
 struct Pool {
@@ -93,10 +102,17 @@ struct Allocation {
   std::size_t size = 0;
   unsigned flags = 0;
   std::uint64_t id = 0;
+  /// Null for a pool's memory that has outlived its context.
   Context* owner = nullptr;
   std::shared_ptr<Pool> pool;
-  /// What `cuMemAdvise` and prefetches last said of any part of it, by `CUmem_range_attribute`.
-  std::array<int, 5> advice = {0, 0, -2, -2, -2};
+};
+
+/// What `cuMemAdvise` or a prefetch said.
+struct Advice {
+  Address first = 0, end = 0;
+  /// A `CUmem_range_attribute`.
+  int attribute = 0;
+  int value = 0;
 };
 
 struct Module {
@@ -110,21 +126,22 @@ struct Module {
 
 struct Function {
   Module* module = nullptr;
-  std::string name;
+  const executor::Kernel* kernel = nullptr;
   /// Those that the user has set.
   std::map<FunctionAttribute, int> attributes;
+  int cache_preference = 0;
 
-  const executor::Kernel& kernel() const { return *module->program->find_kernel(name); }
+  /// The last launch that the executor accepted, less its parameters.
+  using Shape = std::tuple<executor::Dim3, executor::Dim3, std::optional<executor::Dim3>, std::size_t, bool>;
+  std::optional<Shape> accepted;
+  bool may_wait = false;
+
   int attribute(FunctionAttribute which) const;
   /// What a launch with these attributes asks for, or else the kernel itself.
   std::optional<executor::Dim3> cluster(std::span<const CUlaunchAttribute> launch) const;
   unsigned largest_cluster() const;
-};
-
-struct Linker {
-  std::string assembler_flags;
-  std::vector<executor::PtxImage> images;
-  std::string output;
+  /// How many of its threads a multiprocessor has the registers for.
+  int threads_for_registers() const;
 };
 
 struct Capture {
@@ -142,7 +159,6 @@ struct Capture {
 struct Stream {
   static constexpr unsigned non_blocking = 1;
 
-  /// Null for a default stream.
   Context* owner = nullptr;
   std::uint64_t id = 0;
   unsigned flags = 0;
@@ -150,23 +166,39 @@ struct Stream {
   std::weak_ptr<Capture> capture;
   /// During a capture, the nodes that the next one follows.
   std::vector<Node*> tail;
+
+  /// Its queue is the chain of tasks that ends in this one.
+  TaskPointer last;
+  /// Since it was last idle.
+  std::size_t queued = 0;
+  /// Whether `Context::busy` has it.
+  bool is_busy = false;
 };
 
 struct Event {
   Context* owner = nullptr;
   unsigned flags = 0;
-  std::optional<std::chrono::steady_clock::time_point> time;
+  TaskPointer record;
   /// Set by a record in a capturing stream.
+  bool was_captured = false;
   std::weak_ptr<Capture> capture;
   std::vector<Node*> tail;
 };
 
+std::mutex& driver_lock();
+/// A GPU shows it by itself in the end. Gives whether there was any.
+bool show_old_kernel_output();
+
 struct Device {
   Settings settings;
-  /// A forked child has a copy of all this, and leaves the last words to its parent.
-  int process = 0;
+  /// `CUDA_LAUNCH_BLOCKING=1`.
+  bool launches_block = false;
+  /// The process has begun to exit.
+  bool is_ending = false;
+  TaskRunner runner{driver_lock(), show_old_kernel_output};
   executor::Memory memory;
   std::uint64_t last_id = 0;
+  std::uint64_t launches = 0;
 
   Handles<Context> contexts;
   Context* primary = nullptr;
@@ -175,6 +207,11 @@ struct Device {
   Pool* default_pool = nullptr;
   Pool* current_pool = nullptr;
   std::map<Address, std::shared_ptr<Allocation>> allocations;
+  /// Those that graphs make, whether or not they have run.
+  std::map<Address, std::weak_ptr<Allocation>> graph_allocations;
+  std::vector<Advice> advice;
+  /// From `cuMemCreate`.
+  std::size_t physical_bytes = 0;
   Handles<Module> modules;
   Handles<Function> functions;
   Handles<Linker> linkers;
@@ -187,18 +224,30 @@ struct Device {
 
   /// What kernels printed. A GPU shows it when the host waits, after what the host has printed since the launch.
   std::string unprinted;
+  Clock::time_point unprinted_since;
   std::set<std::string> reported;
   /// The error of a refusal, until a wait has given it.
-  Result refusal = Result::success;
+  std::atomic<Result> refusal = Result::success;
 };
 
-/// Fails before `cuInit`.
+/// Fails before `cuInit`, and in a forked child.
 Device& device();
 /// Also fails for any ordinal but 0.
 Device& device(Ordinal ordinal);
 /// Fails without one, and once its fault is known.
 Context& current_context();
+/// Whether or not it has had a fault.
+Context& context_or_current(Context* handle);
 std::size_t total_memory();
+std::size_t free_memory();
+
+/// Has the queues emptied before the destructors of the objects that exist now.
+void finish_work_at_exit();
+/// Every call fails in a child that is forked from now on.
+void keep_from_children();
+void explain_host_faults();
+/// Whether the thread of that `gettid` has ever called the driver.
+bool has_called(int thread);
 
 /// The whole path of the program or library that is loaded there, or nothing.
 std::string file_that_holds(const void* address);
@@ -211,14 +260,43 @@ void note_refusal(Result result, std::string_view message);
 /// For a launch that a GPU would reject too. Under `--check` it is a finding.
 [[noreturn]] void reject_launch(Result result, std::string_view message);
 
-std::recursive_mutex& driver_lock();
 Result result_of_exception() noexcept;
 
-/// The body of a driver call. Calls take turns, which keeps the order of every stream whatever the host's threads do.
+/// Holds the lock.
+class DriverCall {
+ public:
+  DriverCall();
+  DriverCall(const DriverCall&) = delete;
+  DriverCall& operator=(const DriverCall&) = delete;
+  ~DriverCall();
+};
+
+/// Lets go of it for a while, in which other threads may destroy any object.
+class Unlocked {
+ public:
+  Unlocked() { driver_lock().unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { driver_lock().lock(); }
+};
+
+/// While it lives, the null stream is the calling thread's own.
+class PerThreadCall {
+ public:
+  PerThreadCall();
+  PerThreadCall(const PerThreadCall&) = delete;
+  PerThreadCall& operator=(const PerThreadCall&) = delete;
+  ~PerThreadCall();
+
+ private:
+  bool before_;
+};
+
+/// The body of a driver call.
 template <class Body>
 Result guarded(Body body) noexcept {
   try {
-    const std::scoped_lock lock(driver_lock());
+    const DriverCall call;
     body();
     return Result::success;
   } catch (...) {
@@ -226,14 +304,33 @@ Result guarded(Body body) noexcept {
   }
 }
 
-/// What a call does that waits for the device: it shows what kernels printed, and fails if one had a fault.
-void wait_for_device();
 void show_kernel_output();
 
 /// Also takes the handles of the default streams.
-std::shared_ptr<Stream> stream_of(Stream* handle);
-/// Does the work, or adds it to the graph that the stream is capturing.
+const std::shared_ptr<Stream>& stream_of(Stream* handle);
+bool is_legacy(const Stream* handle);
+/// Queues the work, or adds it to the graph that the stream is capturing.
 void submit(Stream* stream, Work work);
+void record(Event* event, Stream* stream);
+
+/// The two halves of queueing, between which a task can be put after others.
+TaskPointer task_for(const Stream& stream, Work&& request);
+void append(const std::shared_ptr<Stream>& stream, const TaskPointer& task);
+/// Waits if the queue has grown long.
+void relieve(const Stream& stream);
+
+// These wait, and so unlock the driver meanwhile.
+void wait_for(TaskPointer task);
+void wait_for_all(Context& context);
+void wait_for_all_contexts();
+/// What ends a program's own wait: it shows what kernels printed, and fails after a fault or a refusal.
+void report_errors();
+// These do both.
+void wait_for_device();
+void wait_for_stream(const Stream& stream);
+/// The answer to a query.
+Result poll(bool is_done);
+bool is_done(const Stream& stream);
 
 /// Fails if the stream can take no work: its capture is spoilt, or it is the legacy stream and would wait for a
 /// capture.
@@ -245,5 +342,15 @@ void forbid_if_capturing(Stream* stream);
 void forbid_during_capture();
 
 std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size);
+/// For a graph's node.
+MemoryAllocation graph_allocation(std::size_t size);
+MemoryRelease graph_release(Address address);
+/// The program may use and free what is listed.
+void list_allocation(const std::shared_ptr<Allocation>& allocation);
+std::shared_ptr<Allocation> unlist_allocation(Address address);
+bool is_managed(Address address);
+
+/// Sets what the executor takes from the user's settings and the context's limits.
+void apply(const Settings& settings, const Context& context, executor::Launch& launch);
 
 }  // namespace ptxact::runtime

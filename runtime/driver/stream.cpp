@@ -1,42 +1,34 @@
-// Streams and events. Work is done when it is submitted, so there is never any to wait for.
+// Streams, and the host's functions in them.
 #include "state.hpp"
 
 namespace ptxact::runtime {
 namespace {
 
 constexpr int least_priority = 0, greatest_priority = -5;
-constexpr unsigned without_timing = 2, interprocess = 4;
-constexpr unsigned external_to_capture = 1;
 
-Event& settled_event(Event* handle) {
-  Event& event = device().events.get(handle);
-  if (const std::shared_ptr<Capture> capture = event.capture.lock()) {
-    capture->invalidated = true;
-    fail(Result::captured_event);
-  }
-  return event;
+struct Callback {
+  StreamCallback function;
+  Stream* stream;
+  void* data;
+  const Context* context;
+};
+
+// Unlike a host function, a callback is told of a fault.
+void call_back(void* state) {
+  const Callback& callback = *static_cast<Callback*>(state);
+  std::unique_lock lock(driver_lock());
+  const Result fault = callback.context->fault;
+  lock.unlock();
+  callback.function(callback.stream, fault, callback.data);
+}
+
+const Stream& settled_stream(Stream* handle) {
+  forbid_if_capturing(handle);
+  forbid_during_capture();
+  return *stream_of(handle);
 }
 
 }  // namespace
-
-void perform(const Work& work) {
-  // After a fault, a GPU does nothing more.
-  if (current_context().fault != Result::success) return;
-  std::visit(
-      [&]<class Kind>(const Kind& step) {
-        if constexpr (std::is_same_v<Kind, HostWork>) {
-          show_kernel_output();
-          step.call.fn(step.call.userData);
-        } else if constexpr (std::is_same_v<Kind, EventRecord>) {
-          Event& event = device().events.get(step.event);
-          event = {event.owner, event.flags, std::chrono::steady_clock::now()};
-        } else if constexpr (!std::is_same_v<Kind, std::monostate> && !std::is_same_v<Kind, EventWait> &&
-                             !std::is_same_v<Kind, ChildGraph>) {
-          perform(step);
-        }
-      },
-      work);
-}
 
 PTXACT_API Result cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   return guarded([&] {
@@ -86,8 +78,7 @@ PTXACT_API Result cuStreamGetDevice(Stream* stream, Ordinal* ordinal) {
 
 PTXACT_API Result cuStreamGetCtx_v2(Stream* stream, Context** context, void** green_context) {
   return guarded([&] {
-    Context* const owner = stream_of(stream)->owner;
-    set_if_asked(context, owner != nullptr ? owner : &current_context());
+    set_if_asked(context, stream_of(stream)->owner);
     set_if_asked(green_context, nullptr);
   });
 }
@@ -109,10 +100,13 @@ PTXACT_API Result cuStreamCopyAttributes(Stream* to, Stream* from) {
 }
 
 PTXACT_API Result cuStreamSynchronize(Stream* stream) {
-  return guarded([&] {
-    forbid_if_capturing(stream);
-    wait_for_device();
-  });
+  return guarded([&] { wait_for_stream(settled_stream(stream)); });
+}
+
+PTXACT_API Result cuStreamQuery(Stream* stream) {
+  Result answer{};
+  const Result result = guarded([&] { answer = poll(is_done(settled_stream(stream))); });
+  return result == Result::success ? answer : result;
 }
 
 PTXACT_API Result cuLaunchHostFunc(Stream* stream, HostFunction function, void* data) {
@@ -122,73 +116,13 @@ PTXACT_API Result cuLaunchHostFunc(Stream* stream, HostFunction function, void* 
   });
 }
 
-// Unlike a host function, a callback is told of a fault.
 PTXACT_API Result cuStreamAddCallback(Stream* stream, StreamCallback callback, void* data, unsigned flags) {
   return guarded([&] {
     require(callback != nullptr && flags == 0);
     forbid_if_capturing(stream);
-    show_kernel_output();
-    callback(stream, current_context().fault, data);
+    const auto state = std::make_shared<Callback>(Callback{callback, stream, data, stream_of(stream)->owner});
+    submit(stream, HostWork{{call_back, state.get()}, state, HostWork::Role::callback});
   });
 }
-
-PTXACT_API Result cuEventCreate(Event** event, unsigned flags) {
-  return guarded([&] {
-    require(flags < 8 && ((flags & interprocess) == 0 || (flags & without_timing) != 0));
-    at(event) = device().events.add(Event{&current_context(), flags});
-  });
-}
-
-PTXACT_API Result cuEventDestroy_v2(Event* event) {
-  return guarded([&] { device().events.remove(event); });
-}
-
-PTXACT_API Result cuEventRecordWithFlags(Event* event, Stream* stream, unsigned flags) {
-  return guarded([&] {
-    device().events.get(event);
-    require(flags <= external_to_capture);
-    require(flags == 0 || is_capturing(stream), Result::illegal_state);
-    if (flags == external_to_capture || !is_capturing(stream)) return submit(stream, EventRecord{event});
-    event->capture = stream_of(stream)->capture;
-    event->tail = stream_of(stream)->tail;
-  });
-}
-
-PTXACT_API Result cuEventRecord(Event* event, Stream* stream) { return cuEventRecordWithFlags(event, stream, 0); }
-
-PTXACT_API Result cuStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
-  return guarded([&] {
-    const std::shared_ptr<Capture> capture = device().events.get(event).capture.lock();
-    require(flags <= external_to_capture);
-    if (flags == external_to_capture) return submit(stream, EventWait{event});
-    if (capture) return join_capture(stream, capture, event->tail);
-    if (is_capturing(stream) && event->time) spoil_capture(stream, Result::capture_isolation);
-  });
-}
-
-PTXACT_API Result cuEventSynchronize(Event* event) {
-  return guarded([&] {
-    settled_event(event);
-    wait_for_device();
-  });
-}
-
-PTXACT_API Result cuEventElapsedTime_v2(float* milliseconds, Event* start, Event* end) {
-  return guarded([&] {
-    const Event &first = settled_event(start), &last = settled_event(end);
-    require(current_context().fault == Result::success, current_context().fault);
-    if (!first.time || !last.time || ((first.flags | last.flags) & without_timing) != 0) fail(Result::invalid_handle);
-    at(milliseconds) = std::chrono::duration<float, std::milli>(*last.time - *first.time).count();
-  });
-}
-
-PTXACT_ALIAS(cuStreamQuery, cuStreamSynchronize)
-PTXACT_ALIAS(cuStreamQuery_ptsz, cuStreamSynchronize)
-PTXACT_ALIAS(cuEventQuery, cuEventSynchronize)
-PTXACT_ALIAS(cuEventElapsedTime, cuEventElapsedTime_v2)
-PTXACT_ALSO_WITH_SUFFIX(_ptsz, cuStreamGetPriority, cuStreamGetFlags, cuStreamGetId, cuStreamGetDevice, cuStreamGetCtx,
-                        cuStreamGetCtx_v2, cuStreamGetAttribute, cuStreamSetAttribute, cuStreamCopyAttributes,
-                        cuStreamSynchronize, cuLaunchHostFunc, cuStreamAddCallback, cuEventRecord,
-                        cuEventRecordWithFlags, cuStreamWaitEvent)
 
 }  // namespace ptxact::runtime

@@ -14,23 +14,36 @@
 namespace ptxact::runtime {
 
 struct Allocation;
+class Task;
 
 struct KernelWork {
   Function* function = nullptr;
-  executor::Dim3 grid, block;
-  unsigned shared_bytes = 0;
+  /// It may be unloaded while the work is queued.
+  std::shared_ptr<Module> module;
+  const executor::Kernel* kernel = nullptr;
+  executor::Launch launch;
+  bool may_wait = false;
   std::map<LaunchAttribute, LaunchAttributeValue> attributes;
-  /// Copies of the work share them, so that the pointers stay right.
-  struct Arguments {
-    std::vector<std::byte> bytes;
-    std::vector<void*> pointers;
-  };
-  std::shared_ptr<Arguments> arguments;
+};
+
+struct CopyWork {
+  CUDA_MEMCPY3D box;
+  /// Whether each side is the device's own memory, and whether it is memory that CUDA does not know.
+  bool from_device = false, to_device = false, from_pageable = false, to_pageable = false;
+  /// What the source held when the copy was asked for.
+  std::shared_ptr<std::vector<std::byte>> staged;
 };
 
 struct HostWork {
+  enum class Role : std::uint8_t {
+    host_function,
+    callback,  ///< Runs after a fault too.
+    library,   ///< Stands in for a kernel.
+  };
+
   CUDA_HOST_NODE_PARAMS call;
   std::shared_ptr<void> owned_data;
+  Role role = Role::host_function;
 };
 struct ChildGraph {
   std::shared_ptr<Graph> graph;
@@ -46,22 +59,22 @@ struct MemoryAllocation {
 };
 struct MemoryRelease {
   Address address;
+  std::shared_ptr<Allocation> allocation;
 };
 
-using Work = std::variant<std::monostate, KernelWork, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, HostWork, ChildGraph,
+using Work = std::variant<std::monostate, KernelWork, CopyWork, CUDA_MEMSET_NODE_PARAMS, HostWork, ChildGraph,
                           EventWait, EventRecord, MemoryAllocation, MemoryRelease>;
 
 // These check a request when it is made, as CUDA does, and not when its graph runs.
 KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes = {});
-CUDA_MEMCPY3D checked(const CUDA_MEMCPY3D& copy);
+CopyWork checked(const CUDA_MEMCPY3D& copy);
 CUDA_MEMSET_NODE_PARAMS checked(const CUDA_MEMSET_NODE_PARAMS& fill);
 
-void perform(const Work& work);
-void perform(const KernelWork& work);
-void perform(const CUDA_MEMCPY3D& copy);
+/// Unlocks the driver while the kernel runs. A fault goes to the context.
+void perform(KernelWork& work, Context& context, Task& task);
+// These need no lock.
+void perform(const CopyWork& work);
 void perform(const CUDA_MEMSET_NODE_PARAMS& fill);
-void perform(const MemoryAllocation& work);
-void perform(const MemoryRelease& work);
 
 struct Node {
   Graph* graph = nullptr;
@@ -69,12 +82,17 @@ struct Node {
   std::vector<Node*> dependencies;
   /// The node of which this is a clone.
   const Node* original = nullptr;
+  /// For those who ask about a kernel node.
+  std::vector<void*> argument_pointers;
 };
 
 struct Graph {
   /// In the order of their making.
   std::vector<Node*> nodes;
+  /// Lives as long as the last executable made from it.
+  std::weak_ptr<void> instance;
 
+  bool has_memory_nodes() const;
   Node* add(Work work, std::span<Node* const> dependencies);
   /// Each node after those that it depends on. Fails if there is a cycle.
   std::vector<Node*> in_order() const;
@@ -93,6 +111,8 @@ struct GraphExec {
 
   std::vector<Step> steps;
   std::uint64_t flags = 0;
+  std::shared_ptr<void> instance = std::make_shared<char>();
+  std::shared_ptr<Task> last_launch;
 };
 
 Node& node_of(const Node* handle);

@@ -43,7 +43,7 @@ def exported(library):
 
 
 def unemulated(library):
-    return set(re.findall(r"\bcu\w+", (RUNTIME / library / "unemulated.txt").read_text()))
+    return set((RUNTIME / library / "calls.txt").read_text().partition("\nunemulated:")[2].split())
 
 
 def layout_checks():
@@ -102,9 +102,7 @@ class Declarations(EmulationTest):
         self.assertGreater(len(checks), 1000)
 
         # Our functions, as C++ ones in our namespace, and then the toolkit's.
-        lines = ["#define PTXACT_API", "#define PTXACT_ALIAS(alias, name) decltype(name) alias;"]
-        for path in SOURCES:
-            lines += [f'#include "{path}"', "#undef PTXACT_UNEMULATED"]
+        lines = ["#define PTXACT_API", *(f'#include "{path}"' for path in SOURCES)]
         lines += [
             theirs,
             PRELUDE,

@@ -111,7 +111,7 @@ class Driver(EmulationTest):
 
     def test_refuses_an_unemulated_kernel_and_goes_on(self):
         code = "launch(ptx.replace(b'mul.f32 x, x, x', b'suq.width.b32 x, [a]')); launch()"
-        self.assertEqual(self.client(code, says="suq", status=3), "801 801 0x0\n" + FUSED)
+        self.assertEqual(self.client(code, says="suq", status=3), "801 801 0x3f800800\n" + FUSED)
 
     def test_an_unemulated_call_names_itself(self):
         code = """
@@ -185,7 +185,7 @@ class Summary(EmulationTest):
 cuda.cuLaunchKernel(kernel, 1, 1, 1, 64, 32, 1, 0, None, c.byref(c.pointer(address)), None)
 cuda.cuMemFree_v2(address)"""
         status, said = self.hidden(code, "--check")
-        self.assertIn("threads in a block is 2048, and must be from 1 to 1024", said)
+        self.assertIn("with at most 1024 threads", said)
         self.assertEqual((status, self.hidden(code)), (1, (0, "")))
 
     def test_a_refusal_is_repeated_once_with_a_readable_name(self):

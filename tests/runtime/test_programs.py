@@ -32,8 +32,18 @@ class Runtime(EmulationTest):
         # For `native`, nvcc loads the stand-in driver, which it cannot do with a sanitized one.
         target = "-arch=sm_90" if PRELOAD else "-arch=native"
         self.build("nvcc", target, PROGRAMS / "api.cu", "-o", "api", "-lcuda")
-        printed = "".join(f"== {group}\n{self.emulate('./api', group)}" for group in self.emulate("./api").split())
-        self.assertEqual(printed, (RECORDED / f"api-{nvcc_major()}.txt").read_text())
+        self.assertEqual(self.each_group("./api"), (RECORDED / f"api-{nvcc_major()}.txt").read_text())
+
+    def test_streams_memory_and_contexts_live_as_on_a_gpu(self):
+        if nvcc_major() != 13:
+            self.skipTest("it was recorded with CUDA 13")
+        self.build("nvcc", "-arch=sm_90", "--default-stream", "per-thread", PROGRAMS / "queues.cu", "-lcuda")
+        self.assertEqual(self.each_group("./a.out"), (RECORDED / "queues.txt").read_text())
+
+    def each_group(self, program):
+        """Malformed PTX, which the group `both` loads, is a refusal."""
+        groups = self.emulate(program).split()
+        return "".join(f"== {group}\n{self.emulate(program, group, status=3 * (group == 'both'))}" for group in groups)
 
 
 @needs_nvcc

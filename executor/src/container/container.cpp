@@ -306,7 +306,21 @@ std::vector<PtxImage> ptx_for(Chip chip, std::string_view linked, std::span<cons
     return images;
   }
   std::vector<PtxImage> images;
-  for (const std::string_view input : inputs) std::ranges::move(ptx_for(chip, input), std::back_inserter(images));
+  std::exception_ptr missing;
+  for (const std::string_view input : inputs) {
+    try {
+      std::ranges::move(ptx_for(chip, input), std::back_inserter(images));
+    } catch (const NoPtxError&) {
+      if (missing) throw;
+      missing = std::current_exception();
+    }
+  }
+  // Dynamic parallelism brings in NVIDIA's device runtime, which has no PTX. Only the kernels that call it are refused.
+  const auto calls_device_runtime = [](const PtxImage& image) {
+    return image.text.find("__cudaCDP") != std::string::npos ||
+           image.text.find("cudaLaunchDevice") != std::string::npos;
+  };
+  if (missing && std::ranges::none_of(images, calls_device_runtime)) std::rethrow_exception(missing);
   return images;
 }
 

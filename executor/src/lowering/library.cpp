@@ -32,8 +32,9 @@ Library::Allocations::~Allocations() {
   for (const std::uint64_t address : addresses) memory.release(address, Origin::variable);
 }
 
-std::uint64_t Library::Allocations::add(std::size_t size, std::size_t alignment) {
-  addresses.push_back(memory.allocate(alignment > Memory::alignment ? size + alignment : size, Origin::variable));
+std::uint64_t Library::Allocations::add(std::size_t size, std::size_t alignment, bool is_managed) {
+  addresses.push_back(
+      memory.allocate(alignment > Memory::alignment ? size + alignment : size, Origin::variable, is_managed));
   return round_up(addresses.back(), alignment);
 }
 
@@ -137,7 +138,7 @@ void Library::link_variables() {
   for_each_stored_variable([&](const Variable& variable, std::size_t, const Function* function,
                                std::uint64_t& address) {
     const bool is_constant = variable.space == StateSpace::constant;
-    if (!is_constant) address = allocations_.add(variable.size, variable.alignment);
+    if (!is_constant) address = allocations_.add(variable.size, variable.alignment, variable.managed);
     if (function == nullptr)
       variables.push_back({variable.name, start_of(variable) + address, variable.size, is_constant, variable.managed});
   });

@@ -47,7 +47,7 @@ class Library {
   /// Frees them even if loading fails half way.
   struct Allocations {
     ~Allocations();
-    std::uint64_t add(std::size_t size, std::size_t alignment);
+    std::uint64_t add(std::size_t size, std::size_t alignment, bool is_managed = false);
 
     Memory& memory;
     std::vector<std::uint64_t> addresses;

@@ -24,10 +24,7 @@ constexpr Row rows[] = {
 }  // namespace
 
 ChipLimits limits_of(Chip chip) {
-  Row row = rows[0];
-  for (const Row& candidate : rows) {
-    if (candidate.sm <= chip.sm) row = candidate;
-  }
+  const Row& row = *(std::ranges::upper_bound(std::begin(rows) + 1, std::end(rows), chip.sm, {}, &Row::sm) - 1);
   const std::size_t reserved = chip.sm >= 80 ? kib : 0;
   return {.multiprocessors = row.multiprocessors,
           .threads_per_multiprocessor = row.threads,
@@ -45,6 +42,13 @@ int resident_blocks(Chip chip, std::uint32_t threads, std::size_t shared_bytes) 
   const int by_threads = limits.threads_per_multiprocessor / static_cast<int>((threads + 31) / 32 * 32);
   const int by_shared = static_cast<int>(limits.shared_per_multiprocessor / std::max<std::size_t>(shared, 1));
   return std::min({limits.blocks_per_multiprocessor, by_threads, by_shared});
+}
+
+std::uint32_t threads_for_registers(Chip chip, std::uint32_t registers_each) {
+  // Each of a multiprocessor's partitions has its own registers, and gives them to a thread eight at a time.
+  const std::uint32_t partitions = chip.sm == 60 ? 2 : 4;
+  const std::uint32_t per_warp = (std::max(registers_each, 1U) + 7) / 8 * 8 * 32;
+  return 65536 / partitions / per_warp * partitions * 32;
 }
 
 }  // namespace ptxact::executor

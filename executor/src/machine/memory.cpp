@@ -11,14 +11,19 @@ Memory::~Memory() {
   for (const Entry& entry : released_) std::free(entry.storage);
 }
 
-void Memory::start_checking() { checking_ = true; }
+void Memory::start_checking(bool is_on) { checking_ = is_on; }
 
-std::uint64_t Memory::allocate(std::size_t size, Origin origin) {
+void Memory::hide_from_host() { hiding_ = true; }
+
+std::uint64_t Memory::allocate(std::size_t size, Origin origin, bool for_host_too) {
+  // As on a GPU, large allocations start at a page.
+  constexpr std::size_t page = 4096;
   // The slack keeps a small overrun from landing in the next range. `calloc` maps large blocks without touching them.
-  const std::size_t unit = origin == Origin::heap ? 16 : alignment;
+  const std::size_t unit = origin == Origin::heap ? 16 : size >= 16 * page ? page : alignment;
   void* storage = size < (std::size_t{1} << 46) ? std::calloc(size + 2 * unit, 1) : nullptr;
   if (storage == nullptr) throw std::bad_alloc();
-  const std::uint64_t address = (device_address(storage) + unit) / unit * unit;
+  const std::uint64_t first = (device_address(storage) + unit) / unit * unit;
+  const std::uint64_t address = hiding_ && !for_host_too ? hidden(first) : first;
   if (checking_ && origin != Origin::variable) {
     std::fill_n(reinterpret_cast<std::uint32_t*>(host_pointer(address)), (size + 3) / 4, unwritten);
   }
@@ -26,6 +31,13 @@ std::uint64_t Memory::allocate(std::size_t size, Origin origin) {
   entries_[address] = {{address, size, origin}, storage};
   totals_[origin] += size;
   return address;
+}
+
+void Memory::set_mapped(std::span<const Range> ranges) {
+  const std::unique_lock lock(mutex_);
+  for (const Range& range : mapped_) entries_.erase(range.address);
+  mapped_.assign(ranges.begin(), ranges.end());
+  for (const Range& range : mapped_) entries_[range.address] = {range};
 }
 
 bool Memory::borrow(const void* first, std::size_t size, bool writable) {

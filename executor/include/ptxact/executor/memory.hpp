@@ -1,5 +1,5 @@
-// Global memory. A device address is a host address, so copies are plain `memcpy`, and a kernel may touch only the
-// ranges listed here.
+// Global memory. A kernel may touch only the ranges listed here. A device address is the host's address of the same
+// bytes, perhaps with one more bit set, which makes the host crash if it takes that for a pointer.
 #pragma once
 
 #include <atomic>
@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <shared_mutex>
+#include <span>
 #include <vector>
 
 namespace ptxact::executor {
@@ -47,10 +48,16 @@ class Memory {
 
   /// For `Launch::findings`. From now on allocations start as `unwritten`, and the last 256 MiB that were released
   /// are not reused, so that a late access is always a fault.
-  void start_checking();
+  void start_checking(bool is_on = true);
+
+  /// From now on allocations have `hidden` addresses, unless they are for the host too.
+  void hide_from_host();
 
   /// Zeroed bytes, so that a kernel that reads them unwritten is still repeatable. Throws `std::bad_alloc`.
-  std::uint64_t allocate(std::size_t size, Origin origin = Origin::allocation);
+  std::uint64_t allocate(std::size_t size, Origin origin = Origin::allocation, bool for_host_too = false);
+
+  /// Lists, as allocations, ranges that the caller has mapped. They replace those of the last call in one step.
+  void set_mapped(std::span<const Range> ranges);
 
   /// Lets kernels use the caller's bytes. False, and no change, if they overlap a range that is already listed.
   bool borrow(const void* first, std::size_t size, bool writable = true);
@@ -86,13 +93,28 @@ class Memory {
   std::map<std::uint64_t, Entry> entries_;
   std::map<Origin, std::size_t> totals_;
   std::atomic<bool> checking_ = false;
+  std::atomic<bool> hiding_ = false;
+  std::vector<Range> mapped_;
   std::deque<Entry> released_;
   std::size_t released_bytes_ = 0;
 };
 
-/// The host's view of a device address.
+/// The lowest bit that no address of a process has.
+#ifdef __x86_64__
+inline constexpr std::uint64_t hiding_bit = std::uint64_t{1} << 47;
+#else
+inline constexpr std::uint64_t hiding_bit = std::uint64_t{1} << 48;
+#endif
+
+constexpr bool is_hidden(std::uint64_t address) { return address / hiding_bit == 1; }
+
+/// A device address for the host's bytes at `address`. Those few stay as they are that would fall among the generic
+/// addresses of shared and local memory.
+constexpr std::uint64_t hidden(std::uint64_t address) { return address >> 44 == 1 ? address : address | hiding_bit; }
+
+/// The host's way to the bytes at a device address.
 inline std::byte* host_pointer(std::uint64_t address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr): they are the same addresses.
+  return reinterpret_cast<std::byte*>(address & ~hiding_bit);  // NOLINT(performance-no-int-to-ptr)
 }
 
 inline std::uint64_t device_address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }

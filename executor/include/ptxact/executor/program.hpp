@@ -102,6 +102,14 @@ struct ThreadPlace {
   Dim3 thread{0, 0, 0};
 };
 
+/// A launch's own copy of its parameters' bytes.
+struct ParameterBytes : std::vector<std::byte> {
+  ParameterBytes() = default;
+  template <std::size_t Size>
+  ParameterBytes(std::span<const std::byte, Size> bytes) : vector(bytes.begin(), bytes.end()) {}
+};
+
+/// A value, which can be queued, kept in a graph and run again. The first group of members is what a GPU gets too.
 struct Launch {
   Dim3 grid;
   Dim3 block;
@@ -110,7 +118,7 @@ struct Launch {
   std::size_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   /// At least `Kernel::parameter_bytes`, laid out as `Kernel::parameters` says.
-  std::span<const std::byte> parameters;
+  ParameterBytes parameters;
 
   /// CPU threads; 0 is one for each core. With 1, any kernel gives the same bytes every time.
   int threads = 0;
@@ -167,6 +175,10 @@ class Program {
   /// 90 for `.target sm_90a`.
   int target_sm() const;
 
+  /// Throws the `Fault` that `launch` would throw before it began, or one for a block that lacks the registers.
+  /// Gives whether the kernel polls memory, and so might wait for something outside it.
+  bool check(const Kernel& kernel, const Launch& launch) const;
+
   /// Why `launch` would refuse this kernel whatever its size: the first instruction that is not emulated.
   std::optional<std::string> refusal(const Kernel& kernel) const;
 
@@ -181,7 +193,10 @@ class Program {
   std::unique_ptr<State> state_;
 };
 
-/// How many blocks of this shape one multiprocessor holds. Registers are not counted: PTX does not fix their number.
+/// How many blocks of this shape one multiprocessor holds. Registers are not counted here.
 int resident_blocks(Chip chip, std::uint32_t threads, std::size_t shared_bytes);
+
+/// How many threads, in whole warps, one multiprocessor has the registers for.
+std::uint32_t threads_for_registers(Chip chip, std::uint32_t registers_each);
 
 }  // namespace ptxact::executor

@@ -1,6 +1,7 @@
 /* What the stand-in libcuda.so.1 offers beyond CUDA, to the other stand-ins and to hooks in Python. */
 #pragma once
 
+#include <stddef.h> /* NOLINT(modernize-deprecated-headers) */
 #include <stdint.h> /* NOLINT(modernize-deprecated-headers): C includes this too. */
 
 #ifdef __cplusplus
@@ -23,11 +24,18 @@ void ptxact_report(int kind, const char* text);
    the next call. */
 const char* ptxact_take_report(int* kind);
 
+/* Turns `--check` and `--stop-at-nan` on or off for later launches and allocations, and gives a CUresult. */
+int ptxact_set_checks(int check, int stop_at_nan);
+
+/* How many bytes the device may touch from this address on. */
+size_t ptxact_extent(uint64_t address);
+
 /* Where the host may read and write the bytes at a device address, once the device has done with them. */
 void* ptxact_host_view(uint64_t address);
 
-/* Queues `run(data)` in a CUstream as a kernel is queued, and gives a CUresult. `run` must not call CUDA. A graph may
-   capture it and run it many times. `release`, unless null, gets `data` after the last, or if this call fails. */
+/* Queues `run(data)` in a CUstream as a kernel is queued, and gives a CUresult. `run` may call the functions above, but
+   not CUDA. A graph may capture it and run it many times. `release`, unless null, gets `data` after the last, or if
+   this call fails. */
 int ptxact_submit(void* stream, void (*run)(void*), void* data, void (*release)(void*));
 
 #ifdef __cplusplus

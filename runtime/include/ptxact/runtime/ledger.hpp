@@ -31,6 +31,8 @@ struct Reported {
 void report(Report kind, std::string_view text);
 
 void count_checked_launch();
+/// 1 as a launch that is to be checked is queued, and -1 when its turn is over.
+void count_queued_launches(int change);
 
 bool is_under_emulate();
 
@@ -51,6 +53,8 @@ class Ledger {
   /// Right even if there were too many reports to keep them all.
   std::uint64_t total(Report kind) const;
   std::uint64_t checked_launches() const;
+  /// Those that a process left in its queues.
+  std::int64_t queued_launches() const;
   /// Whether another process may still report.
   bool is_in_use() const;
 

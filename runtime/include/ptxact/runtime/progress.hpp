@@ -21,8 +21,8 @@ class Progress {
 
  private:
   std::string_view kernel_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  /// From the first call on.
+  // From the first call on.
+  std::chrono::steady_clock::time_point start_;
   std::optional<unsigned> interrupts_before_;
 };
 

@@ -1,0 +1,198 @@
+// Turning work into tasks in the order of its stream, and waiting for them.
+#include <utility>
+
+#include "state.hpp"
+
+namespace ptxact::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+thread_local bool null_is_per_thread = false;
+
+/// Past this many, whoever queues more waits first, as on a GPU.
+constexpr std::size_t most_queued = 4096;
+
+/// How long other streams leave a task alone. With one thread that makes runs repeatable, so it has an end only for
+/// what might be waiting for them.
+Clock::duration patience_for(Task::Kind kind, bool may_wait) {
+  if (device().settings.threads != 1) return kind == Task::Kind::host ? 10ms : 100ms;
+  return kind == Task::Kind::host ? 1s : may_wait ? 10s : 100'000h;
+}
+
+class WorkTask final : public Task {
+ public:
+  WorkTask(Context& context, Work&& work) : context_(context), work_(std::move(work)) {}
+
+  void execute() noexcept override {
+    try {
+      std::visit([this](auto& work) { perform_unless_faulted(work); }, work_);
+    } catch (...) {
+      context_.fault = result_of_exception();
+    }
+    work_ = {};
+  }
+
+  Work& work() { return work_; }
+
+ private:
+  template <class Kind>
+  void perform_unless_faulted(Kind& work) {
+    // After a fault, a GPU does nothing more.
+    const bool is_sound = context_.fault == Result::success;
+    if constexpr (std::is_same_v<Kind, KernelWork>) {
+      const bool is_checked = static_cast<bool>(work.launch.findings);
+      if (is_sound) perform(work, context_, *this);
+      if (is_checked) count_queued_launches(-1);
+    } else if constexpr (std::is_same_v<Kind, HostWork>) {
+      if (!is_sound && work.role != HostWork::Role::callback) return;
+      // The program's own objects may be gone by then.
+      if (kind == Task::Kind::host && device().runner.is_draining()) return;
+      if (kind == Task::Kind::host) show_kernel_output();
+      const Unlocked unlocked;
+      work.call.fn(work.call.userData);
+    } else if constexpr (std::is_same_v<Kind, CopyWork> || std::is_same_v<Kind, CUDA_MEMSET_NODE_PARAMS>) {
+      const Unlocked unlocked;
+      if (is_sound) perform(work);
+    }
+  }
+
+  Context& context_;
+  Work work_;
+};
+
+bool is_blocking(const Stream& stream) { return (stream.flags & Stream::non_blocking) == 0; }
+
+bool has_work(const Stream& stream) { return stream.last && !stream.last->is_done(); }
+
+void forget_idle_streams(Context& context) {
+  std::erase_if(context.busy, [](const auto& stream) { return !(stream->is_busy = has_work(*stream)); });
+}
+
+/// The last task of each stream that `stream` waits for, itself included; with null, of every stream.
+std::vector<TaskPointer> tails(Context& context, const Stream* stream) {
+  std::vector<TaskPointer> found;
+  for (const std::shared_ptr<Stream>& other : context.busy) {
+    const bool is_awaited =
+        stream == nullptr || other.get() == stream || (stream == context.legacy.get() && is_blocking(*other));
+    if (is_awaited && has_work(*other)) found.push_back(other->last);
+  }
+  return found;
+}
+
+}  // namespace
+
+PerThreadCall::PerThreadCall() : before_(std::exchange(null_is_per_thread, true)) {}
+
+PerThreadCall::~PerThreadCall() { null_is_per_thread = before_; }
+
+bool is_legacy(const Stream* handle) {
+  return handle == nullptr ? !null_is_per_thread : executor::device_address(handle) == 1;
+}
+
+const std::shared_ptr<Stream>& stream_of(Stream* handle) {
+  if (executor::device_address(handle) > executor::device_address(per_thread_stream()))
+    return device().streams.share(handle);
+  Context& context = context_or_current(nullptr);
+  std::shared_ptr<Stream>& stream = is_legacy(handle) ? context.legacy : context.per_thread[std::this_thread::get_id()];
+  if (!stream) stream = std::make_shared<Stream>(Stream{&context, ++device().last_id});
+  return stream;
+}
+
+TaskPointer task_for(const Stream& stream, Work&& request) {
+  const auto task = std::make_shared<WorkTask>(*stream.owner, std::move(request));
+  bool may_wait = false;
+  std::visit(
+      [&]<class Kind>(Kind& work) {
+        if constexpr (std::is_same_v<Kind, KernelWork>) {
+          task->kind = Task::Kind::device;
+          may_wait = work.may_wait;
+          apply(device().settings, *stream.owner, work.launch);
+          work.launch.number = ++device().launches;
+          if (work.launch.findings) count_queued_launches(1);
+        } else if constexpr (std::is_same_v<Kind, CopyWork> || std::is_same_v<Kind, CUDA_MEMSET_NODE_PARAMS>) {
+          task->kind = Task::Kind::device;
+        } else if constexpr (std::is_same_v<Kind, HostWork>) {
+          task->kind = work.role == HostWork::Role::library ? Task::Kind::device : Task::Kind::host;
+        } else if constexpr (std::is_same_v<Kind, EventWait>) {
+          TaskRunner::order(device().events.get(work.event).record, task);
+        } else if constexpr (std::is_same_v<Kind, EventRecord>) {
+          Event& event = device().events.get(work.event);
+          event = {event.owner, event.flags, task};
+        } else if constexpr (std::is_same_v<Kind, MemoryAllocation>) {
+          list_allocation(work.allocation);
+        } else if constexpr (std::is_same_v<Kind, MemoryRelease>) {
+          // The program has done with it now, and the stream when this task ends.
+          work.allocation = unlist_allocation(work.address);
+        }
+      },
+      task->work());
+  task->lane = stream.id;
+  task->patience = patience_for(task->kind, may_wait);
+  return task;
+}
+
+void append(const std::shared_ptr<Stream>& stream, const TaskPointer& task) {
+  Context& context = *stream->owner;
+  const bool is_the_legacy = stream == context.legacy;
+  if (!stream->is_busy || (is_the_legacy && context.busy.size() > 1)) forget_idle_streams(context);
+  if (is_the_legacy) {
+    for (const std::shared_ptr<Stream>& other : context.busy) {
+      if (other != stream && is_blocking(*other)) TaskRunner::order(other->last, task);
+    }
+  } else if (is_blocking(*stream) && context.legacy) {
+    TaskRunner::order(context.legacy->last, task);
+  }
+  stream->queued = has_work(*stream) ? stream->queued + 1 : 1;
+  TaskRunner::order(std::exchange(stream->last, task), task);
+  if (!std::exchange(stream->is_busy, true)) context.busy.push_back(stream);
+  device().runner.submit(task);
+}
+
+void relieve(const Stream& stream) {
+  if (stream.queued > most_queued && !TaskRunner::is_inside_task()) wait_for(stream.last);
+}
+
+void wait_for(TaskPointer task) {  // NOLINT(performance-unnecessary-value-param): its stream may go meanwhile.
+  if (!task || task->is_done()) return;
+  if (TaskRunner::is_inside_task()) fail(Result::not_permitted, "a host function must not wait for the device");
+  device().runner.wait(task);
+}
+
+void wait_for_all(Context& context) {
+  if (context.busy.size() == 1) return wait_for(context.busy.front()->last);
+  for (TaskPointer& task : tails(context, nullptr)) wait_for(std::move(task));
+}
+
+void report_errors() {
+  Context& context = current_context();
+  show_kernel_output();
+  context.fault_is_known = context.fault != Result::success;
+  require(!context.fault_is_known, context.fault);
+  if (device().refusal != Result::success) fail(device().refusal.exchange(Result::success));
+}
+
+void wait_for_device() {
+  wait_for_all(current_context());
+  report_errors();
+}
+
+void wait_for_stream(const Stream& stream) {
+  for (TaskPointer& task : tails(*stream.owner, &stream)) wait_for(std::move(task));
+  report_errors();
+}
+
+Result poll(bool is_done) {
+  if (is_done || current_context().fault != Result::success) {
+    report_errors();
+    return Result::success;
+  }
+  device().runner.hurry();
+  const Unlocked unlocked;
+  std::this_thread::yield();
+  return Result::not_ready;
+}
+
+bool is_done(const Stream& stream) { return tails(*stream.owner, &stream).empty(); }
+
+}  // namespace ptxact::runtime

@@ -1,0 +1,78 @@
+"""What the stand-in driver's queues promise beyond a GPU's. `queues.cu` compares the rest with a GPU."""
+
+import signal
+import sys
+
+from emulation import EmulationTest
+from test_emulate import CLIENT
+
+KERNELS = r"""
+import os, threading, time
+def kernel_of(body):
+    text = ptx[: ptx.index(b"  ld.global")] + b".reg .u32 v, i; .reg .pred q;" + body + b"}"
+    function = c.c_void_p()
+    assert cuda.cuModuleLoadData(c.byref(module), text) == 0
+    assert cuda.cuModuleGetFunction(c.byref(function), module, b"square") == 0
+    return lambda at, stream=None, blocks=1: cuda.cuLaunchKernel(
+        function, blocks, 1, 1, 1, 1, 1, 0, stream, c.byref(c.pointer(at)), None)
+def new_stream():
+    stream = c.c_void_p()
+    assert cuda.cuStreamCreate(c.byref(stream), 1) == 0
+    return stream
+wait = kernel_of(b"again: ld.volatile.global.u32 v, [a]; setp.eq.u32 q, v, 0; @q bra again;")
+flag = c.pointer(c.c_uint32())
+assert cuda.cuMemAllocHost_v2(c.byref(flag), c.c_size_t(8)) == 0 and cuda.cuMemsetD32_v2(address, 0, c.c_size_t(1)) == 0
+flag[0] = 0
+"""
+
+
+class Streams(EmulationTest):
+    def client(self, code, *options, **expectations):
+        return self.emulate(sys.executable, "-c", CLIENT + KERNELS + code, options=options, **expectations)
+
+    def test_a_wait_that_nobody_can_end_is_a_deadlock(self):
+        idle_thread = "threading.Thread(target=threading.Event().wait, daemon=True).start();"
+        for code in ["wait(address)", "wait(flag, blocks=4)", idle_thread + "wait(flag)"]:
+            self.assertEqual(self.client(code + "; print(cuda.cuCtxSynchronize())", says="spins on memory"), "702\n")
+
+    def test_a_wait_that_a_sleeping_thread_will_end_is_none(self):
+        code = """
+def release():
+    time.sleep(0.3)
+    cuda.cuCtxSetCurrent(context), cuda.cuMemsetD32Async(address, 1, c.c_size_t(1), new_stream())
+threading.Thread(target=release).start()
+print(wait(address), cuda.cuCtxSynchronize())"""
+        for threads in "12":
+            self.assertEqual(self.client(code, "--threads", threads), "0 0\n")
+
+    def test_a_kernel_that_still_waits_does_not_hold_up_the_exit(self):
+        self.client("wait(flag)")
+
+    def test_one_thread_runs_racing_streams_in_the_order_of_submission(self):
+        code = """
+slow = kernel_of(b'''mov.u32 i, 0; again: add.u32 i, i, 1; st.global.u32 [a], i; setp.lt.u32 q, i, 3000000; @q bra again;''')
+double = kernel_of(b"ld.global.u32 v, [a]; add.u32 v, v, v; st.global.u32 [a], v;")
+slow(address, new_stream()), double(address, last := new_stream())
+cuda.cuMemcpyDtoHAsync_v2(c.byref(value), address, c.c_size_t(4), last)
+print(value.value)"""
+        self.assertEqual(self.client(code, "--threads", "1"), "6000000\n")
+
+    def test_a_fault_counts_though_the_program_never_waits(self):
+        code = "wait(c.c_uint64(64))"
+        self.client(code, "--check", status=1, says="is in no allocation")
+
+    def test_a_launch_that_a_process_leaves_queued_is_a_finding(self):
+        self.client("launch(); wait(flag); os._exit(0)", "--check", status=1, says="and not 1 more")
+
+    def test_the_host_cannot_read_device_memory(self):
+        code = "c.c_uint32.from_address(address.value).value"
+        self.client(code, status=-signal.SIGSEGV, says="the host touched device memory")
+
+    def test_a_library_reaches_device_memory_in_the_order_of_its_stream(self):
+        code = """
+cuda.ptxact_host_view.restype, seen = c.POINTER(c.c_uint32), []
+run = c.CFUNCTYPE(None, c.c_void_p)(lambda _: seen.append((cuda.ptxact_host_view(address)[0], cuda.ptxact_extent(address))))
+release = c.CFUNCTYPE(None, c.c_void_p)(lambda _: seen.append("released"))
+cuda.cuMemsetD32_v2(address, 7, c.c_size_t(1)), cuda.ptxact_submit(None, run, None, release)
+print(cuda.cuCtxSynchronize(), seen)"""
+        self.assertEqual(self.client(code), "0 [(7, 4), 'released']\n")
