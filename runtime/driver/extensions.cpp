@@ -6,10 +6,12 @@
 
 #include "state.hpp"
 
-using namespace ptxact::runtime;
+namespace ptxact::runtime {
 
 static_assert(PTXACT_FINDING == static_cast<int>(Report::finding) &&
               PTXACT_UNPROVEN_KERNEL == static_cast<int>(Report::unproven_kernel));
+
+extern "C" {
 
 // It takes no lock, and so works inside a task and in a forked child.
 void ptxact_report(int kind, const char* text) try {
@@ -42,13 +44,13 @@ int ptxact_set_checks(int check, int stop_at_nan) {
 }
 
 std::size_t ptxact_extent(std::uint64_t address) try {
-  const std::optional<ptxact::executor::Range> range = device().memory.find(address);
+  const std::optional<executor::Range> range = device().memory.find(address);
   return range ? range->address + range->size - address : 0;
 } catch (const Failure&) {
   return 0;
 }
 
-void* ptxact_host_view(std::uint64_t address) { return ptxact::executor::host_pointer(address); }
+void* ptxact_host_view(std::uint64_t address) { return executor::host_pointer(address); }
 
 int ptxact_submit(void* stream, void (*run)(void*), void* data, void (*release)(void*)) {
   return static_cast<int>(guarded([&] {
@@ -57,3 +59,6 @@ int ptxact_submit(void* stream, void (*run)(void*), void* data, void (*release)(
     submit(static_cast<Stream*>(stream), HostWork{{run, data}, owned, HostWork::Role::library});
   }));
 }
+
+}  // extern "C"
+}  // namespace ptxact::runtime

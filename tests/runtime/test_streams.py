@@ -2,8 +2,9 @@
 
 import signal
 import sys
+import unittest
 
-from emulation import EmulationTest
+from emulation import PRELOAD, EmulationTest
 from test_emulate import CLIENT
 
 KERNELS = r"""
@@ -64,6 +65,7 @@ print(value.value)"""
     def test_a_launch_that_a_process_leaves_queued_is_a_finding(self):
         self.client("launch(); wait(flag); os._exit(0)", "--check", status=1, says="and not 1 more")
 
+    @unittest.skipIf(PRELOAD, "the sanitizer takes the signal")
     def test_the_host_cannot_read_device_memory(self):
         code = "c.c_uint32.from_address(address.value).value"
         self.client(code, status=-signal.SIGSEGV, says="the host touched device memory")
