@@ -17,6 +17,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
 # Compiled once, for both the shared library and the self-contained programs.
 add_library(ptxact_emulator STATIC
   src/array.cpp
+  src/c_excuse.cpp
   src/c_interface.cpp
   src/catalogue_check.cpp
   src/chip.cpp

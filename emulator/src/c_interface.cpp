@@ -97,6 +97,12 @@ int ptxact_source_bits(int form, int source) {
   return source >= 0 && source < found->source_count ? found->source[source].bits() : 0;
 }
 
+const char* ptxact_source_type(int form, int source) {
+  return ptxact_source_bits(form, source) > 0 ? name_of(form_of(form)->source[source]) : "";
+}
+
+const char* ptxact_result_type(int form) { return form_of(form) == nullptr ? "" : name_of(form_of(form)->result); }
+
 int ptxact_describe(int form, ptxact_form_info* info) {
   const Form* const found = form_of(form);
   if (found == nullptr || info == nullptr) return -1;

@@ -1,64 +1,79 @@
-// Drives ptxact_dut with uniform random operands and scores it against the emulator, with no files.
-// It is a pattern for your own scoreboard: uniform operands miss faults that `ptxact gen` catches.
+// Drives ptxact_dut with uniform random operands and scores it against the emulator, with no vector files.
+// It is a pattern for stimulus of your own: uniform operands miss faults that `ptxact gen` catches.
 //
-//   +form=NAME   The form.
-//   +count=N     Optional: how many cases, 10,000 by default.
+//   +form=NAME,...   The form, or several to mix.
+//   +count=N         How many cases of each, 10,000 by default.
+//
+// The defines and the other options are those of file_testbench.sv, whose folder must be on the include path.
+`ifndef PTXACT_LINKED
+`define PTXACT_LINKED
+`endif
+`include "file_testbench.sv"
+
 module dpi_testbench;
+  import ptxact_kit::*;
   import ptxact_pkg::*;
-  localparam int MaxLatency = 1024;
 
-  logic clock = 0;
-  logic [8*40-1:0] form = 0;
-  logic in_valid = 0;
-  logic [63:0] a = 0, b = 0, c = 0;
-  logic out_valid;
-  logic [63:0] d;
-  ptxact_dut dut (.*);
+  ptxact_harness harness ();
 
-  string name;
-  int handle;
-  ptxact_form_info info;
-  int count = 10000, received = 0;
-  logic [3*64-1:0] in_flight[$];
+  int count;
+  int handles[$], sent[$];
 
-  function automatic logic [63:0] random_register(input int bits);
-    return {$urandom, $urandom} & ~({64{1'b1}} << bits);
-  endfunction
-
-  task automatic check_result;
-    logic [63:0] sent_a, sent_b, sent_c, expected;
-    logic [3*64-1:0] oldest;
-    if (in_flight.size() == 0) $fatal(1, "FAIL: a result at time %0d that no case asked for", $time);
-    oldest = in_flight.pop_front();
-    {sent_a, sent_b, sent_c} = oldest;
-    expected = ptxact_eval(handle, sent_a, sent_b, sent_c);
-    if (d !== expected) begin
-      $fatal(1, "FAIL: %0s %0h %0h %0h: expected %0h, observed %0h", form, sent_a, sent_b, sent_c, expected, d);
+  task automatic add_form(input string spelling);
+    ptxact_form_info info;
+    logic [NameBits-1:0] name = 0;
+    string text;
+    logic [8*128-1:0] columns = 0;
+    int handle = ptxact_require(spelling);
+    if (ptxact_describe(handle, info) == 0) begin
+      // The unit sees the canonical spelling, as it does from a file.
+      for (int i = 0; info.name[i] != 0; i++) name = {name[NameBits-9:0], info.name[i]};
+      text = $sformatf("a=%0s b=%0s c=%0s d=%0s", ptxact_source_type(handle, 0), ptxact_source_type(handle, 1),
+                       ptxact_source_type(handle, 2), ptxact_result_type(handle));
+      for (int i = 0; i < text.len(); i++) columns = {columns[8*127-1:0], text[i]};
+      harness.add_form(name, columns, 0, spelling, info.source_count, count);
+      handles.push_back(handle);
+      sent.push_back(0);
     end
-    received++;
   endtask
 
-  initial begin
-    if (!$value$plusargs("form=%s", name)) $fatal(1, "FAIL: give +form=NAME");
-    if ($value$plusargs("count=%d", count) && count < 1) $fatal(1, "FAIL: +count must be at least 1");
-    handle = ptxact_require(name);
-    if (ptxact_describe(handle, info) != 0) $fatal(1, "FAIL: cannot describe %0s", name);
-    if (info.source_count > 3) $fatal(1, "FAIL: %0s has over three sources; use the file testbench", name);
-    // The unit sees the canonical spelling, as it does from a file.
-    for (int i = 0; info.name[i] != 0; i++) form = {form[8*39-1:0], info.name[i]};
-
-    for (int cycle = 0; received < count && cycle < count + MaxLatency; cycle++) begin
-      in_valid = cycle < count;
-      a = random_register(info.source_bits[0]);
-      b = random_register(info.source_bits[1]);
-      c = random_register(info.source_bits[2]);
-      if (in_valid) in_flight.push_back({a, b, c});
-      #5 clock = 1;
-      #5 clock = 0;
-      if (out_valid === 1) check_result();
+  task automatic send(input int form);
+    logic [63:0] words[MaxSources];
+    logic [RowBits-1:0] sources = 0;
+    for (int i = 0; i < MaxSources; i++) begin
+      words[i] = {$urandom, $urandom} & ~({64{1'b1}} << ptxact_source_bits(handles[form], i));
+      sources[SourceBits*i+:64] = words[i];
     end
-    if (received < count) $fatal(1, "FAIL: the unit answered %0d of %0d cases in time", received, count);
-    $display("PASS: %0s: %0d cases against ptxact %0s", form, count, ptxact_version());
+    sent[form] = sent[form] + 1;
+    harness.send(form, sent[form], sources, ptxact_eval5(handles[form], words[0], words[1], words[2], words[3], words[4]));
+  endtask
+
+  string names, verdict;
+  int first = 0, chosen, unfinished;
+  logic passed;
+  initial begin
+    harness.read_options();
+    harness.read_number("count", 10000, 1, 2 ** 30, count);
+    if (!$value$plusargs("form=%s", names)) $fatal(1, "FAIL: give +form=NAME");
+    for (int i = 0; i <= names.len(); i++) begin
+      if (i == names.len() || names[i] == ",") begin
+        add_form(names.substr(first, i - 1));
+        first = i + 1;
+      end
+    end
+    harness.start();
+
+    unfinished = handles.size();
+    while (unfinished != 0) begin
+      chosen = harness.below(handles.size());
+      while (sent[chosen] == count) chosen = (chosen + 1) % handles.size();
+      for (int left = harness.run_length(handles.size()); left > 0 && sent[chosen] < count; left--) send(chosen);
+      if (sent[chosen] == count) unfinished--;
+    end
+
+    harness.finish(passed, verdict);
+    if (!passed) $fatal(1, "%0s", verdict);
+    else $display("%0s against ptxact %0s", verdict, ptxact_version());
     $finish;
   end
 endmodule

@@ -18,6 +18,10 @@ package ptxact_pkg;
   // The width of a source, counted from 0; 0 for an unused one.
   import "DPI-C" pure function int ptxact_source_bits(input int form, input int source);
 
+  // What a source and the result hold, such as "f16x2"; "" for an unused source.
+  import "DPI-C" function string ptxact_source_type(input int form, input int source);
+  import "DPI-C" function string ptxact_result_type(input int form);
+
   // The result register of any form. Unused sources are ignored.
   import "DPI-C" pure function longint unsigned ptxact_eval5(
     input int form, input longint unsigned a, input longint unsigned b, input longint unsigned c,
@@ -32,7 +36,7 @@ package ptxact_pkg;
 
   import "DPI-C" function string ptxact_version();
 
-  // As ptxact_find, but an unknown form ends the simulation: ptxact_eval would give it zeros.
+  // As ptxact_find, but an unknown form ends the simulation with its name.
   function automatic int ptxact_require(input string form);
     int handle = ptxact_find(form);
     if (handle < 0) $fatal(1, "FAIL: '%0s' is not a form; `ptxact list` names them", form);

@@ -71,6 +71,25 @@ TEST(CInterface, EachLop3TableHasItsOwnHandle) {
   }
 }
 
+TEST(CInterface, NamesTheTypesOfRegisters) {
+  const int form = ptxact_find("cvt.rn.satfinite.e4m3x2.f32");
+  EXPECT_STREQ(ptxact_source_type(form, 1), "f32");
+  EXPECT_STREQ(ptxact_source_type(form, 2), "");
+  EXPECT_STREQ(ptxact_result_type(form), "e4m3x2");
+  EXPECT_STREQ(ptxact_source_type(-1, 0), "");
+  EXPECT_STREQ(ptxact_result_type(-1), "");
+}
+
+TEST(CInterface, ExcusesOnlyWhatTheIsaAllows) {
+  const std::uint16_t infinities[] = {0x7c00, 0xfc00};
+  EXPECT_STREQ(ptxact_isa_excuse("add.f16", nullptr, infinities, 2, 0x7e00), "NaN bits");
+  EXPECT_STREQ(ptxact_isa_excuse("add.f16", "sm_80", infinities, 2, 0x7e00), "NaN bits");
+  EXPECT_STREQ(ptxact_isa_excuse("add.f16", "", infinities, 2, 0x7c00), "");
+  EXPECT_STREQ(ptxact_isa_excuse("add.f16", "", infinities, 2, 0x1'7e00), "");
+  EXPECT_STREQ(ptxact_isa_excuse("sub.f16", "", infinities, 2, 0x7e00), "");
+  EXPECT_STREQ(ptxact_isa_excuse("add.f17", "", infinities, 2, 0x7e00), "");
+}
+
 TEST(CInterface, RefusesBadHandlesAndMissingArrays) {
   EXPECT_LT(ptxact_find("fma.f16"), 0);
   EXPECT_LT(ptxact_find(nullptr), 0);

@@ -43,6 +43,16 @@ int ptxact_eval_arrays(int form, const void* const* sources, int source_count, v
 /* The width of a source, counted from 0. Gives 0 for an unused one, and -1 on a bad handle. */
 int ptxact_source_bits(int form, int source);
 
+/* What a source and the result hold, such as "f16x2". Gives "" for an unused source, and on a bad handle. */
+const char* ptxact_source_type(int form, int source);
+const char* ptxact_result_type(int form);
+
+/* For a result that differs from the emulator's: the name of the caveat under which the PTX ISA allows it. Gives ""
+   if there is none, or no such form on the chip, which may be null or "". `sources` holds those of a row of a vector
+   file, each least significant byte first in `source_bytes` bytes. */
+const char* ptxact_isa_excuse(const char* form, const char* chip, const void* sources, int source_bytes,
+                              uint64_t observed);
+
 /* Fills `info`. Gives 0 on success, and -1 on a bad handle or a null `info`. */
 int ptxact_describe(int form, struct ptxact_form_info* info);
 
