@@ -282,8 +282,11 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
        "call helper;", "@p ret;"},
       {"mul.f32 t, a, b; add.f32 w, t, c; add.f32 a, c, d; @p st.global.b32 [m+8], a;", "add.f32 a,", "add.f32 v,"},
       {"ex2.approx.ftz.f32 t, a; st.global.b32 [m+8], t; rcp.approx.ftz.f32 w, t; @p ret;", "@p ret;", ""},
+      {"ex2.approx.f32 i, e; mul.f16x2 t, a, b; sub.f16x2 u, t, a; mul.f16x2 w, c, t; st.global.v2.b32 [m+8], {i, u};",
+       "approx", "approx.ftz"},
       // Code that is removed late.
-      {"mul.f32 t, a, b; add.f32 u, t, c; sub.f32 v, a, t; ex2.approx.f32 i, t; setp.lt.f32 q, i, 0.0; selp.b32 w, u, "
+      {"mul.f32 t, a, b; add.f32 u, t, c; sub.f32 v, a, t; ex2.approx.ftz.f32 i, t; setp.lt.f32 q, i, 0.0; selp.b32 w, "
+       "u, "
        "v, q;",
        "0.0", "3.0"},
       {"mul.f32 t, a, b; shfl.sync.idx.b32 v, t, 1, 31, -1; add.f32 w, t, c;", "b32 v,", "b32 c,"},
@@ -304,6 +307,15 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
       {"neg.f32 t, a; neg.f32 u, a; selp.f32 w, t, u, p;", "u, a", "u, b"},
       {"neg.f32 t, a; selp.f32 w, t, b, q; @p bra M; mov.b32 t, c; M: st.global.b32 [m+8], t;", "mov.b32 t, c;", ""},
       // Faults that are not among the recorded kernels.
+      {"mul.sat.f32 t, a, b; add.sat.f32 u, t, 1.0; mul.f32 w, u, c;", "1.0", "0.5"},
+      {".reg .b16 h<6>; ld.global.v4.b16 {h0, h1, h2, h3}, [m]; add.f16 g, h0, h1; selp.b16 h4, h2, h1, p; add.f16 h, "
+       "h4, h3; mov.b32 w, {g, h};",
+       "h4, h3", "h4, h1"},
+      {"mov.b32 w, a; cvt.u16.u32 g, b; cvt.u16.u32 h, c; @p set.ne.s32.u16 w, g, h;", "@p", ""},
+      {"cos.approx.f32 t, a; shr.u64 x, m, t; cvt.u32.u64 w, x;", "m, t;", "m, b;"},
+      {"add.sat.f32 t, a, b; abs.f16x2 w, t;", "abs.f16x2", "neg.f16x2"},
+      {"neg.f32 t, a; mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {v, w}, {b, c}, {t}, {d, e};", "neg.f32",
+       "not.b32"},
       {"@p bra M; setp.lt.ftz.f32 q, a, b; @q mul.f32 w, b, c; M:", ".ftz", ""},
       {"@p bra M; setp.lt.ftz.f32 q, a, b; mul.f32 t, b, c; selp.f32 w, t, w, q; M:", "@p bra M;", ""},
       {"@!p bra M;" + loop + "@p add.f32 w, w, b; setp.lt.f32 p, w, c;" + again + "M:", "@!p bra M;", ""},

@@ -84,6 +84,7 @@ RewriteOptions KernelAssembler::rewrite_options() {
   if (!options_ && !obstacle_) obstacle_ = find_options();
   RewriteOptions options = Options(options_.value_or("")).for_rewrites(release_);
   options.sm = sm_;
+  options.is_by_driver = !code_.assembly.release;
   options.follows_rules = options.follows_rules && options_;
   options.assemble = [this](std::span<const Respelling> changes) {
     if (!options_) return Answer{std::nullopt, obstacle_.value_or("")};

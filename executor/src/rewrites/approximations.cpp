@@ -29,7 +29,7 @@ void check_sums_of_folded(Rewriter& rewriter) {
     const Operand& result = rewriter.at(i).operands[0];
     const Respelling ours =
         rewriter.respell(i, "mov.b32", {result, integer_operand(*values.all[known.results[0]].constant)});
-    if (!rewriter.ptxas_agrees({&ours, 1}))
+    if (rewriter.options.is_by_driver || !rewriter.ptxas_agrees({&ours, 1}))
       Check(rewriter, i).refuse("ptxas may work this sum out before it rounds the approximation");
   }
 }
@@ -44,7 +44,7 @@ void check_divisions_by_folded(Rewriter& rewriter) {
     std::vector<Operand> operands = expansion.original.operands;
     operands.back() = f32_operand(values.source(expansion.first, 0).constant.value_or(0));
     const Respelling ours = rewriter.respell(expansion.last, spelling(expansion.original), std::move(operands));
-    if (!rewriter.ptxas_agrees({&ours, 1}))
+    if (rewriter.options.is_by_driver || !rewriter.ptxas_agrees({&ours, 1}))
       Check(rewriter, expansion.last).refuse("ptxas may or may not take this approximated divisor for a constant");
   }
 }

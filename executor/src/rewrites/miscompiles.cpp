@@ -2,63 +2,10 @@
 // which the fault could show.
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "check.hpp"
 
 namespace ptxact::executor::rewrites {
 namespace {
-
-bool can_pair(const Instruction& instruction) {
-  return is_half(instruction) &&
-         is(instruction, Mnemonic::add, Mnemonic::sub, Mnemonic::mul, Mnemonic::fma, Mnemonic::setp, Mnemonic::set,
-            Mnemonic::min, Mnemonic::max, Mnemonic::neg, Mnemonic::abs);
-}
-
-/// Whether ptxas could put `first` off until after the selection, to join it with a later instruction of its type.
-bool may_be_put_off(const Values& values, Index first, Index selection) {
-  // Compilers write a half-precision operation every few instructions, or none for a long way.
-  constexpr Index farthest = 2000;
-  std::set<Index> dependent(values.facts[first].results.begin(), values.facts[first].results.end());
-  dependent.insert(values.facts[first].merged.begin(), values.facts[first].merged.end());
-  const auto depends = [&](Index value) { return dependent.contains(value); };
-  const bool is_f16 = names(values.function.body[first], f16);
-  for (Index i = first + 1; i < values.facts.size() && i < selection + farthest; ++i) {
-    const Facts& known = values.facts[i];
-    const Instruction& instruction = values.function.body[i];
-    if (std::ranges::any_of(known.reads, depends)) {
-      if (i == selection) return false;
-      dependent.insert(known.results.begin(), known.results.end());
-      dependent.insert(known.merged.begin(), known.merged.end());
-    } else if (i > selection && known.reached && can_pair(instruction) && names(instruction, f16) == is_f16) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/// ptxas joins two half-precision operations into a paired one where the second stands, even if a selection between
-/// them has overwritten a source of the first. A selection overwrites a value that nothing reads after it.
-void check_pairing(Rewriter& rewriter, Index at) {
-  const Values& values = rewriter.values;
-  const Facts& known = values.facts[at];
-  if (rewriter.editor.bits_of(rewriter.at(at).operands[0]) != 16) return;
-  const auto examine = [&](Index kept, std::optional<Index> source) {
-    const Value& value = values.all[values.all[kept].same];
-    const auto is_later = [&](Index reader) { return reader > at; };
-    if (value.constant || std::ranges::any_of(value.readers, is_later)) return;
-    const auto reader = std::ranges::find_if(
-        value.readers, [&](Index i) { return i != at && can_pair(rewriter.at(i)) && may_be_put_off(values, i, at); });
-    if (reader == value.readers.end()) return;
-    Check check(rewriter, at);
-    check.when(check.differ(check.result(at), source ? check.source(at, *source) : rewriter.at(at).operands[0]))
-        .refuse(fmt::format("by a fault of ptxas, the {} of PTX line {} may read this result",
-                            spelling(rewriter.at(*reader)), rewriter.at(*reader).position.line));
-  };
-  if (known.guard != none && values.all[known.merged[0]].live) examine(values.all[known.merged[0]].inputs[1], {});
-  if (!is(rewriter.at(at), Mnemonic::selp) || !known.live || known.reads.size() != 3) return;
-  for (const Index k : {0U, 1U}) examine(known.reads[k], k);
-}
 
 /// ptxas takes the results of any two calls for one value, and so their product for a square.
 void check_false_square(Rewriter& rewriter, Index at) {
@@ -178,16 +125,23 @@ void check_lost_half(Rewriter& rewriter, Index at) {
               Check::Threads::all);
 }
 
+void check_bounded_constant(Rewriter& rewriter, Index at) {
+  const Values& values = rewriter.values;
+  const Value& result = values.all[values.facts[at].results[0]];
+  const Respelling ours =
+      rewriter.respell(at, "mov.b32", {rewriter.at(at).operands[0], integer_operand(result.constant.value_or(0))});
+  if (!rewriter.ptxas_agrees({&ours, 1}))
+    Check(rewriter, at).refuse("ptxas may or may not take this for a constant, by the bounds of its operands");
+}
+
 void check_bounds(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
   const Value& result = values.all[values.facts[at].results[0]];
   const std::optional<Decision> decision = decide_by_range(values, at);
-  if (result.constant || (result.range.low != result.range.high && !(decision && decision->is_wrong_for_nan))) return;
+  if (result.constant || !decision || !decision->is_wrong_for_nan) return;
   Check check(rewriter, at);
   const Operand ours = check.result(at);
-  if (!decision) {
-    check.when(check.differ(ours, integer_operand(std::bit_cast<std::uint32_t>(result.range.low))));
-  } else if (is(rewriter.at(at), Mnemonic::slct)) {
+  if (is(rewriter.at(at), Mnemonic::slct)) {
     check.when(check.differ(ours, check.source(at, decision->holds ? 0 : 1)));
   } else {
     check.when(decision->holds ? check.compute(1, "not.pred", {ours}) : ours);
@@ -203,7 +157,8 @@ void check_for_miscompiles(Rewriter& rewriter) {
   for (const Index i : rewriter.values.order) {
     const Facts& known = rewriter.values.facts[i];
     const bool computes = known.plain && is_arithmetic(rewriter.at(i));
-    if (computes) check_pairing(rewriter, i);
+    if (computes) check_for_miscompiled_halves(rewriter, i);
+    if (known.is_bounded_to_constant) check_bounded_constant(rewriter, i);
     if (computes) check_joined_predicate(rewriter, i);
     if (known.live && (computes || is(rewriter.at(i), Mnemonic::mma))) check_for_miscompiled_pairs(rewriter, i);
     if (!known.live || !computes) continue;

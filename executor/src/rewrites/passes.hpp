@@ -120,6 +120,8 @@ void absorb_signs(Rewriter& rewriter);
 void check_for_miscompiles(Rewriter& rewriter);
 /// The part of that which concerns an instruction and one that gives it an operand.
 void check_for_miscompiled_pairs(Rewriter& rewriter, Index second);
+/// The part that concerns a selection between values of 16 bits, or a guard on one.
+void check_for_miscompiled_halves(Rewriter& rewriter, Index at);
 
 /// Takes out each product that nothing reads any more.
 void remove_fused_products(Rewriter& rewriter);

@@ -13,8 +13,11 @@ bool goes_late(const Values& values, Index i) {
   const Mnemonic name = mnemonic_of(values.function.body[i]);
   if (is_shuffle(values.function.body[i]) || name == Mnemonic::mma)
     return std::ranges::none_of(known.results, [&](Index result) { return values.all[result].live; });
-  return is_one_of(name, {Mnemonic::setp, Mnemonic::set}) && known.plain && known.reads.size() == 2 &&
-         values.all[known.results[0]].constant && !(values.source(i, 0).constant && values.source(i, 1).constant);
+  if (known.is_bounded_to_constant) return true;
+  const auto is_constant = [&](Index value) { return values.all[values.all[value].same].constant.has_value(); };
+  if (!known.plain || std::ranges::all_of(known.reads, is_constant)) return false;
+  return decide_by_range(values, i) ||
+         (is_one_of(name, {Mnemonic::setp, Mnemonic::set}) && is_constant(known.results[0]));
 }
 
 class Survey {
@@ -29,6 +32,9 @@ class Survey {
                     std::ranges::none_of(values_.function.variables, is_local) &&
                     std::ranges::none_of(values_.order, [&](Index i) { return goes_late(values_, i); });
     has_calls_ = std::ranges::any_of(values_.order, [&](Index i) { return expands_to_branches(rewriter.at(i)); });
+    const auto is_wrapped = [](const Instruction& made) { return is_approximate(made) && !numeric(made).ftz; };
+    has_wrapped_approximations_ = std::ranges::any_of(values_.function.body, is_wrapped) ||
+                                  std::ranges::any_of(rewriter.expansions, is_wrapped, &Expansion::original);
     std::for_each(values_.order.rbegin(), values_.order.rend(), [&](Index i) { follow_readers(i); });
   }
 
@@ -84,12 +90,15 @@ class Survey {
   bool is_certain(Index product, const Readers& readers) const {
     const auto apart = [&](Index reader) { return is_apart(product, reader); };
     if (!trusts_rules_ || !readers.merges.empty() || std::ranges::any_of(readers.instructions, apart)) return false;
-    if (std::ranges::all_of(readers.instructions, [&](Index reader) { return stays(reader); })) return true;
+    if (!has_wrapped_approximations_ &&
+        std::ranges::all_of(readers.instructions, [&](Index reader) { return stays(reader); }))
+      return true;
     // A lone reader takes its product along when it moves, if the factors are still there.
     const auto is_rewritten = [&](const Operand& factor) {
       return factor.is(Operand::Kind::reg) && values_.writes[factor.index] > 1;
     };
-    return readers.instructions.size() == 1 && !(has_calls_ && fans_out_[readers.instructions[0]]) &&
+    return readers.instructions.size() == 1 &&
+           !((has_calls_ || has_wrapped_approximations_) && fans_out_[readers.instructions[0]]) &&
            std::ranges::none_of(std::span(rewriter_.at(product).operands).subspan(1), is_rewritten);
   }
 
@@ -100,6 +109,8 @@ class Survey {
   std::vector<bool> fans_out_;
   bool trusts_rules_ = false;
   bool has_calls_ = false;
+  /// Without `.ftz` ptxas puts branches round an approximation at first, and may move any code across them.
+  bool has_wrapped_approximations_ = false;
 };
 
 /// Whether the value follows by sums alone from `counter` or, if that is `none`, from a value that so feeds itself.

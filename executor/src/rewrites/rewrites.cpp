@@ -13,7 +13,7 @@ void apply_identities(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   for (const Index i : values.order) {
     const Facts& known = values.facts[i];
-    if ((!known.folded && !known.becomes_move) || rewriter.editor.removes(i)) continue;
+    if ((!known.folded && !known.is_bounded_to_constant && !known.becomes_move) || rewriter.editor.removes(i)) continue;
     const Instruction& instruction = rewriter.at(i);
     const Operand& result = instruction.operands[0];
     const std::string move = fmt::format("mov.b{}", values.function.registers[result.index].type.bits);

@@ -1,4 +1,6 @@
 // The constants, copies and identities that ptxas finds in one instruction.
+#include <bit>
+
 #include "folding.hpp"
 #include "values.hpp"
 
@@ -27,7 +29,12 @@ class Simplifier {
     if (name == Mnemonic::mov && !known_.plain) return pack_or_unpack();
     if (!known_.plain || !is_arithmetic(instruction_) || fold()) return;
     const std::size_t sources = known_.reads.size();
-    result().range = range_of_result(values_, index_);
+    const Range range = result().range = range_of_result(values_, index_);
+    if (numeric(instruction_).sat && range.low == range.high) {
+      result().constant = std::bit_cast<std::uint32_t>(range.low);
+      known_.is_bounded_to_constant = true;
+      return;
+    }
     if ((name == Mnemonic::setp || name == Mnemonic::set) && sources == 2) return compare();
     if (name == Mnemonic::mov && sources == 1) return copy(0);
     if ((name == Mnemonic::selp || name == Mnemonic::slct) && sources == 3) return select();

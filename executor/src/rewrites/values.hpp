@@ -63,6 +63,8 @@ struct Facts {
   /// ptxas makes it a move of this operand, or of its constant result, although running it could give other bits.
   std::optional<OperandPlace> becomes_move;
   bool folded = false;
+  /// Its bounds leave one number, which ptxas takes for its result even if an operand is a NaN.
+  bool is_bounded_to_constant = false;
 };
 
 struct Values {

@@ -82,6 +82,7 @@ std::vector<Case> rewrite_cases() {
   for (const auto& [name, text] : narrow) cases.push_back(elementwise(fmt::format("rewrite/{}", name), text, 32));
   for (const auto& [name, text] : kept) cases.push_back(elementwise(fmt::format("rewrite/kept/{}", name), text, 32));
   for (const auto& [name, text] : wide) cases.push_back(elementwise(fmt::format("rewrite/f64/{}", name), text, 64));
+  cases.push_back(elementwise("fault/bounds-saturated", "abs.f32 t, a; add.sat.f32 t, t, 1.0; add.f32 d, t, b;", 32));
   return cases;
 }
 
@@ -102,7 +103,6 @@ std::vector<Case> fault_cases() {
        "set.ne.bf16.s32 h0, a, b; rcp.rm.f32 t, c; neg.bf16 h0, h0; mov.b32 d, {h0, h0}; xor.b32 d, d, t;"},
       {"xorsign", "cvt.ftz.f32.f32 t, a; min.ftz.xorsign.abs.f32 d, t, b;"},
       {"bounds-compared", "abs.f32 t, a; setp.ge.f32 q, t, 0.0; selp.b32 d, b, c, q;"},
-      {"bounds-saturated", "abs.f32 t, a; add.sat.f32 t, t, 1.0; add.f32 d, t, b;"},
       {"joined-predicate", "mov.b32 d, c; @p bra L; setp.lt.ftz.f32 q, a, b; @q mul.f32 d, b, c; L:"},
       {"paired-halves",
        "cvt.u16.u32 h0, a; cvt.u16.u32 h1, b; cvt.u16.u32 h2, c; add.f16 h3, h0, h1; @p neg.f16 h1, h2;"

@@ -34,6 +34,8 @@ struct RewriteOptions {
   bool optimise = true;
   /// False for a release or an option for which our rules were not measured. Every merge is then put to ptxas.
   bool follows_rules = true;
+  /// The driver compiles it, and works constants out otherwise than the ptxas program of its release.
+  bool is_by_driver = false;
   /// A caller passes a small power of two, for which ptxas may simplify the function.
   bool gets_scale = false;
   /// Assembles the kernel with these changes to the function's module.
