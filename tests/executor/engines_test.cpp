@@ -90,6 +90,58 @@ TEST(Engines, AgreeWhenAWarpgroupsDescriptorsDiffer) {
   }
 }
 
+void expect_engines_agree(const Probe& probe) {
+  const std::vector<std::uint32_t> expected = probe.run({.threads = 1, .engine = Engine::plain});
+  for (const Launch& launch : fast_launches()) EXPECT_TRUE(probe.run(launch) == expected) << probe.body;
+}
+
+TEST(Engines, AgreeOnAtomicsThatCollide) {
+  const std::pair<const char*, const char*> atomics[] = {
+      {"add.u32 %a", "%a"},         {"add.s32 %a", "%b"},         {"add.f32 %a", "%c"},          {"add.u64 %x", "%x"},
+      {"add.f64 %x", "%y"},         {"min.s32 %a", "%b"},         {"inc.u32 %a", "5"},           {"exch.b64 %x", "%y"},
+      {"cas.b32 %a", "%r3, %lane"}, {"add.noftz.f16 %h0", "%h1"}, {"add.noftz.bf16x2 %a", "%b"}, {"xor.b32 %a", "%b"}};
+  // One word for all, runs of neighbours, a word each, and scattered ones.
+  for (const char* index : {"mov.u32 %r1, 3;", "shr.u32 %r1, %t, 3;", "mov.u32 %r1, %t;", "and.b32 %r1, %b, 15;"}) {
+    for (const char* base : {"mov.u64 %rd0, %zeros;", "cvta.shared.u64 %rd0, words;"}) {
+      for (const auto& [atomic, operands] : atomics) {
+        // `%c` is so small that sums flush, where they do.
+        const std::string body = fmt::format(
+            "{0}{1} mad.wide.u32 %rd1, %r1, 8, %rd0; and.b32 %c, %c, 0x80ffffff; mov.b32 {{%h0, %h1}}, %b;"
+            "and.b32 %r3, %b, 3; setp.ne.u32 %p0, %r3, 0; atom.{2}, [%rd1], {3}; @%p0 atom.{2}, [%rd1], {3};"
+            "emit %a; mov.b64 {{%r0, %r2}}, %x; emit %r0; emit %r2; cvt.u32.u16 %r0, %h0; emit %r0;"
+            "bar.sync 0; ld.v2.u32 {{%r0, %r2}}, [%rd1]; emit %r0; emit %r2;",
+            index, base, atomic, operands);
+        expect_engines_agree({body, "grid 2 block 70", ".shared .align 8 .b8 words[1024];"});
+      }
+    }
+  }
+}
+
+/// A register holds a value in the caller, in the callee, in both or in neither.
+TEST(Engines, AgreeOnEachWayOfPassingValues) {
+  const std::string functions = R"(
+    .func (.param .b32 r) held(.param .b32 a, .param .b64 b) { .reg .b32 x, y; .reg .pred p;
+      ld.param.s8 x, [a]; ld.param.u32 y, [b]; st.param.b32 [r], x; setp.lt.s32 p, x, 0; @p ret;
+      { .param .b32 r0, a0; .param .b64 b0; .reg .b64 w; ld.param.b64 w, [b]; shr.u64 w, w, 5; sub.u32 x, x, 37;
+        st.param.b32 [a0], x; st.param.b64 [b0], w; call (r0), held, (a0, b0); ld.param.b32 x, [r0]; }
+      add.u32 x, x, y; st.param.b32 [r], x; }
+    .func (.param .b32 r) stored(.param .b32 a, .param .b64 b) { .reg .b32 x, y;
+      ld.param.u16 x, [a+2]; ld.param.u32 y, [b+4]; st.param.b16 [r], x; st.param.b16 [r+2], y; })";
+  const char* const calls[] = {
+      "st.param.b32 [a], %a; st.param.b64 [b], %y; @%p0 call (r), CALLEE, (a, b); @%p0 ld.param.b32 %r0, [r];",
+      "st.param.b16 [a], %a; st.param.b16 [a+2], %b; st.param.v2.b32 [b], {%b, %c}; call (r), CALLEE, (a, b);"
+      "ld.param.u16 %r0, [r+2];",
+      "@%p0 call (%r0), CALLEE, (%a, %y);", "call (%r0), CALLEE, (100, -9);",
+      "call (%r1), held, (%t, -9); @%p0 call (%r0), CALLEE, (%t, 7); add.u32 %r0, %r0, %r1;"};
+  for (const std::string call : calls) {
+    for (const char* callee : {"held", "stored"}) {
+      expect_engines_agree({"setp.gt.s32 %p0, %c, 0; mov.u32 %r0, 1; { .param .b32 r, a; .param .b64 b;" +
+                                std::string(call).replace(call.find("CALLEE"), 6, callee) + "} emit %r0;",
+                            "block 70", functions});
+    }
+  }
+}
+
 TEST(Engines, OneThreadRepeatsEvenAKernelThatRaces) {
   const Probe probe{"atom.global.add.u32 %r0, [%zeros], %a; emit %r0; mov.u32 %r0, %clock; emit %r0;",
                     "grid 40 block 64"};

@@ -160,6 +160,15 @@ TEST(Deadlocks, AreNotFoundInALoopThatPollsAndWillEnd) {
   }
 }
 
+TEST(Deadlocks, AreNotFoundInBlocksThatEachWaitForTheNext) {
+  const Probe probe{
+      "mad.wide.u32 %rd0, %g, 4, %zeros; setp.lt.u32 %p1, %g, 999;"
+      "spin: ld.acquire.gpu.u32 %r0, [%rd0+4]; setp.eq.and.u32 %p0, %r0, 0, %p1; @%p0 bra spin;"
+      "add.u32 %r0, %r0, 1; st.release.gpu.u32 [%rd0], %r0; emit %r0;",
+      "grid 1000 block 1"};
+  for (const int threads : {1, 3}) EXPECT_EQ(probe.run({.threads = threads})[0], 1000);
+}
+
 TEST(Deadlocks, AreNotFoundWhileTheHostMayWrite) {
   const Probe probe{"spin: ld.volatile.global.u32 %r0, [%zeros]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin; emit %r0;"};
   int questions = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "instructions/instructions.hpp"
+#include "lowering/held_arguments.hpp"
 #include "lowering/passes.hpp"
 #include "machine/block.hpp"
 #include "tensor/lowering.hpp"
@@ -68,6 +69,13 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering) {
     const std::size_t index = code.routines.size();
     if (index != 0) code.routine_at[definition->address] = index;
     code.routines.push_back({.module = definition->module, .function = definition->function, .index = index});
+  }
+  // A caller must know how its callee takes each argument.
+  const bool holds_arguments =
+      lowering.simplifies && std::ranges::none_of(reached, &Definition::calls_through_pointers);
+  for (Routine& routine : code.routines) {
+    routine.held_sizes = holds_arguments ? held_argument_sizes(*routine.function)
+                                         : std::vector<std::uint8_t>(routine.function->variables.size());
   }
   const KernelContext context{image, chip, lowering.engine, shared, code};
   for (Routine& routine : code.routines) {

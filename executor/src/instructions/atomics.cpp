@@ -6,8 +6,8 @@
 #include <mutex>
 #include <ptxact/lookup.hpp>
 
+#include "atomics_together.hpp"
 #include "instructions.hpp"
-#include "machine/block.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -45,9 +45,6 @@ void store_words(std::byte* to, const std::byte* from, std::size_t size) {
     });
   }
 }
-
-/// The new value of memory, from the old one and the operands.
-using Update = std::function<std::uint64_t(std::uint64_t old, std::uint64_t b, std::uint64_t c)>;
 
 /// An H100 adds in shared memory with an ordinary instruction in a loop, and elsewhere with an adder of its own.
 enum class Adder : std::uint8_t { instruction, in_memory, in_memory_with_flush };
@@ -116,6 +113,38 @@ struct Atomic {
   bool is_wide = false;
   Update in_global;
   Update in_shared;
+  /// For one element of at most 64 bits.
+  UpdateTogether together_in_global = nullptr;
+  UpdateTogether together_in_shared = nullptr;
+
+  /// False if the threads must take turns.
+  bool run_together(Block& block, const Step& step) const {
+    const auto size = static_cast<std::uint8_t>(element_size);
+    Transfer transfer;
+    if (together_in_global == nullptr || block.stepwise ||
+        !plan_transfer(block, step.reads[0], {address.offset, address.space, Access::update, false, size, size},
+                       transfer))
+      return false;
+    Registers& registers = block.registers;
+    const MemoryPlace place = block.spaces.find(
+        address.space, registers[step.reads[0]].at(block.active().first) + address.offset, size, Access::update);
+    const bool is_global = place.space == Space::global;
+    // The result may replace an operand, which a failed exchange must read again.
+    std::array<std::uint64_t, max_block_threads> olds;
+    auto* const old = reinterpret_cast<std::byte*>(olds.data());
+    const AtomicBatch batch{block.active(),
+                            transfer,
+                            is_global,
+                            is_global ? in_global : in_shared,
+                            registers.column(step.reads[1]).data,
+                            registers.column(step.reads.back()).data,
+                            old};
+    if ((is_global ? together_in_global : together_in_shared)(batch)) block.scheduler.note_write();
+    if (!returns) return true;
+    registers.loops().blend(registers.open(step.writes[0]), old, block.active());
+    block.note_poll(place, Poll::perhaps);
+    return true;
+  }
 
   void run(Warp& warp, int lane) const {
     Block& block = warp.block();
@@ -219,9 +248,17 @@ void lower_atomic(Builder& builder) {
                               is_dropped ? builder.operand(0) : *builder.elements(builder.operand(0), count)[i], type));
     }
   }
-  builder.add(std::move(step), [atomic](Warp& warp) {
-    for (const int lane : warp.active()) atomic.run(warp, lane);
-  });
+  if (atomic.elements == 1) {
+    atomic.together_in_global = update_together_for(combining, type, !keeps_subnormals);
+    atomic.together_in_shared = update_together_for(combining, type, false);
+  }
+  step.run = [atomic](Block& block, const Step& self) {
+    if (atomic.run_together(block, self)) return;
+    block.for_each_warp(self, [&](Warp& warp) {
+      for (const int lane : warp.active()) atomic.run(warp, lane);
+    });
+  };
+  builder.add(std::move(step));
 }
 
 void lower_fence(Builder& builder) {

@@ -1,9 +1,5 @@
-// Branches, calls and the stack. A jump's targets are instructions until the routine is lowered, and then steps.
+// Branches and exits. A jump's targets are instructions until the routine is lowered, and then steps.
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <cstring>
-#include <map>
 
 #include "instructions.hpp"
 #include "lowering/passes.hpp"
@@ -14,171 +10,7 @@ namespace {
 
 using Kind = Operand::Kind;
 
-/// Splits the active threads by their value of a register.
-std::map<std::uint64_t, Active> by_value(Block& block, Slot slot) {
-  std::map<std::uint64_t, Active> parts;
-  block.active().for_each([&](int thread) { parts[block.registers[slot].at(thread)].set.add(thread); });
-  return parts;
-}
-
 void run_exit(Block& block, const Step&) { block.exit(); }
-
-void grow_stack(Block& block, int thread, std::uint64_t end) {
-  if (end > max_local_bytes) {
-    block.fault(thread, FaultKind::stack_overflow,
-                fmt::format("the stack would pass its limit of {} bytes", max_local_bytes));
-  }
-  block.spaces.grow_local(end);
-}
-
-/// Thread 0's bytes.
-std::byte* local_pointer(Block& block, const Frame& frame, LocalBytes bytes) {
-  return block.spaces.find(Space::local, frame.local_base + bytes.offset, bytes.size, Access::write).host;
-}
-
-void pass_values(Block& block, const ThreadSet& threads, const Frame& from, std::span<const LocalBytes> sources,
-                 const Frame& to, std::span<const LocalBytes> destinations) {
-  const std::size_t stride = block.spaces.local_stride();
-  for (std::size_t i = 0; i < std::min(sources.size(), destinations.size()); ++i) {
-    const std::size_t size = std::min(sources[i].size, destinations[i].size);
-    if (size == 0) continue;
-    const std::byte* source = local_pointer(block, from, sources[i]);
-    std::byte* destination = local_pointer(block, to, destinations[i]);
-    threads.for_each([&](int thread) { std::memcpy(destination + thread * stride, source + thread * stride, size); });
-    for (const auto& watcher : block.watchers) {
-      watcher->copied_local(block, threads, from.local_base + sources[i].offset, to.local_base + destinations[i].offset,
-                            size);
-    }
-  }
-}
-
-/// The driver makes room for calls that do not recurse. A GPU's frames also hold registers, which PTX does not show.
-std::size_t bytes_of_recursion(const Frame& caller, const Routine& callee) {
-  for (const Frame* frame = &caller; frame != nullptr && callee.declared_bytes != 0; frame = frame->caller) {
-    if (frame->routine == &callee) return callee.declared_bytes;
-  }
-  return 0;
-}
-
-void call(Block& block, const ThreadSet& threads, const Routine& callee, const Signature& site) {
-  const Frame& caller = block.scheduler.frame();
-  const int first = threads.lowest();
-  if (site.parameters.size() != callee.signature.parameters.size()) {
-    block.fault(first, FaultKind::invalid_jump,
-                fmt::format("{} takes {} arguments, not {}", callee.function->name, callee.signature.parameters.size(),
-                            site.parameters.size()));
-  }
-  if (caller.depth >= max_call_depth) {
-    block.fault(first, FaultKind::stack_overflow,
-                fmt::format("calls are nested {} deep, which is the limit", max_call_depth));
-  }
-  std::uint32_t end = caller.stack_end(first);
-  if (!caller.stack_ends.empty()) threads.for_each([&](int thread) { end = std::max(end, caller.stack_end(thread)); });
-  const std::uint64_t base = round_up(end, callee.local_alignment);
-  grow_stack(block, first, base + callee.local_bytes);
-  const std::size_t recursive_bytes = caller.recursive_bytes + bytes_of_recursion(caller, callee);
-  if (recursive_bytes > block.grid.launch.stack_bytes) {
-    block.fault(first, FaultKind::illegal_address,
-                fmt::format("recursion takes more than a thread's stack of {} bytes: raise cudaLimitStackSize",
-                            block.grid.launch.stack_bytes));
-  }
-  Frame& frame = block.scheduler.call(threads, callee, site, static_cast<std::uint32_t>(base));
-  frame.recursive_bytes = recursive_bytes;
-  pass_values(block, threads, caller, site.parameters, frame, callee.signature.parameters);
-}
-
-void call_pointers(Block& block, const Step& step, const Signature& site) {
-  const KernelCode& code = block.grid.code;
-  for (const auto& [address, threads] : by_value(block, step.reads[0])) {
-    const auto found = code.routine_at.find(address);
-    if (found == code.routine_at.end()) {
-      block.fault(threads.set.lowest(), FaultKind::invalid_jump,
-                  fmt::format("{:#x} is not the address of a device function", address));
-    }
-    call(block, threads.set, code.routines[found->second], site);
-  }
-}
-
-void call_system(Block& block, SystemCall function, const Signature& site) {
-  const Frame& frame = block.scheduler.frame();
-  std::string failures;
-  block.active().for_each([&](int thread) {
-    const auto bytes_of = [&](LocalBytes bytes) {
-      return local_pointer(block, frame, bytes) + thread * block.spaces.local_stride();
-    };
-    std::vector<std::uint64_t> arguments;
-    for (const LocalBytes parameter : site.parameters) {
-      std::memcpy(&arguments.emplace_back(), bytes_of(parameter), std::min(parameter.size, 8U));
-    }
-    const std::uint64_t value = function(block, thread, arguments, failures);
-    for (const LocalBytes result : site.results) {
-      const std::size_t size = std::min(result.size, 8U);
-      std::memcpy(block.access(thread, Space::local, frame.local_base + result.offset, size, 1, Access::write).host,
-                  &value, size);
-    }
-  });
-  if (!failures.empty()) block.fault(block.active().first, FaultKind::assertion, failures.substr(1));
-}
-
-void run_return(Block& block, const Step&) {
-  const Frame& frame = block.scheduler.frame();
-  const ThreadSet threads = block.active().set;
-  pass_values(block, threads, frame, frame.routine->signature.results, *frame.caller, frame.site->results);
-  block.scheduler.return_to_caller(threads);
-}
-
-/// Moves registers to or from consecutive local bytes.
-void spill(Builder& builder, std::span<const Slot> registers, LocalBytes bytes, Access access) {
-  for (const Slot slot : registers) {
-    const Pointer at = builder.pointer_to(bytes);
-    access == Access::write ? add_store(builder, at, {slot}) : add_load(builder, at, {slot});
-    bytes.offset += builder.bits_of(slot) / 8;
-  }
-}
-
-/// The slots of an argument or a result that is not a `.param` variable.
-std::vector<Slot> slots_of(Builder& builder, const Operand& operand, Access access, DataType constant_type) {
-  std::vector<Slot> slots;
-  for (const Operand* element : builder.elements(operand, operand.is(Kind::vector) ? operand.elements.size() : 1)) {
-    const DataType type = element->is(Kind::reg) ? builder.function().registers[element->index].type : constant_type;
-    slots.push_back(access == Access::read ? builder.read(*element, type) : builder.target(*element, type));
-  }
-  return slots;
-}
-
-LocalBytes room_for(Builder& builder, const Operand& operand) {
-  if (const std::optional<LocalBytes> variable = builder.local_variable(operand)) return *variable;
-  return builder.reserve_local(8 * std::max<std::size_t>(operand.elements.size(), 1), 8);
-}
-
-/// How to read a constant that is passed as the call's `index`th argument.
-DataType parameter_type(const Builder& builder, const Operand& callee, std::size_t index) {
-  const Operand& last = builder.operand(builder.operand_count() - 1);
-  std::span<const Variable> parameters;
-  if (callee.is(Kind::function)) {
-    const Function& function = builder.module().functions[callee.index];
-    parameters = std::span(function.variables).subspan(function.result_count, function.parameter_count);
-  } else if (last.is(Kind::prototype)) {
-    parameters = builder.function().prototypes[last.index].parameters;
-  }
-  return index < parameters.size() ? parameters[index].type : bits_type(64);
-}
-
-Step call_step(Builder& builder, const Operand& callee, const Signature& site) {
-  if (!callee.is(Kind::function)) {
-    return {.run = [site](Block& block, const Step& step) { call_pointers(block, step, site); },
-            .reads = {builder.read(callee, 64)}};
-  }
-  const Definition& definition = builder.context().image.resolve(builder.module().functions[callee.index]);
-  const auto found = builder.context().code.routine_at.find(definition.address);
-  if (found == builder.context().code.routine_at.end()) {
-    const SystemCall function = system_call_named(builder, definition.function->name, site.parameters.size());
-    return {.run = [function, site](Block& block, const Step&) { call_system(block, function, site); }};
-  }
-  return {.run = [index = found->second, site](Block& block, const Step&) {
-    call(block, ThreadSet(block.active().set), block.grid.code.routines[index], site);
-  }};
-}
 
 void jump_to_instruction(Builder& builder, std::size_t index) {
   const std::vector<Instruction>& body = builder.function().body;
@@ -189,6 +21,12 @@ void jump_to_instruction(Builder& builder, std::size_t index) {
 }
 
 }  // namespace
+
+std::map<std::uint64_t, Active> by_value(Block& block, Slot slot) {
+  std::map<std::uint64_t, Active> parts;
+  block.active().for_each([&](int thread) { parts[block.registers[slot].at(thread)].set.add(thread); });
+  return parts;
+}
 
 void lower_branch(Builder& builder) {
   builder.take("uni");
@@ -215,35 +53,6 @@ void lower_indexed_branch(Builder& builder) {
   builder.add(std::move(jump));
 }
 
-void lower_call(Builder& builder) {
-  builder.take("uni");
-  const std::size_t at = builder.operand(0).is(Kind::list) ? 1 : 0;
-  const auto list_at = [&](std::size_t index) {
-    const bool exists = index < builder.operand_count() && builder.operand(index).is(Kind::list);
-    return exists ? std::span(builder.operand(index).elements) : std::span<const Operand>();
-  };
-  const Operand& callee = builder.operand(at);
-  Signature site;
-  for (const Operand& result : list_at(0)) site.results.push_back(room_for(builder, result));
-  for (const Operand& argument : list_at(at + 1)) {
-    const DataType type = parameter_type(builder, callee, site.parameters.size());
-    site.parameters.push_back(room_for(builder, argument));
-    if (!builder.local_variable(argument))
-      spill(builder, slots_of(builder, argument, Access::read, type), site.parameters.back(), Access::write);
-  }
-  Step step = call_step(builder, callee, site);
-  // The callee may poll. If it does, it has said so for the kernel.
-  const bool kernel_polls = builder.context().code.polls;
-  step.polls = true;
-  builder.add(std::move(step));
-  builder.context().code.polls = kernel_polls;
-  for (std::size_t i = 0; i < site.results.size(); ++i) {
-    const Operand& result = list_at(0)[i];
-    if (!builder.local_variable(result))
-      spill(builder, slots_of(builder, result, Access::write, bits_type(64)), site.results[i], Access::read);
-  }
-}
-
 void lower_return(Builder& builder) {
   builder.take("uni");
   jump_to_instruction(builder, builder.function().body.size());
@@ -255,45 +64,6 @@ void lower_trap(Builder& builder) {
   builder.add({.control = Control::leave, .run = [](Block& block, const Step&) {
                  block.fault(block.active().first, FaultKind::trap, "the kernel trapped");
                }});
-}
-
-void receive_arguments(Builder& builder, const Signature& signature) {
-  const Function& function = builder.function();
-  for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-    spill(builder, function.variables[function.result_count + i].registers, signature.parameters[i], Access::read);
-  }
-}
-
-void lower_function_end(Builder& builder, const Signature& signature) {
-  if (builder.function().is_kernel) return lower_exit(builder);
-  for (std::size_t i = 0; i < signature.results.size(); ++i) {
-    spill(builder, builder.function().variables[i].registers, signature.results[i], Access::write);
-  }
-  builder.add({.control = Control::leave, .run = run_return});
-}
-
-void lower_stack(Builder& builder) {
-  const int bits = builder.need_one({"u32", "u64"}) == "u32" ? 32 : 64;
-  const bool allocates = builder.is(Mnemonic::stack_alloca);
-  const bool restores = builder.is(Mnemonic::stackrestore);
-  const std::uint64_t alignment = builder.operand_count() > 2 ? builder.operand(2).value : 8;
-  if (!std::has_single_bit(alignment) || alignment > max_local_bytes)
-    builder.refuse("an alignment must be a power of two");
-  const Source given = allocates || restores ? builder.source(builder.operand(allocates ? 1 : 0), bits)
-                                             : builder.source(builder.constant(0, bits));
-  const Destination result = builder.destination(restores ? Operand{} : builder.operand(0), bits);
-  builder.emit(Convergence::any_lanes, [=](Warp& warp) {
-    Frame& frame = warp.block().scheduler.frame();
-    frame.stack_ends.resize(max_block_threads, frame.local_base + frame.routine->local_bytes);
-    for (const int lane : warp.active()) {
-      std::uint32_t& end = frame.stack_ends[warp.thread(lane)];
-      const std::uint64_t start = restores ? 0 : round_up(end, allocates ? alignment : 1);
-      const std::uint64_t new_end = start + std::min<std::uint64_t>(warp.read(given, lane), max_local_bytes + 1);
-      grow_stack(warp.block(), warp.thread(lane), new_end);
-      end = std::max(static_cast<std::uint32_t>(new_end), frame.local_base + frame.routine->local_bytes);
-      warp.write(result, lane, start);
-    }
-  });
 }
 
 }  // namespace ptxact::executor

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "lowering/builder.hpp"
 #include "machine/compute.hpp"
+#include "machine/thread_set.hpp"
 
 namespace ptxact::executor {
 
@@ -41,6 +43,10 @@ struct Reduction {
 Reduction reduction_of(const Builder& builder, Combining combining, std::string_view type, bool flushes);
 
 // control.cpp
+/// Splits the active threads by their value of a register.
+std::map<std::uint64_t, Active> by_value(Block& block, Slot slot);
+
+// calls.cpp
 void receive_arguments(Builder& builder, const Signature& signature);
 void lower_function_end(Builder& builder, const Signature& signature);
 

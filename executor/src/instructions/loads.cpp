@@ -1,70 +1,15 @@
-// `ld` and `st`. If the lowest and highest of the threads' addresses lie in one range and all are aligned, then every
-// access is good, and they are made together. Otherwise each thread's is checked and made in turn.
+// `ld` and `st`, for all threads together if they can be, and otherwise checked and made in turn.
 #include <algorithm>
 #include <cstring>
 
 #include "instructions.hpp"
-#include "machine/block.hpp"
+#include "transfers.hpp"
 
 namespace ptxact::executor {
 namespace {
 
 constexpr std::size_t largest_access = 32;
 constexpr std::size_t word_size = 4;
-
-/// The step reads the address and, for a store, the values.
-struct Movement {
-  std::uint64_t offset = 0;
-  Space space = Space::generic;
-  Access access = Access::read;
-  /// Other CPU threads may use the same bytes at the same time, on purpose.
-  bool is_strong = false;
-  std::uint8_t element_size = 0;
-  std::uint8_t size = 0;
-};
-
-/// False if the threads must take turns.
-[[gnu::always_inline]] inline bool plan_transfer(Block& block, Slot address, const Movement& movement,
-                                                 Transfer& transfer) {
-  if (block.grid.plain) return false;
-  const Active& active = block.active();
-  const BlockRegister& value = block.registers[address];
-  Bounds bounds;
-  std::uint64_t differing = 0;
-  if (!value.linear) {
-    const Spread& spread = block.registers.spread(address);
-    bounds = {spread.low, spread.high};
-    differing = spread.differing;
-    transfer.addresses = value.column;
-    transfer.pattern = spread.pattern;
-  } else if (const std::optional<Bounds> found = bounds_of(value, active, false)) {
-    bounds = *found;
-    transfer.stride = sign_extended(value.formula.stride, value.column.width);
-    transfer.origin = value.at(active.first) - active.first * transfer.stride;
-    differing = bounds.low == bounds.high ? 0 : transfer.stride;
-  } else {
-    return false;
-  }
-
-  const std::uint64_t first = bounds.low + movement.offset;
-  const std::uint64_t extent = bounds.high - bounds.low + movement.size;
-  if (((first | differing) & (movement.size - 1)) != 0 || extent < movement.size) return false;
-  const MemoryPlace place = block.spaces.find(movement.space, first, extent, movement.access);
-  if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return false;
-  for (const auto& watcher : block.watchers)
-    watcher->accessed_together(block, {place, bounds.low, extent, movement.size, movement.access});
-  if (bounds.low == bounds.high) transfer = {.origin = bounds.low};
-  transfer.origin += device_address(place.host) - bounds.low;
-  if (place.space == Space::local) {
-    transfer.stride += block.spaces.local_stride();
-    transfer.pattern = {};
-  } else if (movement.access == Access::write) {
-    block.scheduler.note_write();
-  } else if (movement.is_strong) {
-    block.note_poll(MemoryPlace(place), Poll::perhaps);
-  }
-  return true;
-}
 
 [[gnu::noinline]] void load_each(Block& block, const Step& step, const Movement& movement) {
   const Column addresses = block.registers.column(step.read(0));
@@ -190,12 +135,18 @@ void add_store(Builder& builder, Pointer to, std::vector<Slot> values, bool is_s
 }
 
 void lower_load(Builder& builder) {
+  if (const Slot held = builder.held_variable(builder.operand(1)); held != no_slot) {
+    const DataType type = builder.need_type();
+    return static_cast<void>(builder.resize(held, type.bits, false, builder.target(builder.operand(0), type)));
+  }
   const bool is_strong = may_synchronise(builder.opcode());
   const Pointer from = builder.pointer(builder.operand(1), builder.opcode().space);
   add_load(builder, from, values_of(builder, builder.operand(0), &Builder::target_parts), is_strong);
 }
 
 void lower_store(Builder& builder) {
+  if (const Slot held = builder.held_variable(builder.operand(0)); held != no_slot)
+    return static_cast<void>(builder.copy(builder.read(builder.operand(1), builder.need_type()), held));
   const bool is_strong = may_synchronise(builder.opcode());
   const Pointer to = builder.pointer(builder.operand(0), builder.opcode().space);
   add_store(builder, to, values_of(builder, builder.operand(1), &Builder::read_parts), is_strong);

@@ -117,6 +117,8 @@ class Builder {
   LocalBytes reserve_local(std::uint64_t size, std::uint32_t alignment);
   /// Nothing unless the operand is a variable in local memory, as a call's `.param` ones are.
   std::optional<LocalBytes> local_variable(const Operand& operand) const;
+  /// The register that holds a `.param` variable, or the variable at an address; or else `no_slot`.
+  Slot held_variable(const Operand& operand) const;
 
   // Steps.
   /// Gives the step the instruction's guard.
@@ -168,6 +170,7 @@ class Builder {
   Routine& routine_;
   /// For each of the function's variables in local memory, or among a kernel's parameters.
   std::vector<LocalBytes> variable_bytes_;
+  std::vector<Slot> held_;
   std::map<std::pair<std::uint64_t, int>, Slot> constants_;
   std::unordered_map<std::uint32_t, Slot> upper_halves_;
   Slot carry_ = no_slot;

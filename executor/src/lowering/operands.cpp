@@ -43,6 +43,8 @@ void Builder::lay_out_variables() {
   const std::size_t passed = self.result_count + self.parameter_count;
   const std::vector<KernelParameter> parameters = lay_out_parameters(self, chip());
   variable_bytes_.resize(self.variables.size());
+  for (const int size : routine_.held_sizes)
+    held_.push_back(size == 0 ? no_slot : new_slot(SlotInfo::Kind::variable, 8 * size));
   for (std::size_t i = 0; i < self.variables.size(); ++i) {
     const Variable& variable = self.variables[i];
     const bool is_result = i < self.result_count;
@@ -51,7 +53,7 @@ void Builder::lay_out_variables() {
           static_cast<std::uint32_t>(context_.code.parameter_start + parameters[i - self.result_count].offset);
     } else if (i < passed) {
       const std::uint64_t size = variable.size != 0 ? variable.size : largest_argument();
-      variable_bytes_[i] = reserve_local(size, std::max(variable.alignment, 8U));
+      if (held_[i] == no_slot) variable_bytes_[i] = reserve_local(size, std::max(variable.alignment, 8U));
       (is_result ? routine_.signature.results : routine_.signature.parameters).push_back(variable_bytes_[i]);
     } else if (variable.space == StateSpace::local) {
       variable_bytes_[i] = reserve_local(variable.size, variable.alignment);
@@ -61,7 +63,7 @@ void Builder::lay_out_variables() {
   // The arguments of calls come last, because local memory is cleared only as far as it is used.
   for (std::size_t i = passed; i < self.variables.size(); ++i) {
     const Variable& variable = self.variables[i];
-    if (variable.space == StateSpace::param)
+    if (variable.space == StateSpace::param && held_[i] == no_slot)
       variable_bytes_[i] = reserve_local(variable.size, std::max(variable.alignment, 8U));
   }
 }
@@ -185,11 +187,16 @@ std::vector<Slot> Builder::target_parts(const Operand& operand, DataType type) {
 }
 
 std::optional<LocalBytes> Builder::local_variable(const Operand& operand) const {
-  if (!operand.is(Kind::function_variable)) return std::nullopt;
+  if (!operand.is(Kind::function_variable) || held_[operand.index] != no_slot) return std::nullopt;
   const StateSpace space = function().variables[operand.index].space;
   const bool is_launch_parameter = function().is_kernel && operand.index < function().parameter_count;
   if (is_launch_parameter || (space != StateSpace::local && space != StateSpace::param)) return std::nullopt;
   return variable_bytes_[operand.index];
+}
+
+Slot Builder::held_variable(const Operand& operand) const {
+  const Operand& named = operand.is(Kind::address) ? operand.elements[0] : operand;
+  return named.is(Kind::function_variable) ? held_[named.index] : no_slot;
 }
 
 Pointer Builder::pointer_to(LocalBytes bytes) {

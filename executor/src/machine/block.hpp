@@ -16,6 +16,13 @@
 
 namespace ptxact::executor {
 
+/// An argument or a result of every thread, between the step that sends it and the one that receives it.
+struct Passed {
+  AlignedBytes column;
+  /// If set, it gives the values, and the column does not.
+  std::optional<Linear> formula;
+};
+
 class Block {
  public:
   Block(Cluster& owner, std::uint32_t rank_in_cluster);
@@ -61,6 +68,8 @@ class Block {
   Scheduler scheduler;
   Spaces spaces;
   Meetings meetings;
+  /// Values on their way into or out of a call, by their place in the list and their width.
+  std::vector<Passed> passed;
   /// What `%clock64` reads. It moves when it is read, so that delays end and every run is the same.
   std::uint64_t clock = 0;
   std::uint64_t clock_readings = 0;

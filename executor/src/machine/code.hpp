@@ -93,7 +93,7 @@ struct LocalBytes {
   std::uint32_t size = 0;
 };
 
-/// Where a call's values lie, in the caller or in the callee. They all pass through local memory.
+/// Where a call's values lie, in the caller or in the callee. One that a register holds has no bytes.
 struct Signature {
   std::vector<LocalBytes> results;
   std::vector<LocalBytes> parameters;
@@ -107,6 +107,8 @@ struct Routine {
   std::vector<Step> steps;
   std::vector<SlotInfo> slots;
   Signature signature;
+  /// For each of the function's variables, its size if a register holds it, and otherwise 0.
+  std::vector<std::uint8_t> held_sizes;
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
   /// Of those, the `.local` variables, which a GPU has on its stack too.

@@ -71,6 +71,14 @@ std::size_t fingerprint_of(const Cluster& cluster) {
         const std::span<const std::byte> local = block->spaces.local_in_use(thread);
         state.append(reinterpret_cast<const char*>(local.data()), local.size());
       });
+      for (const auto& [column, formula] : block->passed) {
+        if (formula) {
+          append(state, formula->base);
+          append(state, formula->stride);
+        } else if (column.data() != nullptr) {
+          state.append(reinterpret_cast<const char*>(column.data()), sizeof(std::uint64_t) * block->grid.threads);
+        }
+      }
       append_frame(state, *group.frame, group.step, group.threads);
       sum += std::hash<std::string>()(state);
     }

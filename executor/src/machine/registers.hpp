@@ -62,14 +62,14 @@ inline std::optional<Bounds> bounds_of(const BlockRegister& value, const Active&
 class AlignedBytes {
  public:
   AlignedBytes() = default;
-  explicit AlignedBytes(std::size_t size) : lines_(std::make_unique_for_overwrite<Line[]>(size / sizeof(Line) + 1)) {}
-  std::byte* data() const { return reinterpret_cast<std::byte*>(lines_.get()); }
+  /// Not by an aligned `new`, which takes a fifth of an empty launch.
+  explicit AlignedBytes(std::size_t size) : room_(std::make_unique_for_overwrite<std::byte[]>(size + 2 * line)) {}
+  std::byte* data() const { return room_.get() + (0 - device_address(room_.get())) % line; }
 
  private:
-  struct alignas(64) Line {
-    std::byte bytes[64];
-  };
-  std::unique_ptr<Line[]> lines_;
+  static constexpr std::size_t line = 64;
+
+  std::unique_ptr<std::byte[]> room_;
 };
 
 /// A routine in use. Threads that reach it by the same chain of calls share the frame, and so can run together.

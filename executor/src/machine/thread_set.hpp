@@ -39,7 +39,8 @@ struct ThreadSet {
   }
   int count() const {
     int total = 0;
-    for (const std::uint32_t warp : warps) total += warp != 0 ? std::popcount(warp) : 0;
+    for (const std::uint32_t warp : warps)
+      total += warp == 0 ? 0 : warp == whole_warp ? warp_size : std::popcount(warp);
     return total;
   }
   /// The set must not be empty.

@@ -111,14 +111,17 @@ class Worker {
   void run_round() {
     bool all_wait = true;
     bool all_idle = true;
-    for (std::size_t i = 0; i < resident_.size();) {
+    // Every other round goes backwards, so that a chain of blocks ends in one, whichever way they wait.
+    goes_backwards_ = resident_.size() > 1 && !goes_backwards_;
+    for (std::size_t left = resident_.size(); left != 0; --left) {
+      const std::size_t i = goes_backwards_ ? left - 1 : resident_.size() - left;
       current_ = resident_[i]->index;
       resident_[i]->polled_addresses = watch_.fingerprint ? &watch_.polled : nullptr;
       const Cluster::Turn turn = resident_[i]->run_turn();
       all_wait &= turn.awaits_others;
       all_idle &= turn.idle;
       if (!turn.idle && grid_.code.polls) ++crew_.progress;
-      turn.finished ? retire(i) : void(++i);
+      if (turn.finished) retire(i);
     }
     if (grid_.launch.progress) report_progress();
 
@@ -228,6 +231,7 @@ class Worker {
   std::uint64_t current_ = 0;
 
   int waiting_rounds_ = 0;
+  bool goes_backwards_ = false;
   /// What the worker has seen since anything last changed memory.
   struct Watch {
     std::uint64_t progress = 0;

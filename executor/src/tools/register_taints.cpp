@@ -61,7 +61,7 @@ void RegisterTaints::write_results(const Block& block, const Step& step, const T
 
 void RegisterTaints::compute(const Block& block, const Step& step) {
   Taints& taints = result(0);
-  const Taint kept = step.form == nullptr ? ~Taint{0} : ~may_be_padding;
+  const Taint kept = step.form == nullptr ? ~Taint{0} : ~(may_be_padding | is_masked);
   for (const Taint* given : sources_) {
     for (std::size_t first = 0; given != nullptr && first < taints.size(); first += warp_size) {
       std::array<Taint, warp_size> either;
@@ -85,7 +85,17 @@ void RegisterTaints::compute(const Block& block, const Step& step) {
     const auto settles = [&](std::size_t i, int thread) {
       return source(i, thread) == 0 && value(i, thread) == settling;
     };
-    refine([&](int thread) { return settles(0, thread) || settles(1, thread) ? 0 : taints[thread]; });
+    const bool masks = step.form->result.type != Type::pred &&
+                       block.scheduler.frame().routine->slots[step.reads[1]].kind == SlotInfo::Kind::constant;
+    refine([&](int thread) {
+      return settles(0, thread) || settles(1, thread) ? 0 : taints[thread] | (masks ? is_masked : 0);
+    });
+  } else if (is(Op::bit_or)) {
+    // A word counts as defined once one of its bit fields is.
+    const auto sets_field = [&](std::size_t i, int thread) {
+      return (source(i, thread) & is_masked) != 0 && source(1 - i, thread) == 0;
+    };
+    refine([&](int thread) { return sets_field(0, thread) || sets_field(1, thread) ? 0 : taints[thread]; });
   } else if (step.move == Move::join || is(Op::prmt) || is(Op::bfi)) {
     // Bytes that are packed together, or picked out again, are not followed one by one.
     refine([&](int thread) { return source(1, thread) == 0 ? 0 : source(0, thread); });

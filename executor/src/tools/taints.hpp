@@ -8,10 +8,12 @@
 
 namespace ptxact::executor {
 
-/// 0 for a defined value. Otherwise the site that made it, and in the low 15 bits the cluster's thread that ran that.
+/// 0 for a defined value. Otherwise the site that made it, and in the low 14 bits the cluster's thread that ran that.
 using Taint = std::uint32_t;
 /// The value was loaded along with a defined one, and has only been copied since.
 inline constexpr Taint may_be_padding = 1U << 15;
+/// A constant mask has cleared some of its bits, as before a bit field is set.
+inline constexpr Taint is_masked = 1U << 14;
 /// For bytes of memory that nothing has written.
 inline constexpr Taint unwritten = UINT32_MAX;
 

@@ -42,6 +42,7 @@ class UndefinedFinder final : public Watcher {
     registers_.clear();
     wants_every_step = false;
     shared_.clear();
+    define_reserved_bytes();
     for (MemoryTaints& local : local_) local.clear();
     has_copies_ = false;
   }
@@ -135,6 +136,16 @@ class UndefinedFinder final : public Watcher {
   /// A read of unwritten memory makes an undefined value.
   Taint born(const Block& block, int thread, Taint taint = unwritten) {
     return taint != unwritten ? taint : Taint{sites_.current(block)} << 16 | cluster_thread(block, thread);
+  }
+
+  /// Cooperative groups clear and set single bits of them, and never write them whole.
+  void define_reserved_bytes() {
+    const Grid& grid = cluster_.grid;
+    for (std::size_t rank = 0; grid.code.lowest_shared != grid.code.shared_start && rank < grid.cluster_blocks;
+         ++rank) {
+      shared_.reach(rank * grid.shared_stride + grid.code.shared_start);
+      shared_.define(rank * grid.shared_stride, grid.code.shared_start);
+    }
   }
 
   /// A function's local memory starts unwritten, whatever an earlier call has left there.
@@ -242,7 +253,7 @@ class UndefinedFinder final : public Watcher {
     if (!reported_.is_new(birth.site, Site::of(block))) return;
     report("an undefined value " + std::string(use),
            {deed_of(birth.shuffle ? "a lane that takes no part is read" : "unwritten memory is read", cluster_,
-                    taint & (may_be_padding - 1), birth.site),
+                    taint & (is_masked - 1), birth.site),
             {"it is used", block, thread, Site::of(block)}});
   }
 
