@@ -21,6 +21,7 @@ struct EmulateOptions {
   std::optional<Chip> chip;
   std::uint64_t threads = 0;
   bool check = false;
+  bool cpu_operators = false;
   runtime::Settings settings;
   Words command;
 };
@@ -89,6 +90,14 @@ fs::path nvcc_for(Chip chip, const fs::path& folder) {
 void put_stand_ins_first(const fs::path& folder) {
   put_first("LD_LIBRARY_PATH", folder, ':');
   put_first("LIBRARY_PATH", folder, ':');
+  put_first("PATH", folder / "bin", ':');
+  put_first("PYTHONPATH", folder / "python", ':');
+  // This wins over an RPATH and over absolute paths. It takes some of the thread-local storage that glibc keeps spare.
+  if (const std::string audit = folder / "libptxact_audit.so.1";
+      variable("LD_AUDIT").find(audit) == std::string::npos) {
+    put_first("LD_AUDIT", audit, ':');
+    put_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096", ':');
+  }
   // -lineinfo keeps the PTX inside machine code, which is all that -arch=native makes. It also gives faults their line.
   const std::string nvcc_flags = variable("NVCC_APPEND_FLAGS") + " -cudart shared -lineinfo";
   setenv("NVCC_APPEND_FLAGS", nvcc_flags.c_str(), 1);
@@ -126,6 +135,7 @@ int build_and_run(EmulateOptions& options) try {
   std::string& program = options.command.front();
   if (program == "nvcc" && !find_program(program)) program = nvcc_for(options.settings.chip, folder);
   options.settings.export_to_environment();
+  if (options.cpu_operators) setenv("PTXACT_CPU_OPERATORS", "1", 1);
   const runtime::Ledger ledger;
   put_stand_ins_first(folder);
   std::optional<ScratchFolder> scratch;
@@ -143,8 +153,8 @@ int build_and_run(EmulateOptions& options) try {
 
 /// What follows a .cu file goes to its program. A `--check` there would pass with nothing checked.
 void warn_of_misplaced(const Words& command) {
-  constexpr std::string_view options[] = {"--chip",           "--threads", "--ptxas",       "--print-rewrites",
-                                          "--allow-unproven", "--check",   "--stop-at-nan", "--trace"};
+  constexpr std::string_view options[] = {"--chip",  "--threads",     "--ptxas", "--print-rewrites", "--allow-unproven",
+                                          "--check", "--stop-at-nan", "--trace", "--cpu-operators"};
   const std::string& source = command.front();
   for (const std::string& word : std::span(command).subspan(1)) {
     if (std::ranges::count(options, std::string_view(word).substr(0, word.find('='))) != 0) {
@@ -193,6 +203,8 @@ Command emulate_command() {
                         {"--print-rewrites", "", &settings.print_rewrites, "Say what is fused or folded"},
                         {"--check", "", &options->check,
                          "Look for the bugs that a GPU hides; findings turn exit status 0 into 1"},
+                        {"--cpu-operators", "", &options->cpu_operators,
+                         "Run the operators of PyTorch that cannot be emulated by its CPU kernels"},
                         {"--stop-at-nan", "", &settings.stop_at_nan,
                          "Stop a kernel where finite operands give a NaN or an infinity"},
                         {"--trace", "BLOCK:THREAD", &settings.traced_thread,

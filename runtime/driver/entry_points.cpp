@@ -59,20 +59,19 @@ void explain_private_interface(const void* caller) {
   };
   // The compilers only look for a cache there, and do without.
   if (is_one_of({"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin"})) return;
-  if (is_one_of({"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
-                 "libnccl", "libnpp"})) {
+  if (is_one_of(
+          {"libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor", "libnccl", "libnpp"})) {
     refuse_file(
         "{} is one of NVIDIA's closed libraries, which need the driver's private interface and cannot be "
         "emulated. Use kernels that are built from source, such as CUTLASS's or CUB's");
-  } else if (is_one_of({"libcudart"})) {
+  } else if (is_one_of({"libcudart", "libcublas"})) {
     refuse_file(
-        "NVIDIA's own {} was loaded in place of ptxact's, and needs the driver's private interface. Link "
-        "without an RPATH to it (-Wl,--enable-new-dtags), or name ptxact's in LD_PRELOAD");
+        "NVIDIA's own {} was loaded in place of ptxact's, and needs the driver's private interface. Use CUDA 12 or "
+        "13, and leave LD_AUDIT as `ptxact emulate` sets it");
   } else {
     refuse_file(
         "{} holds NVIDIA's static CUDA runtime, which needs the driver's private interface and cannot be "
-        "emulated. Link the shared one: give nvcc -cudart shared, and CMake's FindCUDA "
-        "-DCUDA_USE_STATIC_CUDA_RUNTIME=OFF");
+        "emulated. Link it again under `ptxact emulate`, or with -cudart shared");
   }
 }
 

@@ -16,5 +16,8 @@ class Clients(EmulationTest):
     def test_numba_cuda(self):
         self.run_client("numba_cuda")
 
+    def test_cupy(self):
+        self.run_client("cupy")
+
     def test_tinygrad(self):
         self.run_client("tinygrad")

@@ -59,10 +59,12 @@ class Messages(EmulationTest):
         process = self.start("emulate", *SANITIZER, "./static")
         self.assertIn(f"{self.folder}/static holds NVIDIA's static CUDA runtime", process.communicate()[1])
         printed = self.emulate(
-            "./shared", status=5, says=f"{self.folder}/shared: the GPU code for sm_90 is machine code"
+            "./shared", status=209 + 5, says=f"{self.folder}/shared: the GPU code for sm_90 is machine code"
         )
         self.assertEqual(printed, "cudaErrorNoKernelImageForDevice\n")
-        self.emulate("./shared", options=["--chip", "sm_80"], status=5, says="is for sm_90, which sm_80 cannot run")
+        self.emulate(
+            "./shared", options=["--chip", "sm_80"], status=209 + 5, says="is for sm_90, which sm_80 cannot run"
+        )
 
 
 @needs_nvcc
@@ -81,7 +83,9 @@ class Builds(EmulationTest):
 
     def test_fetches_an_nvcc_that_knows_the_chip(self):
         (self.folder / "app.cu").write_text(SMALL)
-        self.ptxact("emulate", "--chip", "sm_61", "app.cu", status=5, says="0 arguments, sm_61", CUDACXX="/no/nvcc")
+        self.ptxact(
+            "emulate", "--chip", "sm_61", "app.cu", status=209 + 5, says="0 arguments, sm_61", CUDACXX="/no/nvcc"
+        )
 
     def test_make(self):
         self.ptxact("emulate", "make", "test", says=PASSED)
@@ -98,12 +102,12 @@ class Builds(EmulationTest):
 
 @needs_nvcc
 class ClosedLibraries(EmulationTest):
-    def test_cublas_is_named(self):
-        if not list(Path(NVCC).resolve().parents[1].glob("lib*/libcublas.so")):
-            self.skipTest("this toolkit has no cuBLAS")
-        source = "#include <cublas_v2.h>\nint main() { cublasHandle_t h; return cublasCreate(&h) != 0; }"
-        (self.folder / "blas.cpp").write_text(source)
-        self.build("nvcc", "blas.cpp", "-lcublas")
+    def test_cufft_is_named(self):
+        if not list(Path(NVCC).resolve().parents[1].glob("lib*/libcufft.so")):
+            self.skipTest("this toolkit has no cuFFT")
+        source = "#include <cufft.h>\nint main() { cufftHandle h; return cufftPlan1d(&h, 8, CUFFT_C2C, 1) != 0; }"
+        (self.folder / "fft.cpp").write_text(source)
+        self.build("nvcc", "fft.cpp", "-lcufft")
         self.emulate("./a.out", status=1, says="is one of NVIDIA's closed libraries")
 
 

@@ -12,7 +12,7 @@ def cuda_core(x):
     device.set_current()
     stream = device.create_stream()
     source = 'extern "C" __global__ void square(float* x) { x += threadIdx.x; *x = *x * *x - 1; }'
-    options = ProgramOptions(arch=f"sm_{device.arch}", lineinfo=True)
+    options = ProgramOptions(arch=f"sm_{device.arch}")
     kernel = Program(source, "c++", options).compile("cubin").get_kernel("square")
     pinned, on_device = LegacyPinnedMemoryResource().allocate(x.nbytes), device.allocate(x.nbytes, stream=stream)
     view = np.from_dlpack(pinned).view(np.float32)
@@ -27,7 +27,7 @@ def cuda_core(x):
 def numba_cuda(x):
     from numba import cuda
 
-    @cuda.jit(lineinfo=True)
+    @cuda.jit
     def square(values):
         i = cuda.grid(1)
         values[i] = values[i] * values[i] - np.float32(1)
@@ -35,6 +35,14 @@ def numba_cuda(x):
     on_device = cuda.to_device(x)
     square[2, x.size // 2](on_device)
     return on_device.copy_to_host()
+
+
+def cupy(x):
+    import cupy
+
+    values = cupy.asarray(x)
+    assert values.sum() == x.sum() and values @ cupy.ones_like(values) == x.sum()
+    return cupy.ElementwiseKernel("float32 x", "float32 y", "y = x * x - 1")(values).get()
 
 
 def tinygrad(x):

@@ -1,0 +1,13 @@
+"""`ptxact emulate` puts this folder first on PYTHONPATH, so every Python that it runs starts here."""
+
+import os
+import sys
+
+import _ptxact_hooks
+
+_ptxact_hooks.install()
+
+# Now the environment's own module of this name. If it has none, `site` expects this very ImportError.
+sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != os.path.dirname(os.path.abspath(__file__))]
+del sys.modules[__name__]
+__import__(__name__)

@@ -1,0 +1,85 @@
+# The stand-ins for CUDA's other libraries, which are clients of the driver, and what has the loader take them.
+find_package(fmt REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(Threads REQUIRED)
+set(folder ${PROJECT_BINARY_DIR}/lib/ptxact)
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/..)
+
+add_library(ptxact_driver_client INTERFACE)
+target_include_directories(ptxact_driver_client INTERFACE . ../include ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ptxact_driver_client INTERFACE ptxact_driver fmt::fmt)
+
+# cuBLAS and cuBLASLt of both releases share the library that computes.
+add_library(ptxact_blas SHARED cublas/call.cpp cublas/factorisation.cpp cublas/fma_chain.cpp cublas/gemm.cpp
+  cublas/numbers.cpp cublas/sums.cpp)
+target_link_libraries(ptxact_blas PRIVATE ptxact_driver_client ptxact_emulator hwy::hwy Threads::Threads)
+ptxact_stand_in(ptxact_blas ptxact_blas 1 "" "_ZN6ptxact6cublas*; _ZNK6ptxact6cublas*;")
+set(beside_driver ptxact_blas)
+
+add_library(ptxact_cublas_calls OBJECT cublas/handle.cpp cublas/matrix_routines.cpp cublas/vector_routines.cpp)
+add_library(ptxact_cublasLt_calls OBJECT cublas/lt.cpp)
+foreach(name cublas cublasLt)
+  target_link_libraries(ptxact_${name}_calls PUBLIC ptxact_driver_client ptxact_blas ptxact_model)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cublas/unemulated_${name}.txt)
+  file(STRINGS cublas/unemulated_${name}.txt lines REGEX "^[^#]")
+  string(REGEX REPLACE "([^ ;]+)[ ;]*" "PTXACT_UNEMULATED(${name}\\1)\n" stubs "${lines}")
+  file(CONFIGURE OUTPUT unemulated_${name}.inc CONTENT "${stubs}")
+  foreach(version 120901 130100)
+    string(SUBSTRING ${version} 0 2 major)
+    add_library(ptxact_${name}${major} SHARED cublas/release.cpp)
+    target_compile_definitions(ptxact_${name}${major} PRIVATE
+      PTXACT_CUBLAS_VERSION=${version} PTXACT_CUBLAS_CALLS="unemulated_${name}.inc")
+    target_link_libraries(ptxact_${name}${major} PRIVATE ptxact_${name}_calls)
+    ptxact_stand_in(ptxact_${name}${major} ${name} ${major} lib${name}.so.${major} "cublas*;")
+    list(APPEND beside_driver ptxact_${name}${major})
+  endforeach()
+endforeach()
+# NVIDIA's cuBLAS brings cuBLASLt along, and some programs count on that.
+foreach(major 12 13)
+  target_link_libraries(ptxact_cublas${major} PRIVATE -Wl,--no-as-needed ptxact_cublasLt${major} -Wl,--as-needed)
+endforeach()
+
+add_library(ptxact_card OBJECT nvml/card.cpp)
+target_link_libraries(ptxact_card PUBLIC ptxact_driver_client)
+add_library(ptxact_nvml SHARED nvml/nvml.cpp)
+target_link_libraries(ptxact_nvml PRIVATE ptxact_card)
+ptxact_stand_in(ptxact_nvml nvidia-ml 1 "" "nvml*;")
+add_executable(ptxact_smi nvml/smi.cpp)
+target_link_libraries(ptxact_smi PRIVATE ptxact_card)
+set_target_properties(ptxact_smi PROPERTIES OUTPUT_NAME nvidia-smi RUNTIME_OUTPUT_DIRECTORY ${folder}/bin)
+
+# It runs in every process, and before any sanitizer could start.
+add_library(ptxact_audit SHARED loader/audit.c loader/linker.c loader/thread_storage.c)
+target_compile_definitions(ptxact_audit PRIVATE _GNU_SOURCE)
+target_compile_options(ptxact_audit PRIVATE -fno-sanitize=all)
+target_link_options(ptxact_audit PRIVATE -fno-sanitize=all)
+target_link_libraries(ptxact_audit PRIVATE ${CMAKE_DL_LIBS})
+ptxact_stand_in(ptxact_audit ptxact_audit 1 "" "la_*;")
+list(APPEND beside_driver ptxact_nvml ptxact_audit)
+
+# These have NVIDIA's names, so they have a folder that the loader does not search.
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
+foreach(major 12 13)
+  set(nvrtc_calls "nvrtcCompileProgram;")
+  set(nvJitLink_calls "nvJitLinkCreate; __nvJitLinkCreate_${major}_*;")
+  foreach(name nvrtc nvJitLink)
+    set(wrapper ptxact_${name}${major})
+    add_library(${wrapper}_original SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+    set_target_properties(${wrapper}_original PROPERTIES PREFIX original-lib OUTPUT_NAME ${name} SUFFIX .so.${major})
+    add_library(${wrapper} SHARED loader/compiler_wrapper.c)
+    target_compile_definitions(${wrapper} PRIVATE PTXACT_ORIGINAL="original-lib${name}.so.${major}")
+    target_link_libraries(${wrapper} PRIVATE -Wl,--no-as-needed ${wrapper}_original -Wl,--as-needed ${CMAKE_DL_LIBS})
+    ptxact_stand_in(${wrapper} ${name} ${major} lib${name}.so.${major} "${${name}_calls}")
+    set_target_properties(${wrapper} ${wrapper}_original PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder}/compilers)
+    list(APPEND compilers ${wrapper} ${wrapper}_original)
+  endforeach()
+endforeach()
+
+# Python's hooks are plain files, which any Python in any environment can import.
+file(GLOB hooks CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python ${PROJECT_SOURCE_DIR}/python/_ptxact_hooks/*.py)
+foreach(hook ${hooks} sitecustomize.py)
+  configure_file(${PROJECT_SOURCE_DIR}/python/${hook} ${folder}/python/${hook} COPYONLY)
+endforeach()
+
+add_dependencies(ptxact_stand_ins ${beside_driver} ${compilers} ptxact_smi)
+set_target_properties(ptxact_stand_ins PROPERTIES BESIDE_DRIVER "${beside_driver}" COMPILERS "${compilers}")
