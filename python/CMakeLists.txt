@@ -7,7 +7,7 @@ target_compile_options(nanobind-static PRIVATE -w)  # Our warning flags are for 
 target_link_libraries(ptxact_python PRIVATE ptxact_golden)
 set_target_properties(ptxact_python PROPERTIES OUTPUT_NAME _native)
 
-nanobind_add_module(ptxact_python_executor NB_SUPPRESS_WARNINGS executor.cpp)
+nanobind_add_module(ptxact_python_executor NB_SUPPRESS_WARNINGS executor.cpp launch_thread.cpp)
 target_link_libraries(ptxact_python_executor PRIVATE ptxact_session)
 set_target_properties(ptxact_python_executor PROPERTIES OUTPUT_NAME _executor)
 

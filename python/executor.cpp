@@ -5,12 +5,16 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <mutex>
 #include <ptxact/executor/parser.hpp>
 #include <ptxact/executor/tensor_map.hpp>
 #include <ptxact/runtime/progress.hpp>
 #include <ptxact/runtime/session.hpp>
+#include <utility>
+
+#include "launch_thread.hpp"
 
 namespace ptxact::python {
 namespace {
@@ -30,15 +34,29 @@ runtime::Settings settings_for(const std::optional<std::string>& chip) {
   return settings;
 }
 
+/// A launch's own threads, check, stop_at_nan and trace.
+using Choices = std::tuple<std::optional<int>, std::optional<bool>, std::optional<bool>, std::optional<std::string>>;
+
+runtime::Settings settings_with(const Choices& choices) {
+  runtime::Settings settings = runtime::Settings::from_environment();
+  const auto& [threads, check, stop_at_nan, trace] = choices;
+  settings.threads = threads.value_or(settings.threads);
+  settings.check = check.value_or(settings.check);
+  settings.stop_at_nan = stop_at_nan.value_or(settings.stop_at_nan);
+  settings.traced_thread = trace.value_or(settings.traced_thread);
+  settings.validate();
+  return settings;
+}
+
 class LoadedProgram {
  public:
   LoadedProgram(const nb::bytes& code, const std::optional<std::string>& chip, const std::optional<std::string>& ptxas,
-                const std::string& flags, const nb::bytes& cubin)
-      : settings_(settings_for(chip)) {
-    settings_.assembler = ptxas.value_or(settings_.assembler);
-    settings_.validate();
-    if (settings_.check) memory_.start_checking();
-    std::vector<executor::PtxImage> images = executor::ptx_for(settings_.chip, {code.c_str(), code.size()});
+                const std::string& flags, const nb::bytes& cubin) {
+    runtime::Settings settings = settings_for(chip);
+    settings.assembler = ptxas.value_or(settings.assembler);
+    settings.validate();
+    if (settings.check) memory_.start_checking();
+    std::vector<executor::PtxImage> images = executor::ptx_for(settings.chip, {code.c_str(), code.size()});
     for (executor::PtxImage& image : images) {
       executor::Assembly& assembly = image.assembly;
       if (cubin.size() != 0) assembly = executor::assembly_of({cubin.c_str(), cubin.size()});
@@ -46,7 +64,7 @@ class LoadedProgram {
       if (!flags.empty()) assembly.possible_options.clear();
     }
     try {
-      program_ = runtime::load_program(memory_, std::move(images), settings_);
+      program_ = runtime::load_program(memory_, std::move(images), settings);
     } catch (const executor::ParseError& error) {
       throw InputError(std::string("malformed PTX at ") + error.what());
     }
@@ -68,10 +86,11 @@ class LoadedProgram {
     return std::tuple(found->address, found->size);
   }
 
-  /// Gives what the kernel printed, and the code and message of its fault, or 0.
+  /// Gives what the kernel printed, and the code and message of its fault, or 0 and the findings that `check` asked
+  /// for.
   nb::tuple launch(const std::string& name, const nb::bytes& arguments, const std::vector<Region>& regions, Size3 grid,
                    Size3 block, std::optional<Size3> cluster, std::size_t shared_bytes, bool cooperative,
-                   std::optional<int> threads) {
+                   const Choices& choices) {
     const executor::Kernel* const kernel = program_->find_kernel(name);
     if (kernel == nullptr) throw InputError("there is no kernel " + name);
     executor::Launch launch{.grid = dim3(grid),
@@ -81,30 +100,38 @@ class LoadedProgram {
                             .parameters = std::span(static_cast<const std::byte*>(arguments.data()), arguments.size())};
     launch.parameters.resize(std::max(kernel->parameter_bytes, arguments.size()));
     if (cluster) launch.cluster = dim3(*cluster);
-    runtime::Settings settings = settings_;
-    settings.threads = threads.value_or(settings.threads);
-    settings.validate();
+    const runtime::Settings settings = settings_with(choices);
     runtime::apply(settings, launch);
     std::string printed;
+    std::string message;
     launch.print = [&](std::string_view text) { printed += text; };
-    runtime::Progress progress(kernel->name);
-    launch.progress = [&progress](std::uint64_t done, std::uint64_t total) {
-      if (!progress(done, total)) return false;
-      const nb::gil_scoped_acquire held;
-      return PyErr_CheckSignals() == 0;
-    };
+    if (std::get<1>(choices) == true) {
+      launch.findings = [&](std::string_view text) { message += (message.empty() ? "" : "\n") + std::string(text); };
+    }
+    // In a child, the thread that holds the parent's lock does not exist.
+    if (std::exchange(process_, getpid()) != getpid()) std::construct_at(&mutex_);
 
-    const std::optional<executor::Fault> fault = run(*kernel, launch, regions);
+    int code = 0;
+    run_without_gil([&](const std::function<bool()>& may_go_on) {
+      runtime::Progress progress(kernel->name);
+      launch.progress = [&](std::uint64_t done, std::uint64_t total) { return progress(done, total) && may_go_on(); };
+      std::unique_lock lock(mutex_, std::defer_lock);
+      while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
+        if (!may_go_on()) return;
+      }
+      if (const std::optional<executor::Fault> fault = run(*kernel, launch, regions, settings)) {
+        code = static_cast<int>(fault->kind());
+        message += (message.empty() ? "" : "\n") + std::string(fault->what());
+      }
+    });
     if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) throw nb::python_error();
-    return nb::make_tuple(nb::bytes(printed.data(), printed.size()), fault ? static_cast<int>(fault->kind()) : 0,
-                          nb::bytes(runtime::readable(fault ? fault->what() : "").c_str()));
+    return nb::make_tuple(nb::bytes(printed.data(), printed.size()), code,
+                          nb::bytes(runtime::readable(message).c_str()));
   }
 
  private:
   std::optional<executor::Fault> run(const executor::Kernel& kernel, const executor::Launch& launch,
-                                     const std::vector<Region>& regions) {
-    const nb::gil_scoped_release released;
-    const std::scoped_lock lock(mutex_);
+                                     const std::vector<Region>& regions, const runtime::Settings& settings) {
     for (const executor::Range& range : memory_.ranges()) memory_.release(range.address, executor::Origin::borrowed);
     for (const auto& [first, size, writable] : regions) memory_.borrow(executor::host_pointer(first), size, writable);
     try {
@@ -112,19 +139,27 @@ class LoadedProgram {
       runtime::run_counted(*program_, kernel, launch);
     } catch (const executor::Fault& fault) {
       // The exception says it too, but the program may catch that.
-      const std::optional<runtime::Report> kind = runtime::report_for(settings_, fault);
+      const std::optional<runtime::Report> kind = runtime::report_for(settings, fault);
       if (kind && runtime::is_under_emulate()) runtime::report(*kind, fault.what());
       return fault;
     }
     return std::nullopt;
   }
 
-  runtime::Settings settings_;
   executor::Memory memory_;
   std::unique_ptr<executor::Program> program_;
   /// Each launch has the memory of its own arguments alone.
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
+  pid_t process_ = getpid();
 };
+
+nb::list take_reports() {
+  nb::list all;
+  for (const runtime::Reported& report : runtime::take_reports()) {
+    all.append(nb::make_tuple(static_cast<int>(report.kind), nb::bytes(report.text.c_str())));
+  }
+  return all;
+}
 
 nb::bytes tensor_map(const std::string& chip, int type, std::uint64_t address, const std::vector<std::uint64_t>& sizes,
                      const std::vector<std::uint64_t>& strides, const std::vector<std::uint32_t>& box, int swizzle,
@@ -150,7 +185,9 @@ void define(nb::module_& module) {
       .def("kernels", &LoadedProgram::kernels)
       .def("variable", &LoadedProgram::variable)
       .def("launch", &LoadedProgram::launch, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), may_be_none,
-           nb::arg(), nb::arg(), may_be_none);
+           nb::arg(), nb::arg(), nb::arg());
+  end_launches_at_exit();
+  module.def("take_reports", take_reports);
   module.def("tensor_map", tensor_map);
   module.def(
       "chip_facts",

@@ -14,7 +14,7 @@ class Program:
         cluster: Sequence[int] | None,
         shared_bytes: int,
         cooperative: bool,
-        threads: int | None,
+        choices: tuple[int | None, bool | None, bool | None, str | None],
         /,
     ) -> tuple[bytes, int, bytes]: ...
 
@@ -29,4 +29,5 @@ def tensor_map(
     fill: int,
     /,
 ) -> bytes: ...
+def take_reports() -> list[tuple[int, bytes]]: ...
 def chip_facts(chip: str | None, /) -> tuple[int, int, int]: ...

@@ -20,7 +20,7 @@ Size = int | Sequence[int]
 
 
 class KernelError(RuntimeError):
-    """A launch was refused, or a thread had a fault. `code` is CUDA's number for it."""
+    """A launch was refused, a thread had a fault, or `check` had findings. `code` is CUDA's number, or 0."""
 
     def __init__(self, message: str, code: int = 0) -> None:
         super().__init__(message)
@@ -97,11 +97,16 @@ class Kernel:
         cooperative: bool = False,
         threads: int | None = None,
         reachable: Iterable[Tensor | Pointer] = (),
+        check: bool | None = None,
+        stop_at_nan: bool | None = None,
+        trace: str | None = None,
     ) -> None:
         """Runs the kernel to its end. An array or tensor is a pointer to its first element, and is changed in place.
 
         The kernel may touch its arguments' arrays, and those in `reachable`, whose addresses it reads from memory.
         `shared` is the bytes of dynamic shared memory, and `threads` the CPU threads (default: one for each core).
+        `check`, `stop_at_nan` and `trace` are as the options of `ptxact emulate`, which are their defaults.
+        With `check=True`, findings raise `KernelError` once the kernel has ended.
         """
         if len(arguments) != len(self._parameters):
             raise InputError(f"{self.name} takes {len(self._parameters)} argument(s), and {len(arguments)} were given")
@@ -119,10 +124,10 @@ class Kernel:
             None if cluster is None else _three(cluster, "cluster"),
             shared,
             cooperative,
-            threads,
+            (threads, check, stop_at_nan, trace),
         )
         sys.stdout.write(printed.decode(errors="replace"))
-        if code:
+        if message:
             raise KernelError(message.decode(errors="replace"), code)
 
     def _pack(self, values: list[object]) -> bytes:

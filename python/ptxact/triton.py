@@ -1,7 +1,7 @@
 """Importing this runs Triton kernels on CPU tensors, through Triton's NVIDIA back end and with a GPU's bits."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,9 +10,11 @@ import ml_dtypes
 import numpy as np
 import torch
 import triton
+from _ptxact_hooks import autotuning
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import driver as nvidia
 from triton.backends.nvidia.compiler import CUDABackend
+from triton.runtime import autotuner
 from triton.runtime.cache import get_cache_manager
 
 from . import _executor
@@ -32,6 +34,11 @@ _TF32_ELEMENTS = 11
 def _pointer_to(tensor: Any) -> Pointer:
     while not isinstance(tensor, torch.Tensor):
         tensor = tensor.base  # What triton.reinterpret gives.
+    if tensor.is_cuda and torch.cuda.get_device_name().startswith("ptxact"):
+        from _ptxact_hooks import cpu_operators
+
+        cpu_operators.wait_for_stream()
+        tensor = cpu_operators.host_view(tensor)
     if tensor.device.type != "cpu":
         raise InputError(f"ptxact runs kernels on CPU tensors, and one is on {tensor.device}")
     storage = tensor.untyped_storage()
@@ -74,7 +81,9 @@ class _Launcher:
         if self._kernel is None:
             # The cubin holds the PTX too, but not the lines of the Python source.
             code = Path(self._ptx_file) if self._ptx_file else cubin
-            self._kernel = load(code, chip=self._chip, ptxas_options=_ptxas_options(metadata), cubin=cubin)[metadata.name]
+            self._kernel = load(code, chip=self._chip, ptxas_options=_ptxas_options(metadata), cubin=cubin)[
+                metadata.name
+            ]
         described = [_pointer_to(tensor) for tensor in reachable]
         maps = iter(getattr(metadata, "tensordesc_meta", None) or ())
         values = list(self._flatten(self._signature, arguments, maps, described))
@@ -121,7 +130,7 @@ class _Launcher:
         tensor_map = _executor.tensor_map(
             self._chip,
             _TF32_ELEMENTS if as_tf32 else nvidia.TMA_DTYPE_DEVICE_TO_HOST[layout["elem_type"]],
-            descriptor.base.data_ptr(),
+            _pointer_to(descriptor.base).address,
             shape[::-1],
             [stride * layout["elem_size"] for stride in strides[-2::-1]],
             layout["block_size"][::-1],
@@ -191,13 +200,8 @@ class _Driver:
     def unload_module(self, _module: object) -> None:
         """A launcher owns its kernel."""
 
-    def get_benchmarker(self) -> Callable[..., list[float]]:
-        def run_once(call: Callable[[], object], *, quantiles: Sequence[float], **_options: object) -> list[float]:
-            # The CPU's times say nothing of a GPU's. With equal ones, autotuning takes the first that fits.
-            call()
-            return [1.0] * len(quantiles)
-
-        return run_once
+    def get_benchmarker(self) -> Any:
+        return triton.testing.do_bench
 
     def get_device_interface(self) -> object:
         return SimpleNamespace(Event=_Event, synchronize=lambda: None)
@@ -214,4 +218,5 @@ def use_chip(chip: str | None) -> None:
     triton.runtime.driver.set_active(_Driver(chip))
 
 
+autotuning.adapt(autotuner)
 use_chip(None)

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -105,3 +107,67 @@ def test_ctrl_c_ends_a_kernel_that_would_not():
     with pytest.raises(KeyboardInterrupt):
         module["axpy"](1.0, x, x, 0, grid=64, block=1, threads=4)
     signal.signal(signal.SIGINT, before)
+
+
+RACE = """.version 7.0
+.target sm_70
+.address_size 64
+.entry race(.param .f32 x) {
+  .shared .f32 word;
+  .reg .f32 f, g;
+  ld.param.f32 f, [x];
+  cvt.rn.f32.u32 g, %tid.x;
+  div.rn.f32 g, g, f;
+  st.shared.f32 [word], g;
+  ld.shared.f32 g, [word];
+}
+"""
+
+
+def test_checks_as_keywords(capfd):
+    kernel = ptxact.load(RACE)["race"]
+    kernel(0.0, grid=1, block=64)
+    kernel(1.0, grid=1, block=1, check=True, stop_at_nan=True, trace="0:0")
+    assert "div.rn.f32" in capfd.readouterr().err
+    with pytest.raises(ptxact.KernelError, match="race"):
+        kernel(1.0, grid=1, block=64, check=True)
+    with pytest.raises(ptxact.KernelError, match="NaN"):
+        kernel(0.0, grid=1, block=1, stop_at_nan=True)
+
+
+BESIDE_A_LAUNCH = """
+import os, signal, threading, time, ptxact
+module = ptxact.load('''.version 7.0
+.target sm_70
+.address_size 64
+.global .u32 turns;
+.entry count() {  // Block 0 ends at once.
+  .reg .u32 block;
+  .reg .pred more;
+  mov.u32 block, %ctaid.x;
+  setp.ne.u32 more, block, 0;
+  again: red.global.add.u32 [turns], 1;
+  @more bra again;
+}''')
+endless, short = (lambda grid=grid: module["count"](grid=grid, block=1, threads=2) for grid in (2, 1))
+
+def beside(launch):
+    threading.Thread(target=launch, daemon=True).start()
+    while not module.variable("turns")[0]:
+        time.sleep(0.01)
+"""
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "beside(endless); os.write(1, b'done')",
+        "beside(lambda: [short() for _ in iter(int, 1)]); os.write(1, b'done')",
+        "beside(endless)\nif os.fork(): os.wait()\nelse: short(); os.write(1, b'done')",
+        "signal.signal(signal.SIGALRM, lambda *_: 1 / 0); signal.setitimer(0, 0.3)\n"
+        "try: endless()\nexcept ZeroDivisionError: os.write(1, b'done')",
+    ],
+)
+def test_exit_fork_and_signals_beside_a_launch(ending):
+    run = subprocess.run([sys.executable, "-c", BESIDE_A_LAUNCH + ending], stdout=subprocess.PIPE, timeout=100)
+    assert (run.returncode, run.stdout) == (0, b"done")
