@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <ptxact/golden/operands.hpp>
 #include <ptxact/catalogue.hpp>
 #include <ptxact/lookup.hpp>
 
@@ -51,8 +52,10 @@ void print_row(const std::string& label, const std::vector<double>& values) {
 
 bool is_half2_arithmetic(const Form& form) {
   const bool is_arithmetic = form.op == Op::add || form.op == Op::sub || form.op == Op::mul || form.op == Op::fma;
-  return is_arithmetic && form.result.lanes == 2 && (form.family == Family::f16 || form.family == Family::bf16);
+  return is_arithmetic && !form.oob && form.result.lanes == 2 && (form.family == Family::f16 || form.family == Family::bf16);
 }
+
+bool is_f64_arithmetic(const Form& form) { return form.family == Family::f64 && form.op <= Op::fma; }
 
 bool is_in(const Form& form, std::initializer_list<Family> families) {
   return std::ranges::find(families, form.family) != families.end();
@@ -75,7 +78,7 @@ constexpr std::string_view samples[] = {"ex2.approx.ftz.f32",
                                         "vmax4.s32.s32.s32.sat"};
 
 bool packs_small_floats(const Form& form) {
-  return form.family == Family::cvt && form.source[0].type == Type::f32 && lane_bits(form.result.type) <= 8 &&
+  return form.family == Family::cvt && golden::has_own_cases(form) && form.source[0].type == Type::f32 && lane_bits(form.result.type) <= 8 &&
          form.result.type != Type::ue8m0;
 }
 
@@ -111,10 +114,7 @@ std::vector<Goal> array_goals(const LaneTimes& times) {
   };
   const auto is_f32x2 = [](const Form& form) { return form.family == Family::f32x2; };
   const auto is_dot = [](const Form& form) { return form.family == Family::dot; };
-  const auto is_packed_kin = [](const Form& form) {
-    using enum Family;
-    return !is_in(form, {special, divide, f64, order, integer, convert, predicate, stochastic, video, oob});
-  };
+  const auto is_packed_kin = golden::has_own_cases;
   const auto is_fast_approximation = [](const Form& form) {
     return form.name == samples[0] || form.name == samples[1];
   };
@@ -136,7 +136,7 @@ std::vector<Goal> array_goals(const LaneTimes& times) {
           {"f32x2 / bare", 1.5, false, is_f32x2, over_bare},
           {"dp4a, dp2a / bare", 1.5, false, is_dot, over_bare},
           {"CUDA / f32 to FP8, FP6, FP4", 25, true, packs_small_floats, cuda_over},
-          {"f64 arithmetic / bare", 1.5, false, [](const Form& form) { return form.family == Family::f64; }, over_bare},
+          {"f64 arithmetic / bare", 1.5, false, is_f64_arithmetic, over_bare},
           {"`exp2f` / `ex2` and `rcp.approx.ftz.f32`", 1, true, is_fast_approximation, libm_over},
           {"any other 16-bit, f32 or packed form / bare", 10, false, is_other, over_bare},
           {"`ptx<>` / array `fma.rn.f16x2`", 20, true, is_half2_fma, scalar_over},
@@ -236,12 +236,12 @@ std::span<const detail::Kernels> simd_kernels() {
 bool is_timed(const Form& form) {
   using enum Family;
   const detail::ParsedRule& rule = detail::grammar.rules[detail::rule_of(form.index)];
-  return !is_in(form, {order, integer, convert, predicate, video}) ||
+  return !is_in(form, {cvt, compare, integer, bits, video}) || golden::has_own_cases(form) || std::ranges::count(samples, form.name) != 0 ||
          form.index == rule.first_form + rule.form_count - 1;
 }
 
 Form bare_form(const Form& form) {
-  if (is_half2_arithmetic(form) || form.family == Family::f64) return without_modifiers(form);
+  if (is_half2_arithmetic(form) || is_f64_arithmetic(form)) return without_modifiers(form);
   if (form.family == Family::dot) return parse_form("dp4a.u32.s32");
   return parse_form(form.family == Family::f32x2 ? "fma.rn.f32x2" : "fma.rn.f16x2");
 }

@@ -49,7 +49,7 @@ struct Recipes {
 
   constexpr void add_for(const Form& form) {
     if (form.family == Family::dot) add({Call::atom, form.id()});
-    if (form.op > Op::fma || form.sat || form.relu) return;
+    if (form.op > Op::fma || form.sat || form.relu || form.oob) return;
     if (form.op == Op::fma) {
       add({Call::mul_then_add, form.id()});
       add({Call::mul_then_sub, form.id()});
@@ -66,8 +66,7 @@ struct Recipes {
 inline constexpr Recipes recipes = [] {
   Recipes all;
   for (int i = 0; i < detail::rule_count; ++i) {
-    const Family family = detail::rules[i].family;
-    if (family > Family::bf16 && family != Family::mixed) continue;  // Spares the compiler most of the catalogue.
+    if (detail::rules[i].family > Family::dot) continue;  // Spares the compiler most of the catalogue.
     const detail::ParsedRule& rule = detail::grammar.rules[i];
     for (int k = 0; k < rule.form_count; ++k) all.add_for(form_at(rule.first_form + k));
   }
@@ -144,7 +143,7 @@ PTXACT_INLINE std::uint32_t call_atom(std::uint32_t a, std::uint32_t b, std::uin
 template <int Id, Call Kind, template <Type, int> class Types>
 PTXACT_INLINE std::uint64_t run_recipe(const Operands& operands) {
   constexpr Shape shape = detail::form_constant<Id>.result;
-  const auto [a, b, c] = operands;
+  [[maybe_unused]] const auto [a, b, c, unused_d, unused_e] = operands;
   if constexpr (Kind == Call::atom) {
     return call_atom<Id>(a, b, c);
   } else if constexpr (Kind == Call::mul_then_add || Kind == Call::mul_then_sub) {

@@ -10,12 +10,7 @@
 namespace ptxact {
 namespace {
 
-/// `fma.*.f16x2` means the roundings and clamps of IEEE's fma, which is all that a user's unit may have. `.oob` is
-/// another operation, so a glob that fixes the end of the name must spell it.
-bool glob_selects(const std::string& glob, const Form& form) {
-  const bool is_hidden = form.oob && !glob.ends_with('*') && glob.find("oob") == std::string::npos;
-  return !is_hidden && fnmatch(glob.c_str(), form.name, 0) == 0;
-}
+bool glob_selects(const std::string& glob, const Form& form) { return fnmatch(glob.c_str(), form.name, 0) == 0; }
 
 /// The glob that a bare operation or type, such as `fma` or `f16x2`, may have meant; or else an example.
 std::string glob_like(const std::string& word) {

@@ -15,9 +15,11 @@ from cocotb_tools.runner import get_runner
 
 EXAMPLE_RTL = Path(__file__).resolve().parents[2] / "golden" / "systemverilog" / "example"
 
+FORMS = [form for form in ptxact.forms("fma.*.f16x2") if ".oob" not in form.name]
+
 
 @cocotb.test()
-@cocotb.parametrize(form=[cocotb.Param(form.name, form.name) for form in ptxact.forms("fma.*.f16x2")])
+@cocotb.parametrize(form=[cocotb.Param(form.name, form.name) for form in FORMS])
 async def matches_the_gpu(dut: Any, form: str) -> None:
     for modifier in ("ftz", "sat", "relu"):
         dut[modifier].value = modifier in form.split(".")

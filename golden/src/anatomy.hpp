@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <ptxact/lanes.hpp>
+#include <ptxact/golden/operands.hpp>
 #include <string_view>
 
 namespace ptxact::golden {
@@ -32,14 +32,6 @@ constexpr bool is_signalling(Format format, std::uint64_t bits) {
 
 constexpr Format source_format(const Form& form, int source = 0) { return format_of(form.source[source].type); }
 constexpr Format result_format(const Form& form) { return format_of(form.result.type); }
-
-/// The forms that generator 1, the faults and the coverage classes were written for one by one.
-constexpr bool has_own_cases(const Form& form) {
-  constexpr std::array families{Family::f32x2,  Family::f32,    Family::f16,  Family::dot,
-                                Family::bf16,   Family::set,    Family::cvt,  Family::mixed,
-                                Family::approx, Family::intcvt, Family::bits, Family::narrow};
-  return !form.scaled && std::ranges::find(families, form.family) != families.end();
-}
 
 constexpr bool multiplies(const Form& form) { return form.op == Op::mul || form.op == Op::fma; }
 constexpr bool adds(const Form& form) { return form.op == Op::add || form.op == Op::sub || form.op == Op::fma; }

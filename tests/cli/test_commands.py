@@ -43,11 +43,11 @@ class List(CommandTest):
     def names(self, *arguments):
         return [line.split()[0] for line in self.ptxact("list", *arguments).splitlines()]
 
-    def test_a_glob_with_a_fixed_end_must_spell_oob(self):
-        self.assertEqual(self.names("fma.*.bf16x2"), ["fma.rn.bf16x2", "fma.rn.relu.bf16x2"])
-        self.assertEqual(self.names("*oob*.bf16x2"), ["fma.rn.oob.bf16x2", "fma.rn.oob.relu.bf16x2"])
-        for pattern in ["*", "fma.*", "oob", "fma.rn.oob.f16"]:
-            self.assertIn("fma.rn.oob.f16", self.names(pattern))
+    def test_a_glob_is_only_a_glob(self):
+        self.assertEqual(self.names("fma.*relu.bf16x2"), ["fma.rn.relu.bf16x2", "fma.rn.oob.relu.bf16x2"])
+
+    def test_cvt_is_every_conversion(self):
+        self.assertEqual(self.names("cvt"), self.names("cvt.*"))
 
     def test_a_chip_keeps_the_forms_that_it_has(self):
         self.assertEqual(self.names("neg.*x2", "--chip", "sm_61"), ["neg.f16x2", "neg.ftz.f16x2"])

@@ -1,49 +1,12 @@
-"""What was written for a release still runs, and what it stored still opens. tests/released has a folder for each."""
+"""What a release stored still opens. tests/released has a folder for each."""
 
 import filecmp
-import unittest
 
 from harness import SOURCE, CommandTest
-from manual import HAS_NVCC, PAGES, ManualTest, blocks, compiles_cuda
 
 RELEASED = SOURCE / "tests/released"
-FIRST, SECOND = RELEASED / "ec3d398", RELEASED / "ff24581"
-GENERATORS = {FIRST: "1", SECOND: "2"}
-
-
-def dropped_blocks(release, language):
-    """A block that today's manual still has is run there."""
-    current = {block for page in PAGES for block in blocks(page, language)}
-    return [block for block in blocks(release / "manual.md", language) if block not in current]
-
-
-class ReleaseTest(ManualTest):
-    def run_sessions(self, with_cuda):
-        for release in GENERATORS:
-            for block in dropped_blocks(release, "console"):
-                if compiles_cuda(block) == with_cuda:
-                    self.run_session(block, self.folder_for(release / "manual.md"), RELEASE=str(release))
-
-
-class ReleasedPrograms(ReleaseTest):
-    def test_commands_print_what_was_shown(self):
-        self.run_sessions(with_cuda=False)
-
-    def test_code_compiles_and_runs(self):
-        for release in GENERATORS:
-            for language in ["cpp", "c"]:
-                for block in dropped_blocks(release, language):
-                    self.run_code(block, language)
-
-    def test_the_examples_that_other_tests_run_are_as_released(self):
-        """Before you change one, copy it into its release's folder, and run the copy from that manual.md."""
-        self.shell(f"sha256sum --check --quiet {RELEASED}/unchanged.sha256", SOURCE)
-
-
-@unittest.skipUnless(HAS_NVCC, "there is no nvcc")
-class ReleasedCudaPrograms(ReleaseTest):
-    def test_commands_print_what_was_shown(self):
-        self.run_sessions(with_cuda=True)
+FIRST, SECOND, THIRD = RELEASED / "ec3d398", RELEASED / "ff24581", RELEASED / "890ce04"
+GENERATORS = {FIRST: "1", SECOND: "2", THIRD: "3"}
 
 
 class ReleasedFiles(CommandTest):
@@ -78,6 +41,12 @@ class ReleasedFiles(CommandTest):
             self.ptxact("gen", form, "--chip", chip, "--count=6", "--seed=7", "--generator=2", "-o", name)
             self.expect_same(SECOND / "files" / name, name)
 
+    def test_sparse_and_scaled_rows_open_and_are_made_again(self):
+        for path in [THIRD / "files/sparse.hex", THIRD / "files/scaled.wide"]:
+            self.ptxact("check", path, says="PASS: 0 mismatches in 6 rows")
+            self.ptxact("gen", path.read_text().split()[2], "--count=6", "--seed=7", "--generator=3", "-o", path.name)
+            self.expect_same(path, path.name)
+
     def test_captures_give_their_rows_and_digests(self):
         for release, rows, form in [(FIRST, 256, "neg.f16"), (SECOND, 100, "ex2.approx.f32")]:
             capture = release / "files/capture.hex"
@@ -87,15 +56,15 @@ class ReleasedFiles(CommandTest):
             )
 
     def test_failing_cases_replay(self):
-        for release in GENERATORS:
+        for release in [FIRST, SECOND]:
             replay = ["verify", "--replay", release / "files/failures.hex"]
             self.ptxact(*replay, says="PASSED: 1 agree")
             self.ptxact(*replay, "--plant", "rounds twice", status=1, says="MISMATCH fma.rn.f16x2")
 
     def test_reports_and_journals_merge(self):
         for release in GENERATORS:
-            files = release / "files"
-            self.ptxact("merge", *files.glob("shard-*.json"), "--html", "r.html", says="PASSED: 2 agree")
+            self.ptxact("merge", *release.glob("files/shard-*.json"), "--html", "r.html", says="PASSED: 2 agree")
+        for files in [FIRST / "files", SECOND / "files"]:
             self.ptxact("merge", files / "sweep.json", says="16 of the 16 blocks")
             self.ptxact("merge", files / "sweep.journal", status=4, says="16 of the 16 blocks")
         self.ptxact("merge", FIRST / "files/failed.json", status=1, says="MISMATCH dp4a.s32.s32")

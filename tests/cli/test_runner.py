@@ -61,7 +61,7 @@ class Stopping(CommandTest):
         self.assertIn("PARTIAL", output)
         self.assertTrue(json.loads((self.folder / "report").read_text())["partial"])
         self.assertEqual(self.signal_after_progress(signal.SIGKILL)[1], -signal.SIGKILL)
-        self.ptxact(*self.COMMAND, says="PASSED: 76 agree")
+        self.ptxact(*self.COMMAND, says="PASSED: 82 agree")
 
     def test_an_interrupted_gen_leaves_nothing(self):
         for number in [signal.SIGINT, signal.SIGTERM]:

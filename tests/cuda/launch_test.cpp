@@ -180,6 +180,13 @@ TEST(StrictLaunchDeathTest, FollowsTheEnvironmentUntilItIsSet) {
               "no error; no error; .* is 'yes', and must be 0 or 1; .* which has returned; no error");
 }
 
+TEST(Launch, AShuffleFromALaneThatTakesNoPartGivesZero) {
+  int values[20];
+  ptxact::launch([](int* results) { results[threadIdx.x] = __shfl_down_sync(all, 7, 1); }, 1, 20, values);
+  EXPECT_EQ(values[18], 7);
+  EXPECT_EQ(values[19], 0);
+}
+
 class StrictLaunch : public testing::Test {
   void SetUp() override { ptxact::set_strict_launches(true); }
   void TearDown() override { ptxact::set_strict_launches(false); }

@@ -137,7 +137,7 @@ TEST(Catalogue, ANewFormNeedsItsVersionOfPtx) {
 }
 
 TEST(Catalogue, PatternsAreGlobsFamiliesOrSpellings) {
-  EXPECT_EQ(names({"fma.*.f16x2"}).size(), 6U);
+  EXPECT_EQ(names({"fma.*.f16x2"}).size(), 9U);
   EXPECT_EQ(names({"dot", "dp4a.*"}).size(), 12U);
   EXPECT_THAT(names({"lop3.b32.0x96", "add.f32x2"}), testing::ElementsAre("add.rn.f32x2", "lop3.b32.0x96"));
   EXPECT_THAT([] { names({"dot", "pow.*"}); }, ThrowsMessage<InputError>(HasSubstr("no form matches 'pow.*'")));

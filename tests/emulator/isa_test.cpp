@@ -38,7 +38,7 @@ TEST(Isa, AllowsWhatItPrescribesWhereTheHardwareDeparts) {
 
 TEST(Isa, MarksWhatPascalLowersOtherwise) {
   int marked = 0;
-  for (const Form& form : select_forms(std::vector<std::string>{"f32", "f16", "cvt", "intcvt", "set"})) {
+  for (const Form& form : select_forms(std::vector<std::string>{"f32", "f16", "cvt", "compare"})) {
     for (const Caveat* caveat : caveats_of(form)) marked += caveat->name == "Pascal lowering" ? 1 : 0;
   }
   EXPECT_EQ(marked, 21);

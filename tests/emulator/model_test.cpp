@@ -100,11 +100,6 @@ TEST(Model, FillsTheIsasGapsAsTheHardwareDoes) {
                   {"fma.rn.oob.f16x2", {0x3c00fff7, 0x3c003c00, 0x7ff73c00}, 0x7fff0000}});
 }
 
-TEST(Operands, BindAsThreeNames) {
-  const auto [a, b, c] = Operands{1, 2, 3, 4, 5};
-  EXPECT_EQ((std::array{a, b, c}), (std::array<std::uint64_t, 3>{1, 2, 3}));
-}
-
 void flush_subnormals() {
 #if defined(__x86_64__)
   _mm_setcsr(_mm_getcsr() | 0x8040);

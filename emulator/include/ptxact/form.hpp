@@ -8,31 +8,22 @@
 
 namespace ptxact {
 
-/// A group of forms that users can ask for by name.
+/// The forms that compute one kind of thing. Users can ask for them by this name.
 enum class Family : std::uint8_t {
-  f32x2,
+  f32x2,    ///< A type's family has its sums, products, signs and extremes.
   f32,
   f16,
-  dot,
   bf16,
-  set,
-  cvt,
-  mixed,
-  approx,
-  intcvt,
-  bits,
-  special,
-  divide,
+  mixed,    ///< Sums in f32 with 16-bit sources.
+  dot,      ///< dp4a and dp2a.
   f64,
-  order,
+  divide,   ///< Correctly rounded quotients, reciprocals and square roots.
+  approx,
+  cvt,
+  compare,  ///< Comparisons, tests and selections.
   integer,
-  convert,
-  predicate,
-  stochastic,
+  bits,     ///< Logic, shifts, bit fields and permutations.
   video,
-  oob,
-  narrow,
-  bytes,
 };
 
 enum class Op : std::uint8_t {
@@ -224,6 +215,14 @@ PTXACT_INLINE constexpr Chip default_chip_of(const Form& form) {
 }
 
 namespace detail {
+
+/// Whether a conversion is between floats of up to 32 bits, or between one and a plain 32-bit integer.
+PTXACT_INLINE constexpr bool converts_within_32_bits(const Form& form) {
+  const Type from = form.source[0].type;
+  const Type to = form.result.type;
+  const auto fits = [](Type type) { return is_float(type) ? lane_bits(type) <= 32 : lane_bits(type) == 32; };
+  return fits(from) && fits(to) && (is_float(from) || (is_float(to) && !form.sat));
+}
 
 /// Where the form is first either composed or native.
 PTXACT_INLINE constexpr int lowest_sm_of(const Form& form) {

@@ -1,10 +1,8 @@
 // Which bits of the sources feed which lane of the result.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <ptxact/form.hpp>
-#include <utility>
 
 namespace ptxact {
 
@@ -28,16 +26,6 @@ struct Operands {
   PTXACT_INLINE constexpr std::uint64_t& operator[](int source) { return pick(*this, source); }
   PTXACT_INLINE constexpr std::uint64_t operator[](int source) const { return pick(*this, source); }
   friend constexpr bool operator==(const Operands&, const Operands&) = default;
-
-  /// `auto [a, b, c] = operands` names the first three.
-  template <std::size_t Source>
-  PTXACT_INLINE constexpr std::uint64_t& get() {
-    return pick(*this, Source);
-  }
-  template <std::size_t Source>
-  PTXACT_INLINE constexpr const std::uint64_t& get() const {
-    return pick(*this, Source);
-  }
 };
 
 /// Two scalar sources make one packed result: `a` feeds lane 1 and `b` lane 0.
@@ -113,11 +101,3 @@ PTXACT_INLINE constexpr Operands with_lane_inputs(const Form& form, Operands ope
 }
 
 }  // namespace ptxact
-
-template <>
-struct std::tuple_size<ptxact::Operands> : std::integral_constant<std::size_t, 3> {};
-
-template <std::size_t Source>
-struct std::tuple_element<Source, ptxact::Operands> {
-  using type = std::uint64_t;
-};

@@ -50,7 +50,7 @@ inline void fma_within_bounds(const Form& form, const Arrays& arrays) {
 
 HWY_NOINLINE inline void any_conversion(const Form& form, const Arrays& arrays) {
   if (form.rounding == Rounding::rs) return round_stochastically(form, arrays);
-  form.family == Family::convert ? convert_widely(form, arrays) : convert(form, arrays);
+  ptxact::detail::converts_within_32_bits(form) ? convert(form, arrays) : convert_widely(form, arrays);
 }
 
 inline void evaluate_blocks(const Form& form, const Arrays& arrays) {

@@ -17,19 +17,20 @@ struct LoopedForms {
   int count = 0;
 };
 
+constexpr bool is_looped(const Form& form) {
+  if (form.family == Family::integer) return true;
+  if (form.family == Family::bits) return form.op != Op::prmt && form.op != Op::lop3 && form.op != Op::shf;
+  if (form.op == Op::neg || form.op == Op::abs) return lane_bits(form.result.type) >= 32;
+  return form.op == Op::copysign || form.op == Op::slct || form.op == Op::testp ||
+         form.op == Op::cvt_pack;
+}
+
+/// A rule's first form speaks for the rest, which spares the compiler most of the catalogue.
 inline constexpr LoopedForms looped_forms = [] {
   LoopedForms looped;
-  for (int rule = 0; rule < detail::rule_count; ++rule) {
-    const Family family = detail::rules[rule].family;
-    if (family != Family::integer && family != Family::bytes && family != Family::order && family != Family::predicate)
-      continue;
-    const detail::ParsedRule& parsed = detail::grammar.rules[rule];
-    if (form_at(parsed.first_form).comparison != Comparison::none) continue;
-    for (int index = parsed.first_form; index < parsed.first_form + parsed.form_count; ++index) {
-      const Form form = form_at(index);
-      const bool is_extremum = (form.op == Op::min || form.op == Op::max) && is_float(form.result.type);
-      if (!is_extremum && form.op != Op::selp) looped.index[looped.count++] = index;
-    }
+  for (const detail::ParsedRule& rule : detail::grammar.rules) {
+    if (!is_looped(form_at(rule.first_form))) continue;
+    for (int i = 0; i < rule.form_count; ++i) looped.index[looped.count++] = rule.first_form + i;
   }
   return looped;
 }();

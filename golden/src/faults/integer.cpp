@@ -113,8 +113,10 @@ Bits merging_at_count_zero(const Form& form, const Operands& inputs) {
 }
 
 bool is_dot(const Form& form) { return form.family == Family::dot; }
-bool has_signedness(const Form& form) { return is_dot(form) || form.family == Family::intcvt; }
-bool converts_to_integer(const Form& form) { return form.family == Family::intcvt && reads_floats(form); }
+bool has_signedness(const Form& form) {
+  return is_dot(form) || (form.op == Op::cvt && !(reads_floats(form) && gives_floats(form)));
+}
+bool converts_to_integer(const Form& form) { return form.op == Op::cvt && reads_floats(form) && !gives_floats(form); }
 bool is_shift(const Form& form) { return form.op == Op::shf; }
 
 bool reads_signed_integers(const Form& form) {

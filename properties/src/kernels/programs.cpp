@@ -169,7 +169,7 @@ class Author {
   void catalogue_form() {
     // The family comes first, or conversions would crowd out the rest.
     const std::span<const Form> forms = all_forms();
-    const auto family = static_cast<Family>(out_.choose(static_cast<std::size_t>(Family::oob) + 1));
+    const auto family = static_cast<Family>(out_.choose(static_cast<std::size_t>(Family::video) + 1));
     std::vector<const Form*> members;
     for (const Form& form : forms) {
       if (form.family == family) members.push_back(&form);

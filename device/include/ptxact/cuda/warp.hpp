@@ -34,8 +34,7 @@ Promoted<T> shuffle(const Call& call, unsigned mask, T value, int width, Source 
   const int lane = source(own_lane(), first, first + width - 1);
   if (values.has(lane)) return from_raw_bits<T>(values.of_lane[lane]);
   if (is_strict()) fail_thread(call, "it reads a lane that takes no part, whose value is undefined on a GPU");
-  // A NaN or -1, so that using it shows.
-  return from_raw_bits<T>(std::is_same_v<T, bool> ? 1 : ~std::uint64_t{0});
+  return from_raw_bits<T>(0);  // As on an H100.
 }
 
 inline unsigned lanes_holding(const WarpValues& values, std::uint64_t value) {

@@ -71,12 +71,10 @@ using Flag = bool Form::*;
 
 // clang-format off
 inline constexpr Meaning<Family> family_words[] = {
-    {"f32x2", Family::f32x2}, {"f32", Family::f32}, {"f16", Family::f16}, {"dot", Family::dot},
-    {"bf16", Family::bf16}, {"set", Family::set}, {"cvt", Family::cvt}, {"mixed", Family::mixed},
-    {"approx", Family::approx}, {"intcvt", Family::intcvt}, {"bits", Family::bits}, {"special", Family::special},
-    {"divide", Family::divide}, {"f64", Family::f64}, {"order", Family::order}, {"integer", Family::integer},
-    {"convert", Family::convert}, {"predicate", Family::predicate}, {"stochastic", Family::stochastic},
-    {"video", Family::video}, {"oob", Family::oob}, {"narrow", Family::narrow}, {"bytes", Family::bytes}};
+    {"f32x2", Family::f32x2}, {"f32", Family::f32}, {"f16", Family::f16}, {"bf16", Family::bf16},
+    {"mixed", Family::mixed}, {"dot", Family::dot}, {"f64", Family::f64}, {"divide", Family::divide},
+    {"approx", Family::approx}, {"cvt", Family::cvt}, {"compare", Family::compare}, {"integer", Family::integer},
+    {"bits", Family::bits}, {"video", Family::video}};
 
 /// Each operation by its own name, and then those that PTX spells otherwise. `min3` and `max3` are
 /// our names for the three-input `min` and `max`, which PTX tells apart by their operands alone.

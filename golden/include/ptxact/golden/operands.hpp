@@ -17,6 +17,24 @@ inline constexpr int bulk_generator = 1;
 /// From generator 2 on, no row repeats among this many, unless the form has fewer inputs.
 inline constexpr std::uint64_t distinct_rows = std::uint64_t{1} << 20;
 
+/// Whether generator 1 has cases that were written for this form. The others get theirs from their signatures. Stored
+/// vectors depend on the answer, so it never changes for a form.
+constexpr bool has_own_cases(const Form& form) {
+  switch (form.family) {
+    case Family::f32x2:
+    case Family::mixed:
+    case Family::dot: return true;
+    case Family::f32: return form.op <= Op::fma;
+    case Family::f16:
+    case Family::bf16: return !form.oob;
+    case Family::approx: return lane_bits(form.result.type) == 16;
+    case Family::cvt: return ptxact::detail::converts_within_32_bits(form) && form.rounding != Rounding::rs && !form.scaled;
+    case Family::compare: return form.result.lanes == 2;
+    case Family::bits: return form.op == Op::prmt || form.op == Op::lop3 || form.op == Op::shf;
+    default: return false;
+  }
+}
+
 class StructuralGenerator;
 
 /// Directed cases first, strongest first and the same for every seed; then seeded random ones, aimed
