@@ -7,8 +7,8 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <ptxact/golden/operands.hpp>
 #include <ptxact/catalogue.hpp>
+#include <ptxact/golden/operands.hpp>
 #include <ptxact/lookup.hpp>
 
 namespace ptxact::benchmarks {
@@ -52,7 +52,8 @@ void print_row(const std::string& label, const std::vector<double>& values) {
 
 bool is_half2_arithmetic(const Form& form) {
   const bool is_arithmetic = form.op == Op::add || form.op == Op::sub || form.op == Op::mul || form.op == Op::fma;
-  return is_arithmetic && !form.oob && form.result.lanes == 2 && (form.family == Family::f16 || form.family == Family::bf16);
+  return is_arithmetic && !form.oob && form.result.lanes == 2 &&
+         (form.family == Family::f16 || form.family == Family::bf16);
 }
 
 bool is_f64_arithmetic(const Form& form) { return form.family == Family::f64 && form.op <= Op::fma; }
@@ -78,8 +79,8 @@ constexpr std::string_view samples[] = {"ex2.approx.ftz.f32",
                                         "vmax4.s32.s32.s32.sat"};
 
 bool packs_small_floats(const Form& form) {
-  return form.family == Family::cvt && golden::has_own_cases(form) && form.source[0].type == Type::f32 && lane_bits(form.result.type) <= 8 &&
-         form.result.type != Type::ue8m0;
+  return form.family == Family::cvt && golden::has_own_cases(form) && form.source[0].type == Type::f32 &&
+         lane_bits(form.result.type) <= 8 && form.result.type != Type::ue8m0;
 }
 
 /// The form that a rival implements in this one's place.
@@ -236,8 +237,8 @@ std::span<const detail::Kernels> simd_kernels() {
 bool is_timed(const Form& form) {
   using enum Family;
   const detail::ParsedRule& rule = detail::grammar.rules[detail::rule_of(form.index)];
-  return !is_in(form, {cvt, compare, integer, bits, video}) || golden::has_own_cases(form) || std::ranges::count(samples, form.name) != 0 ||
-         form.index == rule.first_form + rule.form_count - 1;
+  return !is_in(form, {cvt, compare, integer, bits, video}) || golden::has_own_cases(form) ||
+         std::ranges::count(samples, form.name) != 0 || form.index == rule.first_form + rule.form_count - 1;
 }
 
 Form bare_form(const Form& form) {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <ptxact/error.hpp>
 #include <ptxact/golden/atomic_file.hpp>
 #include <ptxact/golden/vector_check.hpp>
-#include <ptxact/lookup.hpp>
 #include <sstream>
 
 #include "command.hpp"
@@ -14,6 +14,7 @@ namespace {
 struct CheckArguments {
   std::vector<std::string> files;
   std::string form;
+  std::string chip;
   std::string format;
   std::string columns;
   std::string results;
@@ -26,11 +27,8 @@ struct CheckArguments {
 
 golden::CheckOptions options_of(const CheckArguments& arguments) {
   golden::CheckOptions options = arguments.options;
-  if (options.wide_forms.claims != nullptr && options.wide_forms.claims(arguments.form)) {
-    options.read.wide_form = arguments.form;
-  } else if (!arguments.form.empty()) {
-    options.read.form = parse_form(arguments.form);
-  }
+  if (!arguments.form.empty()) options.read.form = golden::parse_row_form(arguments.form);
+  options.read.chip = golden::parse_chip_choice(arguments.chip);
   options.read.format = golden::parse_vector_format(arguments.format);
   std::istringstream columns(arguments.columns);
   for (std::string name; std::getline(columns, name, ',');) options.read.columns.push_back(name);
@@ -89,7 +87,8 @@ Command check_command() {
       "          ptxact check vectors.hex --results dump.mem",
       {reads({"files", "", &arguments->files, "Vector files, folders written by gen, or - for standard input", true}),
        {"--form", "FORM", &arguments->form, "The form, for files that do not name theirs"},
-       {"--chip", "NAME", &read.chip, "The chip, such as sm_80, for files that do not name theirs"},
+       {"--chip", "NAME", &arguments->chip,
+        "The chip, such as sm_80 or sm_90,step=8,bits=24, for files that do not name theirs"},
        {"--format", "NAME", &arguments->format, "As in gen. Only bin needs it, unless the file ends in .bin"},
        {"--count", "N", &read.count, "Fail unless each file has exactly N rows"},
        {"--result-column", "NAME", &read.result_column, "The column with the unit's result, or its number from 1"},

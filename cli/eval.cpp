@@ -2,13 +2,11 @@
 
 #include <memory>
 #include <ptxact/golden/register_text.hpp>
-#include <ptxact/lookup.hpp>
-#include <ptxact/model.hpp>
-#include <ptxact/tensor/lookup.hpp>
+#include <ptxact/golden/row_form.hpp>
+#include <ptxact/golden/tensor_working.hpp>
 #include <utility>
 
 #include "command.hpp"
-#include "tensor.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -16,7 +14,7 @@ namespace {
 struct EvalOptions {
   std::string form;
   std::vector<std::string> operands;
-  std::optional<Chip> chip;
+  std::string chip;
   bool explain = false;
 };
 
@@ -28,9 +26,9 @@ EvalOptions with_late_options(EvalOptions options) {
       options.explain = true;
     } else if (*word == "--chip") {
       if (++word == words.end()) throw InputError("--chip needs a name, such as sm_80");
-      options.chip = parse_chip(*word);
+      options.chip = *word;
     } else if (word->starts_with("--chip=")) {
-      options.chip = parse_chip(word->substr(word->find('=') + 1));
+      options.chip = word->substr(word->find('=') + 1);
     } else {
       options.operands.push_back(*word);
     }
@@ -39,29 +37,20 @@ EvalOptions with_late_options(EvalOptions options) {
 }
 
 ExitStatus run_eval(const EvalOptions& options) {
-  if (is_tensor_spelling(options.form)) {
-    print_tensor_result(options.form, options.operands, options.chip, options.explain);
-    return ExitStatus::agree;
-  }
-  const Form form = options.chip ? parse_form_for(*options.chip, options.form) : parse_form(options.form);
-  if (options.explain) throw InputError(fmt::format("--explain is for tensor forms; {} is a single step", form.name));
-  if (std::ssize(options.operands) != form.source_count) {
-    const std::string three_input = std::string(form.name).insert(3, "3");
-    const bool is_meant = options.operands.size() == 3 && find_form(three_input);
-    throw InputError(fmt::format("{} takes {} operand{}, not {}{}", form.name, form.source_count,
-                                 form.source_count == 1 ? "" : "s", options.operands.size(),
-                                 is_meant ? "; with three it is spelt " + three_input : ""));
-  }
-  Operands operands;
-  for (int i = 0; i < form.source_count; ++i) {
-    try {
-      operands[i] = golden::parse_register(form.source[i], options.operands[i]);
-    } catch (const InputError& error) {
-      // As in vector files, where d is the result.
-      throw InputError(fmt::format("operand {} of {}: {}", "abcef"[i], form.name, error.what()));
-    }
-  }
-  fmt::print("{}\n", golden::describe(form.result, evaluate(form, operands)));
+  const golden::RowForm form = golden::parse_row_form(options.form).on(golden::parse_chip_choice(options.chip));
+  form.require_known_bits();
+  if (options.explain && form.tensor() == nullptr)
+    throw InputError(fmt::format("--explain is for tensor forms; {} is a single step", form.name()));
+  const golden::ChipChoice chip = form.chip().value_or(default_chip);
+  if (options.explain && (chip.terms || chip.sum))
+    throw InputError("--explain shows NVIDIA's roundings only, so its chip takes neither terms= nor sum=");
+  const golden::Case row = form.parse_case(options.operands);
+  fmt::print("{}\n", golden::describe(form.result(), form.evaluate(row)));
+  if (!options.explain) return ExitStatus::agree;
+  const auto& operands = std::get<DotOperands>(row);
+  fmt::print("\nOn {}:\n{}\nOn each chip:\n{}", chip.name(),
+             golden::working_text(*form.tensor(), form.unit().unit, operands),
+             golden::chips_text(*form.tensor(), operands));
   return ExitStatus::agree;
 }
 

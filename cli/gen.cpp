@@ -12,6 +12,7 @@ struct GenArguments {
   std::vector<std::string> patterns;
   std::string output = "-";
   std::string format;
+  std::string chip;
   std::string operands;
   std::string operands_format;
   bool quiet = false;
@@ -22,6 +23,7 @@ struct GenArguments {
 ExitStatus run_gen(const GenArguments& arguments) {
   golden::GenOptions options = arguments.options;
   options.format = golden::parse_vector_format(arguments.format);
+  options.chip = golden::parse_chip_choice(arguments.chip);
   options.operands = arguments.operands;
   options.operands_format = golden::parse_vector_format(arguments.operands_format);
   options.coverage = arguments.hits || !arguments.quiet;
@@ -48,7 +50,7 @@ Command gen_command() {
        writes({"-o,--output", "PATH", &arguments->output, "The file or folder (default: standard output)"}),
        {"--format", "NAME", &arguments->format,
         fmt::format("{} (default: by the output's extension, or hex)", golden::vector_format_list())},
-       {"--chip", "NAME", &options.chip, "The chip whose bits are meant, such as sm_80"},
+       {"--chip", "NAME", &arguments->chip, "The chip whose bits are meant, such as sm_80 or sm_90,step=8,bits=24"},
        {"--count", "N", &options.count, "Rows per form (default: what the form needs, up to about 10000)"},
        {"--seed", "N", &options.seed, fmt::format("For the random rows (default: {})", golden::default_vector_seed)},
        {"--generator", "N", &options.generator,

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <memory>
 #include <ptxact/catalogue.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <ptxact/isa.hpp>
 #include <ptxact/lookup.hpp>
 #include <ptxact/tensor/lookup.hpp>
 
 #include "command.hpp"
-#include "tensor.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -19,10 +19,10 @@ struct ListOptions {
   bool markdown = false;
 };
 
-std::string signature(const Form& form) {
-  std::vector<std::string_view> sources(form.source_count);
-  for (int i = 0; i < form.source_count; ++i) sources[i] = name_of(form.source[i]);
-  return fmt::format("{} -> {}", fmt::join(sources, ", "), name_of(form.result));
+std::string signature(const golden::RowForm& form) {
+  std::vector<std::string> sources;
+  std::ranges::transform(form.sources(), std::back_inserter(sources), golden::shape_text);
+  return fmt::format("{} -> {}", fmt::join(sources, ", "), golden::shape_text(form.result()));
 }
 
 std::string targets(const Form& form) {
@@ -38,6 +38,13 @@ void print_lines(const std::vector<Form>& forms) {
       if (caveat->against_isa) notes += fmt::format("; against the ISA: {}", caveat->name);
     }
     fmt::print("{:<36} {:<10} {:<33} {}{}\n", form.name, name_of(form.family), signature(form), targets(form), notes);
+  }
+}
+
+void print_lines(const std::vector<TensorForm>& forms) {
+  for (const TensorForm& form : forms) {
+    fmt::print("{:<64} {:<7} {}  {}{}\n", form.name, family_of(form), signature(form), names_of(chips_of(form)),
+               form.op == TensorOp::wgmma ? "; any n" : "");
   }
 }
 
@@ -125,7 +132,7 @@ ExitStatus run_list(const ListOptions& options) {
     print_reference_page(forms);
   } else {
     print_lines(forms);
-    print_tensor_lines(tensor_forms);
+    print_lines(tensor_forms);
   }
   return ExitStatus::agree;
 }

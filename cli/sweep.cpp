@@ -43,7 +43,7 @@ ExitStatus sweep_all_inputs(const SweepArguments& arguments) {
 std::vector<Form> forms_to_sweep(const SweepArguments& arguments, std::span<const properties::Capture> named) {
   const auto is_recorded = [&](const Form& form) {
     return std::ranges::any_of(named, [&](const properties::Capture& capture) {
-      return capture.section.form.id() == form.id() && !capture.digests.empty();
+      return capture.section.form.is(form) && !capture.digests.empty();
     });
   };
   for (const std::string& pattern : arguments.patterns) {
@@ -72,7 +72,7 @@ ExitStatus sweep_digests(const SweepArguments& arguments) {
     options.binds_all_captures = true;
     run.replay_options += " --recorded " + shell_word(arguments.recorded);
   }
-  if (!arguments.plant.empty()) plant_fault(arguments.plant, forms, options, run);
+  if (!arguments.plant.empty()) plant_fault(arguments.plant, forms, {}, options, run);
   if (arguments.plant_input) {
     options.emulator = properties::emulator_wrong_at(*arguments.plant_input);
     options.planted = fmt::format("a wrong bit at input {:#010x}", *arguments.plant_input);

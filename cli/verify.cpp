@@ -3,7 +3,6 @@
 
 #include "planting.hpp"
 #include "runner.hpp"
-#include "tensor.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -36,11 +35,13 @@ ExitStatus run_verify(const VerifyArguments& arguments) {
     if (options.replay.empty()) throw InputError(arguments.replay + " has no cases to replay");
     run.replay_options += " --replay " + shell_word(arguments.replay);
   }
-  if (is_tensor_fault_of(arguments.plant, arguments.patterns, arguments.chip)) {
-    options.planted = arguments.plant;
-    run.replay_options += " --plant " + shell_word(arguments.plant);
-  } else if (!arguments.plant.empty()) {
-    plant_fault(arguments.plant, properties::select_subjects(arguments.patterns, arguments.chip).forms, options, run);
+  if (!arguments.plant.empty()) {
+    const properties::Selection selection = properties::select_subjects(arguments.patterns, arguments.chip);
+    std::vector<TensorForm> tensor_forms;
+    for (const properties::Subject& subject : selection.subjects) {
+      if (const auto form = find_tensor_form(subject.name)) tensor_forms.push_back(*form);
+    }
+    plant_fault(arguments.plant, selection.forms, tensor_forms, options, run);
   }
   return arguments.reports.publish(properties::verify(options, run));
 }

@@ -5,9 +5,7 @@
 #include <nanobind/stl/vector.h>
 #include <ptxact/ptxact.h>
 
-#include <ptxact/array.hpp>
-#include <ptxact/catalogue.hpp>
-#include <ptxact/chip.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <ptxact/lookup.hpp>
 
 #include "calls.hpp"
@@ -20,14 +18,21 @@ namespace nb = nanobind;
 template <class Byte>
 using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-nb::tuple fields_of(Shape shape) { return nb::make_tuple(name_of(shape), shape.lanes, shape.bits()); }
+nb::tuple fields_of(Shape shape) { return nb::make_tuple(golden::shape_text(shape), shape.lanes, shape.bits()); }
 
-nb::tuple describe(const std::string& spelling) {
-  const Form form = parse_form(spelling);
+golden::RowForm form_on(const std::string& spelling, const std::string& chip) {
+  golden::RowForm form = golden::parse_row_form(spelling).on(golden::parse_chip_choice(chip));
+  form.require_known_bits();
+  return form;
+}
+
+nb::tuple describe(const std::string& spelling, const std::string& chip) {
+  const golden::RowForm form = form_on(spelling, chip);
   nb::list sources;
-  for (int i = 0; i < form.source_count; ++i) sources.append(fields_of(form.source[i]));
-  return nb::make_tuple(std::string(form.name), name_of(form.family), sources, fields_of(form.result),
-                        name_of(form.lowest_target));
+  for (const Shape shape : form.sources()) sources.append(fields_of(shape));
+  const Target lowest = form.scalar() != nullptr ? form.scalar()->lowest_target : Target{form.tensor()->chips.lowest};
+  return nb::make_tuple(std::string(form.name()), std::string(form.family()), sources, fields_of(form.result()),
+                        name_of(lowest));
 }
 
 std::vector<std::string> select(const std::vector<std::string>& patterns) {
@@ -36,16 +41,17 @@ std::vector<std::string> select(const std::vector<std::string>& patterns) {
   return names;
 }
 
-void eval_array(const std::string& spelling, const std::vector<Bytes<const std::uint8_t>>& sources,
-                const Bytes<std::uint8_t>& results) {
-  const Form form = parse_form(spelling);
-  const std::size_t count = results.size() / (form.result.bits() / 8);
-  const void* data[max_sources]{};
-  for (int i = 0; i < form.source_count; ++i) {
-    if (sources.at(i).size() != count * (form.source[i].bits() / 8)) throw InputError("the arrays differ in length");
-    data[i] = sources[i].data();
+void eval_array(const std::string& spelling, const std::string& chip,
+                const std::vector<Bytes<const std::uint8_t>>& sources, const Bytes<std::uint8_t>& results) {
+  const golden::RowForm form = form_on(spelling, chip);
+  const std::size_t count = results.size() / (form.result().bits() / 8);
+  std::vector<const void*> data;
+  for (const Shape shape : form.sources()) {
+    const auto& source = sources.at(data.size());
+    if (source.size() != count * (shape.bits() / 8)) throw InputError("the arrays differ in length");
+    data.push_back(source.data());
   }
-  without_gil([&] { evaluate_arrays(form, data, results.data(), count); });
+  without_gil([&] { form.evaluate_arrays(data, results.data(), count); });
 }
 
 void raise_input_error(const std::exception_ptr& thrown, void* type) {
@@ -68,9 +74,7 @@ void define(nb::module_& module) {
   module.def("select", select);
   module.def("find", ptxact_find);
   module.def("eval", ptxact_eval5);
-  module.def("require_on",
-             [](const std::string& chip, const std::string& form) { parse_form_for(parse_chip(chip), form); });
-  module.def("eval_array", eval_array, nb::arg(), nb::arg().noconvert(), nb::arg().noconvert());
+  module.def("eval_array", eval_array, nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert());
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <ptxact/error.hpp>
 #include <ptxact/golden/atomic_file.hpp>
 #include <ptxact/golden/vector_check.hpp>
 #include <ptxact/golden/vector_gen.hpp>
-#include <ptxact/lookup.hpp>
 
 #include "calls.hpp"
 
@@ -31,11 +31,6 @@ std::string text(const nb::kwargs& given, const char* name) { return option<std:
 
 bool flag(const nb::kwargs& given, const char* name) { return option<bool>(given, name).value_or(false); }
 
-std::optional<Chip> chip(const nb::kwargs& given) {
-  const auto name = option<std::string>(given, "chip");
-  return name ? std::optional(parse_chip(*name)) : std::nullopt;
-}
-
 golden::GenOptions gen_options(const nb::kwargs& given) {
   golden::GenOptions options;
   options.count = option<std::uint64_t>(given, "count");
@@ -45,18 +40,19 @@ golden::GenOptions gen_options(const nb::kwargs& given) {
   options.operands = option<fs::path>(given, "operands").value_or("");
   options.operands_format = golden::parse_vector_format(text(given, "operands_format"));
   options.format = golden::parse_vector_format(text(given, "format"));
-  options.chip = chip(given);
+  options.chip = golden::parse_chip_choice(text(given, "chip"));
   return options;
 }
 
 nb::tuple gen(const std::string& spelling, const nb::kwargs& given) {
   const golden::GenOptions options = gen_options(given);
-  const golden::Section section = without_gil([&] { return golden::generate_section(parse_form(spelling), options); });
+  const golden::Section section =
+      without_gil([&] { return golden::generate_section(golden::parse_row_form(spelling), options); });
   const auto bytes_of = [](const golden::Column& column) {
     return nb::bytearray(column.data(), column.size() * column.width());
   };
   nb::list sources;
-  for (int i = 0; i < section.form.source_count; ++i) sources.append(bytes_of(section.operands.sources[i]));
+  for (int i = 0; i < section.form.source_count(); ++i) sources.append(bytes_of(section.operands.sources[i]));
   return nb::make_tuple(sources, bytes_of(section.results), section.metadata);
 }
 
@@ -73,12 +69,8 @@ std::vector<fs::path> gen_files(const std::vector<std::string>& patterns, const 
 golden::CheckOptions check_options(const nb::kwargs& given) {
   golden::CheckOptions options;
   golden::ReadOptions& read = options.read;
-  if (const std::string form = text(given, "form"); options.wide_forms.claims(form)) {
-    read.wide_form = form;
-  } else if (!form.empty()) {
-    read.form = parse_form(form);
-  }
-  read.chip = chip(given);
+  if (const std::string form = text(given, "form"); !form.empty()) read.form = golden::parse_row_form(form);
+  read.chip = golden::parse_chip_choice(text(given, "chip"));
   read.format = golden::parse_vector_format(text(given, "format"));
   read.count = option<std::uint64_t>(given, "count");
   read.result_column = text(given, "result_column");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ptxact/isa.hpp>
 #include <ptxact/model.hpp>
+#include <ptxact/tensor/matmul.hpp>
 
 #include "error_bounds.hpp"
 
@@ -101,6 +102,9 @@ bool is_negative_zero_kept(const Difference& lane) {
 
 bool is_within_bound(const Difference& lane) { return is_within_error_bound(lane.form, lane.inputs, lane.other); }
 
+constexpr Caveat nan_bits{"NaN bits", "the ISA does not fix the sign or payload of a NaN result", false};
+constexpr Caveat early_clamp{"early clamp", "against the ISA, this chip also clamps the sum half way along K", true};
+
 // The departures come first, so that they are the explanation where a gap would also do.
 const Latitude latitudes[] = {
     {{"ftz ignored", "against the ISA, the measured GPU does not flush a subnormal input of this form", true},
@@ -127,7 +131,7 @@ const Latitude latitudes[] = {
       false},
      is_lowered_otherwise_on_pascal,
      are_both_nan},
-    {{"NaN bits", "the ISA does not fix the sign or payload of a NaN result", false}, has_open_nan_bits, are_both_nan},
+    {nan_bits, has_open_nan_bits, are_both_nan},
     {{"division by zero", "the ISA does not fix an integer quotient or remainder by zero", false},
      divides_integers,
      [](const Difference& lane) { return lane.inputs.b == 0; }},
@@ -175,6 +179,19 @@ const Caveat* isa_excuse(const Form& form, const Operands& operands, std::uint64
     excuse = &found->caveat;
   }
   return excuse;
+}
+
+const Caveat* isa_excuse(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands,
+                         std::uint64_t result) {
+  const std::uint64_t model = dot(form, unit, operands);
+  if (model == result) return nullptr;
+  if (is_float(form.accumulator)) {
+    const Format format = format_of(form.accumulator);
+    return format.is_nan(model) && format.is_nan(result) ? &nan_bits : nullptr;
+  }
+  TensorUnit whole = unit;
+  whole.step = form.products();
+  return dot(form, whole, operands) == result ? &early_clamp : nullptr;
 }
 
 }  // namespace ptxact

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <ptxact/golden/register_text.hpp>
+#include <ptxact/golden/tensor_working.hpp>
 #include <ptxact/golden/vector_sections.hpp>
-#include <ptxact/isa.hpp>
-#include <ptxact/model.hpp>
+#include <sstream>
 
 #include "cases.hpp"
 
 namespace ptxact::properties {
 
-void record_failure(Result& result, Check& check, const Form& form, const Disagreement& disagreement,
+void record_failure(Result& result, Check& check, const golden::RowForm& form, const Disagreement& disagreement,
                     std::string replay) {
   const auto& [operands, ours, theirs, is_hardware] = disagreement;
   const std::size_t width = std::max(ours.label.size(), theirs.label.size());
@@ -20,21 +20,31 @@ void record_failure(Result& result, Check& check, const Form& form, const Disagr
   const auto show = [&](const std::string& label, const std::string& text) {
     failure.lines.push_back(fmt::format("{:<{}}  {}", label, width, text));
   };
-  if (forms_behind(all_forms()[form.index]).size() > 1) show("form", form.name);
-  for (int i = 0; i < form.source_count; ++i)
-    show(std::string(1, static_cast<char>('a' + i)), golden::describe(form.source[i], operands[i]));
-  for (const Side& side : {ours, theirs}) show(side.label, golden::describe(form.result, side.bits));
+  if (const Form* const scalar = form.scalar()) {
+    if (forms_behind(all_forms()[scalar->index]).size() > 1) show("form", scalar->name);
+    for (int i = 0; i < scalar->source_count; ++i)
+      show(std::string(form.source_name(i)), golden::describe(scalar->source[i], std::get<Operands>(operands)[i]));
+  } else {
+    const TensorForm& tensor = *form.tensor();
+    const auto& sources = std::get<DotOperands>(operands);
+    show("chip", form.chip().value_or(default_chip).name());
+    show("products", fmt::format("{} of {}", products_in(tensor, sources).size(), tensor.products()));
+    std::istringstream working(golden::working_text(tensor, form.unit().unit, sources));
+    for (std::string line; std::getline(working, line);) failure.lines.push_back(line);
+  }
+  for (const Side& side : {ours, theirs}) show(side.label, golden::describe(form.result(), side.bits));
   if (!check.gpu.empty()) show("gpu", check.gpu);
-  if (is_hardware && ours.bits == evaluate(form, operands)) {
-    if (const Caveat* const caveat = isa_excuse(form, operands, theirs.bits)) {
+  if (is_hardware && ours.bits == form.evaluate(operands)) {
+    if (const Caveat* const caveat = form.excuse(operands, theirs.bits)) {
       show("note", fmt::format("{}; --isa-only accepts this", caveat->explanation));
     }
   }
 
   golden::Section section{form,
                           {{"property", check.property}, {"source", check.gpu.empty() ? theirs.label : check.gpu}},
-                          batch_of(form, {operands}),
-                          golden::Column(form.result, 1)};
+                          form.batch_of({&operands, 1}),
+                          golden::Column(form.result(), 1)};
+  if (const auto& chip = form.chip()) section.metadata.emplace(section.metadata.begin(), "chip", chip->name());
   section.results.set(0, theirs.bits);
   failure.vector = golden::hex_text(section);
   check.verdict = Verdict::failed;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <ptxact/lanes.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <ptxact/properties/report.hpp>
 #include <string>
 
@@ -16,7 +16,7 @@ struct Side {
 };
 
 struct Disagreement {
-  Operands operands;
+  golden::Case operands;
   Side ours;
   /// What ours was checked against. A saved failure keeps this result.
   Side theirs;
@@ -25,14 +25,17 @@ struct Disagreement {
 };
 
 /// A property on one case.
-using Probe = std::function<std::optional<Disagreement>(const Operands&)>;
+using Probe = std::function<std::optional<Disagreement>(const golden::Case&)>;
 
 inline std::optional<Disagreement> unless_equal(const Disagreement& sides) {
   return sides.ours.bits == sides.theirs.bits ? std::nullopt : std::optional(sides);
 }
 
+/// The stored elements of A that are not all zero bits, or whose partners in B are not.
+std::vector<int> products_in(const TensorForm& form, const DotOperands& operands);
+
 /// Adds the failure to `result`, and marks the check as failed.
-void record_failure(Result& result, Check& check, const Form& form, const Disagreement& disagreement,
+void record_failure(Result& result, Check& check, const golden::RowForm& form, const Disagreement& disagreement,
                     std::string replay);
 
 }  // namespace ptxact::properties

@@ -20,8 +20,8 @@ class Register:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The dtype of whole registers' bits."""
-        return np.dtype(f"u{self.bits // 8}")
+        """The dtype of whole registers' bits. A tensor form's row or column of over 64 is little-endian bytes."""
+        return np.dtype(f"{'u' if self.bits <= 64 else 'V'}{self.bits // 8}")
 
     @property
     def lane_dtype(self) -> np.dtype[Any]:
@@ -44,8 +44,8 @@ class Form:
 
 
 @cache
-def _spelled(spelling: str) -> Form:
-    name, family, sources, result, lowest_target = _native.describe(spelling)
+def _spelled(spelling: str, chip: str) -> Form:
+    name, family, sources, result, lowest_target = _native.describe(spelling, chip)
     return Form(name, family, tuple(Register(*source) for source in sources), Register(*result), lowest_target)
 
 
@@ -54,9 +54,7 @@ def form(spelling: str | Form, *, chip: str | None = None) -> Form:
 
     An illegal one raises `InputError`, and so does one whose bits on `chip` are not known.
     """
-    if chip is not None:
-        _native.require_on(chip, str(spelling))
-    return _spelled(str(spelling))
+    return _spelled(str(spelling), chip or "")
 
 
 def forms(*patterns: str) -> list[Form]:

@@ -33,20 +33,24 @@ def eval(form: str | Form, /, *operands: Operand, out: Tensor | None = None, chi
     Ints give an int, bits give unsigned bits, and any lane values give lane values. No dtype is ever converted.
     `out` is a C-contiguous array for the result, and may be an operand.
     With `chip`, such as `"sm_80"`, a form whose bits on that chip are not known raises `InputError`.
+    A tensor form gives one element of D. Its sources are a row of A, a column of B, c, and any metadata and scales.
     """
     form = _catalogue.form(form, chip=chip)
     if len(operands) != len(form.sources):
         raise TypeError(f"{form} takes {len(form.sources)} operand(s), and {len(operands)} were given")
-    labels = [f"operand {letter} of {form.name}" for letter in "abcde"]
+    labels = [f"operand {letter} of {form.name}" for letter in "abcdef"]
     ints = [operand for operand in operands if type(operand) is int]
-    if len(ints) == len(operands) and out is None:
+    gives_int = len(ints) == len(operands) and out is None
+    if gives_int and _handle(form.name) >= 0:
         a, b, c, d, e, *_ = *map(_lanes.checked_bits, ints, form.sources, labels), 0, 0, 0, 0
         return _native.eval(_handle(form.name), a, b, c, d, e)
     arrays = list(map(_lanes.checked_array, operands, form.sources, labels))
     are_lanes = [array.dtype != source.dtype for array, source in zip(arrays, form.sources, strict=True)]
     if any(are_lanes):
         _warn_of_bits(form, operands, labels)
-    result = _eval_arrays(form, arrays, are_lanes, labels, out)
+    result = _eval_arrays(form, chip or "", arrays, are_lanes, labels, out)
+    if gives_int:
+        return int(result)
     if out is not None:
         return out
     if any(map(_torch.is_tensor, operands)):
@@ -58,7 +62,7 @@ def _warn_of_bits(form: Form, operands: tuple[Operand, ...], labels: list[str]) 
     """The bits of a single integer are its value, so those need no warning."""
     for operand, source, label in zip(operands, form.sources, labels, strict=False):
         array = _torch.as_array(operand, label)
-        is_integer = type(array) is int or (array.ndim == 0 and array.dtype == _types.signed(source.dtype))
+        is_integer = type(array) is int or (array.ndim == 0 and array.dtype.kind == "i" and array.itemsize == source.dtype.itemsize)
         if is_integer and (source.lanes > 1 or source.lane_dtype.kind not in "iub"):
             warnings.warn(
                 f"{label} is the integer {array}, which is read as the bits of {source.name} and not as a value. "
@@ -68,7 +72,7 @@ def _warn_of_bits(form: Form, operands: tuple[Operand, ...], labels: list[str]) 
             )
 
 
-def _eval_arrays(form: Form, arrays: list[Array], are_lanes: list[bool], labels: list[str], given: Tensor) -> Array:
+def _eval_arrays(form: Form, chip: str, arrays: list[Array], are_lanes: list[bool], labels: list[str], given: Tensor) -> Array:
     lanes = form.result.lanes
     lane_shape = None
     if lanes > 1 and all(are_lanes) and all(source.lanes == lanes for source in form.sources):
@@ -86,10 +90,10 @@ def _eval_arrays(form: Form, arrays: list[Array], are_lanes: list[bool], labels:
         out = _output(given, lane_shape or (shape if lanes == 1 else (*shape, lanes)), form.result.lane_dtype)
         if _lanes.has_nibble_lanes(form.result):
             registers = np.empty(shape, form.result.dtype)
-            _run(form, sources, registers)
+            _run(form, chip, sources, registers)
             _lanes.unpack_nibbles(registers, out)
             return out
-    _run(form, sources, out.reshape(-1).view(form.result.dtype).reshape(shape))
+    _run(form, chip, sources, out.reshape(-1).view(form.result.dtype).reshape(shape))
     return out
 
 
@@ -123,15 +127,15 @@ def _safe_from(results: Array, source: Array) -> Array:
     return source if same_bytes and _is_laid_out_as(source, results) else source.copy()
 
 
-def _run(form: Form, sources: list[Array], results: Array) -> None:
+def _run(form: Form, chip: str, sources: list[Array], results: Array) -> None:
     if results.size == 0:
         return
     sources = [_safe_from(results, source) for source in sources]
     if all(_is_laid_out_as(source, results) for source in sources):
-        _native.eval_array(form.name, [_bytes(source) for source in sources], _bytes(results))
+        _native.eval_array(form.name, chip, [_bytes(source) for source in sources], _bytes(results))
         return
     rest = results.reshape(-1)
     for chunks in np.nditer([*sources, results], ["external_loop", "buffered"], order="C", buffersize=_CHUNK):
         count = len(chunks[0])
-        _native.eval_array(form.name, [_bytes(chunk) for chunk in chunks[:-1]], _bytes(rest[:count]))
+        _native.eval_array(form.name, chip, [_bytes(chunk) for chunk in chunks[:-1]], _bytes(rest[:count]))
         rest = rest[count:]

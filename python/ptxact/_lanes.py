@@ -20,7 +20,8 @@ def checked_bits(value: int, register: Register, label: str) -> int:
 def checked_array(operand: Operand, register: Register, label: str) -> Array:
     """The operand in the dtype of the register's bits or of its lanes."""
     if type(operand) is int:
-        return np.array(checked_bits(operand, register, label), register.dtype)
+        word = checked_bits(operand, register, label).to_bytes(register.dtype.itemsize, "little")
+        return np.frombuffer(word, register.dtype).reshape(())
     if _torch.holds_fp4_pairs(operand) and not has_nibble_lanes(register):
         raise TypeError(f"{label} must hold {register.name}, and not FP4")
     array = _torch.as_array(operand, label)
@@ -29,7 +30,7 @@ def checked_array(operand: Operand, register: Register, label: str) -> Array:
     if _types.is_array(array):
         if array.dtype in (register.dtype, register.lane_dtype):
             return np.asarray(array)
-        if array.dtype == _types.signed(register.dtype):
+        if register.bits <= 64 and array.dtype == _types.signed(register.dtype):
             return np.asarray(array).view(register.dtype)
     lanes = "" if register.lane_dtype == register.dtype else f", or of {register.lane_dtype} (lane values)"
     wanted = f"{_types.container(operand)} of {register.dtype} (bits){lanes}"

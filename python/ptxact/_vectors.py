@@ -26,7 +26,11 @@ class Vectors:
         return len(self.results)
 
     def __iter__(self) -> Iterator[tuple[int, ...]]:
-        return zip(*(map(int, column) for column in (*self.operands, self.results)), strict=True)
+        return zip(*map(_ints, (*self.operands, self.results)), strict=True)
+
+
+def _ints(column: Array) -> Iterator[int]:
+    return (int.from_bytes(word.tobytes(), "little") for word in column) if column.dtype.kind == "V" else map(int, column)
 
 
 @dataclass(frozen=True)

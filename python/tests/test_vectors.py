@@ -89,3 +89,16 @@ def test_bad_input_is_an_input_error(tmp_path):
     ]:
         with pytest.raises(ptxact.InputError):
             call()
+
+
+@pytest.mark.parametrize("chip", ["sm_80", "sm_90,step=4,bits=27"])
+def test_tensor_forms_are_generated_evaluated_and_checked(chip, tmp_path):
+    mma = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+    rows = ptxact.gen(mma, 200, chip=chip)
+    assert np.array_equal(ptxact.eval(mma, *rows.operands, chip=chip), rows.results)
+    assert not np.array_equal(ptxact.eval(mma, *rows.operands), rows.results)
+    *sources, result = list(rows)[-1]
+    assert ptxact.eval(mma, *sources, chip=chip) == result
+    np.save(tmp_path / "mine.npy", np.rec.fromarrays([*rows.operands, rows.results], names="a,b,c,d"))
+    assert ptxact.check(tmp_path / "mine.npy", form=mma, chip=chip)
+    assert not ptxact.check(tmp_path / "mine.npy", form=mma)

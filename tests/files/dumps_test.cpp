@@ -3,7 +3,6 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <numeric>
 #include <ptxact/golden/vector_check.hpp>
 #include <ptxact/lookup.hpp>
 
@@ -16,28 +15,6 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
 using namespace std::string_literals;
-
-/// `sum.N`: the sum of the bytes of a word of N bits and of a 16-bit one. On sm_80 it is one more.
-class ByteSum : public WideChecker {
- public:
-  explicit ByteSum(WideSection section) : section_(std::move(section)) {}
-
-  [[nodiscard]] std::string name() const override {
-    return section_.instruction + " on " + name_of(section_.chip.value_or(default_chip));
-  }
-  [[nodiscard]] std::vector<int> column_bits() const override {
-    return {std::stoi(section_.instruction.substr(4)), 16, 16};
-  }
-  [[nodiscard]] std::uint64_t expected(std::span<const WideWord> sources) const override {
-    std::uint64_t sum = section_.chip == Chip{80} ? 1 : 0;
-    for (const WideWord& word : sources) sum = std::accumulate(word.begin(), word.end(), sum);
-    return sum;
-  }
-  [[nodiscard]] std::string diagnosis() const override { return "a byte is lost"; }
-
- private:
-  WideSection section_;
-};
 
 class Check : public testing::Test {
  protected:
@@ -55,15 +32,9 @@ class Check : public testing::Test {
 
   /// The report, or `refused: ` and the message. The form is `add.rn.f16` unless the text or the options name one.
   [[nodiscard]] std::string outcome(std::string_view bytes, ReadOptions read = {}, const fs::path& results = {}) const {
-    if (!read.form && read.wide_form.empty() && bytes.find("instruction") == std::string_view::npos) {
-      read.form = parse_form("add.rn.f16");
-    }
-    const WideForms sums{
-        [](std::string_view name) { return name.starts_with("sum."); },
-        [](const WideSection& section) -> std::unique_ptr<WideChecker> { return std::make_unique<ByteSum>(section); }};
+    if (!read.form && bytes.find("instruction") == std::string_view::npos) read.form = parse_form("add.rn.f16");
     try {
-      return report_text(check_files(std::array{file("dump", bytes)},
-                                     {.read = std::move(read), .results = results, .wide_forms = sums}));
+      return report_text(check_files(std::array{file("dump", bytes)}, {.read = std::move(read), .results = results}));
     } catch (const InputError& error) {
       return "refused: "s + error.what();
     }
@@ -232,18 +203,22 @@ TEST_F(Check, NamesFilesThatAreNoText) {
   EXPECT_THAT(outcome("PK\x03\x04\0xl/workbook.xml"s), HasSubstr("save the sheet as CSV"));
 }
 
-TEST_F(Check, HandsWideRowsToTheirChecker) {
-  const std::string row = "010000000000000000000002 0300 0006\n";
-  EXPECT_THAT(outcome("// instruction: sum.96\n" + row + "// instruction: neg.f16\n0000 8000\n" +
-                      "// instruction: sum.96\n// chip: sm_80\n// count: 2\n2 0 3\n" + row),
-              AllOf(HasSubstr("dump:9: mismatch in sum.96 on sm_80 0x010000000000000000000002 0x0300: expected 0x0007"),
-                    HasSubstr("a byte is lost"), HasSubstr("FAIL: 1 mismatch in 4 rows (3 forms, 1 file)")));
-  EXPECT_THAT(outcome(row, {.wide_form = "sum.96"}), HasSubstr("PASS: 0 mismatches in 1 row"));
-  EXPECT_THAT(outcome(row, {.wide_form = "sum.96", .chip = Chip{80}}), HasSubstr("FAIL"));
-  EXPECT_THAT(outcome(row, {.wide_form = "sum.88"}), HasSubstr("wider than the 88 bits"));
-  EXPECT_THAT(outcome("// instruction: sum.96\n" + row + "// chip: sm_80\n"), HasSubstr("dump:3: the chip must stand"));
-  EXPECT_THAT(outcome("// instruction: sum.96\n// chip: H100\n" + row), HasSubstr("refused"));
-  EXPECT_THAT(outcome("// instruction: sum.96\n// chip: sm_80\n" + row, {.chip = Chip{90}}),
+TEST_F(Check, ReadsTensorRowsAsAnyOthers) {
+  const std::string name = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32";
+  const std::string header = "// instruction: " + name + "\n";
+  const RowForm form = parse_row_form(name);
+  // 1 + 5 * 2^-25. sm_80 keeps too few bits for the small terms.
+  const std::string sources = "3c0008000800080008000800 3c000c000c000c000c000c00 0";
+  const std::string row = sources + " 3f800001\n";
+  EXPECT_THAT(outcome(header + row + "// instruction: neg.f16\n0000 8000\n" + header + "// chip: sm_80\n" + row),
+              AllOf(HasSubstr("dump:7: mismatch in " + name + " on sm_80"), HasSubstr("FAIL: 1 mismatch in 3 rows")));
+  EXPECT_THAT(outcome(row, {.form = form}), HasSubstr("PASS: 0 mismatches in 1 row"));
+  EXPECT_THAT(outcome(row, {.form = form, .chip = Chip{80}}), HasSubstr("FAIL"));
+  EXPECT_THAT(outcome(sources + " 0\n", {.form = form}, file("results", "3f800001\n")), HasSubstr("PASS"));
+  EXPECT_THAT(outcome(std::string(65, '1') + " 0 0 0\n", {.form = form}), HasSubstr("wider than the 256 bits"));
+  EXPECT_THAT(outcome(header + row + "// chip: sm_80\n"), HasSubstr("dump:3: the chip must stand"));
+  EXPECT_THAT(outcome(header + "// chip: H100\n" + row), HasSubstr("refused"));
+  EXPECT_THAT(outcome(header + "// chip: sm_80\n" + row, {.chip = Chip{90}}),
               HasSubstr("the chip is sm_80 here, but sm_90 was asked for"));
 }
 

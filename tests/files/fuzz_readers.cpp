@@ -23,7 +23,7 @@ std::optional<Table> try_to_parse(std::string_view bytes, const ReadOptions& opt
   const auto take = [&](const Rows& rows) {
     Table batch;
     append_rows(batch, rows.form, rows.operands,
-                options.operands_only ? Column(rows.form.result, rows.lines.size()) : rows.results);
+                options.operands_only ? Column(rows.form.result(), rows.lines.size()) : rows.results);
     table.insert(table.end(), batch.begin(), batch.end());
     if (options.operands_only) return;
     const VectorWriter writer(rows.form, rewrite_as);

@@ -2,19 +2,24 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <ptxact/golden/vector_reader.hpp>
 #include <string_view>
 #include <vector>
 
 namespace ptxact::golden {
 
-/// Each row is the sources, then the result.
+/// Each row is the sources, in words of 64 bits, then the result.
 using Table = std::vector<std::vector<std::uint64_t>>;
 
-inline void append_rows(Table& table, const Form& form, const Batch& operands, const Column& results) {
+inline void append_rows(Table& table, const RowForm& form, const Batch& operands, const Column& results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     auto& row = table.emplace_back();
-    for (int source = 0; source < form.source_count; ++source) row.push_back(operands[i][source]);
+    for (const Column& source : std::span(operands.sources).first(form.source_count())) {
+      const std::size_t first = row.size();
+      row.resize(first + ((source.width() + 7) / 8));
+      std::memcpy(&row[first], source.bytes(i).data(), source.width());
+    }
     row.push_back(results[i]);
   }
 }

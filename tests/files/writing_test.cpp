@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <ptxact/golden/tensor_cases.hpp>
 #include <ptxact/golden/vector_gen.hpp>
 #include <ptxact/golden/vector_writer.hpp>
 #include <ptxact/lookup.hpp>
+#include <ptxact/tensor/lookup.hpp>
 #include <random>
 #include <sstream>
 
@@ -33,25 +35,30 @@ std::string sample(const VectorFormatName& format) {
   return bytes.str();
 }
 
-void expect_round_trips(const Form& form, std::size_t count, std::uint64_t seed) {
+void expect_round_trips(const RowForm& form, std::size_t count, std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  Section section{form, {}, Batch(form, count), Column(form.result, count)};
+  Section section{form, {}, Batch(form.sources(), count), Column(form.result(), count)};
   for (std::size_t i = 0; i < count; ++i) {
     for (Column& source : section.operands.sources) source.set(i, random());
+    if (form.tensor() != nullptr) form.set_case(section.operands, i, aimed_case(*form.tensor(), seed, i));
     section.results.set(i, random());
   }
   for (const VectorFormatName& format : vector_formats) {
     if (format.format == VectorFormat::c) continue;
     ReadOptions options{.form = form, .count = count};
-    const bool flags_look_like_results = format.format == VectorFormat::testfloat && form.result.bits() == 8;
+    const bool flags_look_like_results = format.format == VectorFormat::testfloat && form.result().bits() == 8;
     if (format.format == VectorFormat::bin || flags_look_like_results) options.format = format.format;
     ASSERT_EQ(parse_table(file_bytes(section, format.format), options), table_of(section))
-        << form.name << " as " << format.name << ", seed " << seed;
+        << form.name() << " as " << format.name << ", seed " << seed;
   }
 }
 
 TEST(Formats, EveryFormRoundTripsInEveryFormat) {
   for (const Form& form : all_forms()) expect_round_trips(form, 1 + (form.index % 7), form.index);
+}
+
+TEST(Formats, EveryTensorFormRoundTripsInEveryFormat) {
+  for (const TensorForm& form : all_tensor_forms()) expect_round_trips(form, 3, 1);
 }
 
 TEST(Formats, RowsSurviveTheEdgesOfBatches) {

@@ -37,12 +37,9 @@ inline Batch generated(const Form& form, std::uint64_t seed, std::uint64_t first
 
 inline Batch directed(const Form& form) { return generated(form, 0, 0, OperandGenerator(form, 0).directed_count()); }
 
-/// The forms that the faults were written for.
-inline std::vector<Form> forms_with_faults() {
+inline std::vector<Form> forms_with_own_cases() {
   std::vector<Form> forms;
-  std::ranges::copy_if(all_forms(), std::back_inserter(forms), [](const Form& form) {
-    return std::ranges::any_of(all_faults(), [&](const Fault& fault) { return fault.applies(form); });
-  });
+  std::ranges::copy_if(all_forms(), std::back_inserter(forms), has_own_cases);
   return forms;
 }
 

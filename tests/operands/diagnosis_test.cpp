@@ -11,7 +11,6 @@ namespace ptxact::golden {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::Contains;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::Not;
@@ -32,10 +31,10 @@ Diagnosis diagnose_fault(const Form& form, const Fault& fault, std::size_t count
 
 TEST(Diagnosis, NamesEveryFaultInTheFirstAndLastFormThatItAppliesTo) {
   for (const Fault& fault : all_faults()) {
-    std::vector<Form> forms;
-    std::ranges::copy_if(all_forms(), std::back_inserter(forms), [&](const Form& form) { return fault.applies(form); });
-    for (const Form& form : {forms.front(), forms.back()}) {
-      EXPECT_THAT(diagnose_fault(form, fault).explanations(), Contains(fault.name)) << form.name;
+    const auto applies = [&](const Form& form) { return fault.applies(form); };
+    const std::span<const Form> forms = all_forms();
+    for (const Form& form : {*std::ranges::find_if(forms, applies), *std::find_if(forms.rbegin(), forms.rend(), applies)}) {
+      EXPECT_THAT(diagnose_fault(form, fault).report(), HasSubstr(": " + std::string(fault.name))) << form.name;
     }
   }
 }
@@ -43,14 +42,14 @@ TEST(Diagnosis, NamesEveryFaultInTheFirstAndLastFormThatItAppliesTo) {
 TEST(Diagnosis, RightRowsRuleOutBroaderFaults) {
   const Form form = parse_form("add.rn.f16");
   Diagnosis diagnosis(form);
-  diagnosis.add({0x3c01, 0x1000}, 0x3c01);
-  EXPECT_EQ(diagnosis.summary(), "the mismatch is explained by: rounds ties toward zero; or: truncates");
-  diagnosis.add_agreeing({0x3c00, 0x1200});
-  EXPECT_EQ(diagnosis.summary(), "the mismatch is explained by: rounds ties toward zero");
-  diagnosis.add({0x3c03, 0x1000}, 0x3c04);
-  EXPECT_EQ(diagnosis.summary(),
-            "no known fault explains the mismatch; the nearest is 'rounds ties toward zero', which gives 1 of them, "
-            "but would spoil 1 right row");
+  diagnosis.add(Operands{0x3c01, 0x1000}, 0x3c01);
+  EXPECT_EQ(diagnosis.report(), "the mismatch is explained by: rounds ties toward zero; or: truncates");
+  diagnosis.add_agreeing(Operands{0x3c00, 0x1200});
+  EXPECT_EQ(diagnosis.report(), "the mismatch is explained by: rounds ties toward zero");
+  diagnosis.add(Operands{0x3c03, 0x1000}, 0x3c04);
+  EXPECT_THAT(diagnosis.report(),
+              StartsWith("no known fault explains the mismatch; the nearest is 'rounds ties toward zero', which gives 1 of them, "
+            "but would spoil 1 right row"));
 }
 
 TEST(Diagnosis, FindsAFaultInOneLane) {
@@ -59,25 +58,49 @@ TEST(Diagnosis, FindsAFaultInOneLane) {
   const Diagnosis diagnosis = diagnose(form, [&](const Operands& operands) {
     return (fault.evaluate(form, operands) & 0xffff0000) | (evaluate(form, operands) & 0xffff);
   });
-  EXPECT_THAT(diagnosis.summary(), EndsWith(" mismatches are explained by: flushes before rounding (lane 1 only)"));
+  EXPECT_THAT(diagnosis.report(), EndsWith(" mismatches are explained by: flushes before rounding (lane 1 only)"));
+}
+
+TEST(Diagnosis, NamesAFaultInEachLane) {
+  const Form form = parse_form("fma.rn.ftz.f16x2");
+  const Diagnosis diagnosis = diagnose(form, [&](const Operands& operands) {
+    return (fault_named("ignores .ftz").evaluate(form, operands) & 0xffff0000) |
+           (fault_named("truncates").evaluate(form, operands) & 0xffff);
+  });
+  EXPECT_THAT(diagnosis.report(), AllOf(HasSubstr("lane 0 is explained by: truncates"),
+                                        HasSubstr("lane 1 is explained by: ignores .ftz")));
+}
+
+TEST(Diagnosis, SeesAFaultBehindOtherNans) {
+  const Form form = parse_form("fma.rn.ftz.f32");
+  const Batch batch = generated(form, 1, 0, 1000);
+  for (const Strictness strictness : {Strictness::every_bit, Strictness::isa_only}) {
+    Diagnosis diagnosis(form, strictness);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t result = fault_named("ignores .ftz").evaluate(form, batch[i]);
+      diagnosis.add(batch[i], result == 0x7fffffff ? 0x7fc00000 : result);
+    }
+    EXPECT_THAT(diagnosis.report() + diagnosis.excuse(),
+                AllOf(HasSubstr("explained by: ignores .ftz"), HasSubstr("a NaN with only the quiet bit set")));
+  }
 }
 
 TEST(Diagnosis, SaysWhenNothingFits) {
   const Form form = parse_form("fma.rn.f16x2");
-  EXPECT_EQ(diagnose(form, [&](const Operands& operands) { return evaluate(form, operands); }).summary(),
+  EXPECT_EQ(diagnose(form, [&](const Operands& operands) { return evaluate(form, operands); }).report(),
             "no mismatches");
-  EXPECT_EQ(diagnose(form, [&](const Operands& operands) { return evaluate(form, operands) ^ 0x40; }).summary(),
-            "no known fault explains all 1000 mismatches");
+  EXPECT_THAT(diagnose(form, [&](const Operands& operands) { return evaluate(form, operands) ^ 0x40; }).report(),
+            StartsWith("no known fault explains all 1000 mismatches"));
 }
 
 TEST(Diagnosis, FollowsEveryMismatchOfALongStream) {
   const Form form = parse_form("dp2a.lo.s32.s32");
   Diagnosis diagnosis = diagnose_fault(form, fault_named("swaps .lo and .hi"), 3 * Diagnosis::ranking_limit);
   EXPECT_GT(diagnosis.mismatches(), 2 * Diagnosis::ranking_limit);
-  EXPECT_THAT(diagnosis.summary(), EndsWith("explained by: swaps .lo and .hi"));
-  diagnosis.add({1, 1, 1}, 12345);
-  EXPECT_THAT(diagnosis.summary(), StartsWith("no known fault explains"));
-  EXPECT_THAT(diagnosis.summary(), HasSubstr("the nearest is 'swaps .lo and .hi', which gives at least"));
+  EXPECT_THAT(diagnosis.report(), EndsWith("explained by: swaps .lo and .hi"));
+  diagnosis.add(Operands{1, 1, 1}, 12345);
+  EXPECT_THAT(diagnosis.report(), StartsWith("no known fault explains"));
+  EXPECT_THAT(diagnosis.report(), HasSubstr("the nearest is 'swaps .lo and .hi', which gives at least"));
 }
 
 /// The report on the default rows.
@@ -132,16 +155,16 @@ TEST(Symptoms, AreNotMadeUpForNoise) {
 
 TEST(DescribeMismatch, GivesEachWrongLane) {
   const Form form = parse_form("add.rn.f16x2");
-  EXPECT_EQ(describe_mismatch(form, {0x3c004000, 0x38004000}, 0x3e004400, 0x3e804400),
+  EXPECT_EQ(describe_mismatch(form, Operands{0x3c004000, 0x38004000}, 0x3e004400, 0x3e804400),
             "lane 1: a = 0x3c00 (1), b = 0x3800 (0.5); expected 0x3e00 (1.5), observed 0x3e80 (1.625); 128 ULPs apart");
-  EXPECT_THAT(describe_mismatch(form, {}, 0, 0x80000001), HasSubstr("1 ULP apart\nlane 1: "));
-  EXPECT_THAT(describe_mismatch(parse_form("cvt.rn.f16x2.f32"), {0, 0x3f800000}, 0x3c00, 0),
+  EXPECT_THAT(describe_mismatch(form, Operands{}, 0, 0x80000001), HasSubstr("1 ULP apart\nlane 1: "));
+  EXPECT_THAT(describe_mismatch(parse_form("cvt.rn.f16x2.f32"), Operands{0, 0x3f800000}, 0x3c00, 0),
               StartsWith("lane 0: b = 0x3f800000 (1);"));
 }
 
 TEST(DescribeMismatch, MeasuresEveryKindOfDistance) {
   const auto describe = [](const char* form, std::uint64_t expected, std::uint64_t observed) {
-    return describe_mismatch(parse_form(form), {}, expected, observed);
+    return describe_mismatch(parse_form(form), Operands{}, expected, observed);
   };
   EXPECT_THAT(describe("neg.f16", 0x0001, 0x8002), EndsWith("; 3 ULPs apart"));
   EXPECT_THAT(describe("neg.f16", 0x0000, 0x8000), EndsWith("; 0 ULPs apart: the sign of zero"));

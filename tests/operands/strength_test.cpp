@@ -31,7 +31,7 @@ std::vector<std::string> class_names(const Coverage& coverage, bool hit, int lan
 }
 
 TEST(Faults, DirectedCasesCatchExactlyThoseThatApply) {
-  for (const Form& form : variants_of(forms_with_faults())) {
+  for (const Form& form : variants_of(forms_with_own_cases())) {
     const Cases cases(form, directed(form));
     for (const Fault& fault : all_faults()) {
       if (!fault.has_meaning(form)) continue;
@@ -40,14 +40,14 @@ TEST(Faults, DirectedCasesCatchExactlyThoseThatApply) {
   }
 }
 
-TEST(Faults, ServeEveryPackedForm) {
-  const auto families = std::to_array<std::string>(
-      {"f32x2", "f32", "f16", "dot", "bf16", "set", "cvt", "mixed", "approx", "intcvt", "bits"});
-  EXPECT_EQ(forms_with_faults().size(), select_forms(families).size());
+TEST(Faults, ServeEveryForm) {
+  for (const Form& form : all_forms()) {
+    EXPECT_TRUE(std::ranges::any_of(all_faults(), [&](const Fault& fault) { return fault.applies(form); })) << form.name;
+  }
 }
 
 TEST(Faults, ThoseSaidNotToShowChangeNoResult) {
-  for (const Form& form : variants_of(forms_with_faults())) {
+  for (const Form& form : variants_of(forms_with_own_cases())) {
     const Cases cases(form, search(form, form.op == Op::lop3 ? 100 : 10000));
     for (const Fault& fault : all_faults()) {
       if (!fault.has_meaning(form) || fault.applies(form)) continue;
@@ -57,7 +57,7 @@ TEST(Faults, ThoseSaidNotToShowChangeNoResult) {
 }
 
 TEST(Faults, RandomCasesAloneCatchThemToo) {
-  for (const Form& form : forms_with_faults()) {
+  for (const Form& form : forms_with_own_cases()) {
     const Cases cases(form, search(form, 100000));
     for (const Fault& fault : all_faults()) {
       EXPECT_TRUE(!fault.applies(form) || cases.catches(form, fault)) << form.name << ": " << fault.name;
@@ -114,7 +114,7 @@ TEST(Faults, DoWhatTheirNamesSay) {
 
 // `classes` also lists whatever was hit, so a class that only the long search reaches shows as a surplus.
 TEST(Coverage, DirectedCasesHitEveryClassThatALongSearchReaches) {
-  for (const Form& form : forms_with_faults()) {
+  for (const Form& form : forms_with_own_cases()) {
     const std::vector<CoverageClass> classes = coverage_of(form, directed(form)).classes();
     for (const CoverageClass& entry : classes) {
       EXPECT_NE(entry.hits, 0U) << form.name << " lane " << entry.lane << ": " << entry.name;

@@ -12,9 +12,10 @@ TEST(Oracle, AgreesWithEveryRecordedRow) {
   std::size_t rows = 0;
   for (const Capture& capture : built_in_captures()) {
     const golden::Section& section = capture.section;
+    if (section.form.scalar() == nullptr) continue;
     for (std::size_t i = 0; i < section.operands.size(); ++i, ++rows) {
-      ASSERT_TRUE(oracle_accepts(section.form, section.operands[i], section.results[i]))
-          << section.form.name << " row " << i;
+      ASSERT_TRUE(oracle_accepts(*section.form.scalar(), section.operands[i], section.results[i]))
+          << section.form.name() << " row " << i;
     }
   }
   EXPECT_GT(rows, 100000U);

@@ -21,7 +21,7 @@ TEST(Sweep, ReproducesRecordedDigests) {
 TEST(Sweep, EveryFormThatTheRecordedGpuRanHasDigests) {
   for (const Form& form : all_forms()) {
     const bool recorded = std::ranges::any_of(built_in_captures(), [&](const Capture& capture) {
-      return capture.section.form.id() == form.id() && !capture.digests.empty();
+      return capture.section.form.is(form) && !capture.digests.empty();
     });
     EXPECT_TRUE(recorded || !has_sweep(form) || support_on(form, {90}) == Support::none) << form.name;
   }

@@ -50,12 +50,13 @@ INSTANTIATE_TEST_SUITE_P(Verify, EachFamily, testing::ValuesIn(families()),
 /// Clearing any one bit of the shrunk case must hide the fault.
 void expect_minimal(const Failure& failure, const golden::Fault& fault) {
   const golden::Section section = golden::parse_sections(failure.vector, "the failure").at(0);
-  const auto shows = [&](const Operands& x) { return fault.evaluate(section.form, x) != evaluate(section.form, x); };
+  const Form& form = *section.form.scalar();
+  const auto shows = [&](const Operands& x) { return fault.evaluate(form, x) != evaluate(form, x); };
   EXPECT_TRUE(shows(section.operands[0]));
   for (int bit = 0; bit < 64 * max_sources; ++bit) {
     Operands simpler = section.operands[0];
     simpler[bit / 64] &= ~(std::uint64_t{1} << (bit % 64));
-    EXPECT_TRUE(simpler == section.operands[0] || !shows(simpler)) << section.form.name << " bit " << bit;
+    EXPECT_TRUE(simpler == section.operands[0] || !shows(simpler)) << form.name << " bit " << bit;
   }
 }
 

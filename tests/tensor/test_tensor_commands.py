@@ -34,6 +34,11 @@ class TensorCommands(CommandTest):
         self.ptxact("verify", F16, "--plant", "adds c last", status=1, says="shared exponent")
         self.ptxact("verify", F16, "--plant", "ignores the metadata", status=2, says="applies to none")
 
+    def test_verify_replays_a_file_of_any_format(self):
+        self.ptxact("gen", F16, "--count", "50", "-o", "rows.jsonl")
+        self.ptxact("verify", "--replay", "rows.jsonl", says="PASS")
+        self.ptxact("verify", "--replay", "rows.jsonl", "--plant", "adds c last", status=1)
+
 
 @unittest.skipUnless(OUTSIDE.exists(), "no outside recordings")
 class OutsideTensorRows(CommandTest):

@@ -6,14 +6,17 @@
 #include <ptxact/detail/kernels.hpp>
 #include <ptxact/golden/tensor_cases.hpp>
 #include <ptxact/golden/tensor_faults.hpp>
-#include <ptxact/golden/tensor_rows.hpp>
 #include <ptxact/golden/vector_check.hpp>
 #include <ptxact/golden/vector_gen.hpp>
+#include <ptxact/golden/vector_writer.hpp>
+#include <ptxact/tensor/lookup.hpp>
+#include <ptxact/tensor/matmul.hpp>
 
 namespace ptxact::golden {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
@@ -34,12 +37,12 @@ class TensorFiles : public testing::Test {
   /// The generator's first rows with a unit's results, under the name of `chip`.
   template <class Unit>
   static std::string rows_from(const TensorForm& form, const char* chip, const Unit& unit) {
-    std::string text = section_header(form, {{"chip", chip}}, default_vector_count);
-    for (std::uint64_t i = 0; i < default_vector_count; ++i) {
-      const DotOperands operands = aimed_case(form, 1, i);
-      text += row_text(form, operands, unit(operands));
+    Section section = generate_section(form, {.count = default_vector_count, .generator = 1});
+    section.metadata = {{"chip", chip}};
+    for (std::size_t i = 0; i < section.results.size(); ++i) {
+      section.results.set(i, unit(std::get<DotOperands>(section.form.case_at(section.operands, i))));
     }
-    return text;
+    return hex_text(section);
   }
 
   const fs::path folder_ = fs::temp_directory_path() / ("ptxact-tensor-" + std::to_string(getpid()));
@@ -93,10 +96,11 @@ TEST(TensorCases, ASeedGivesTheSameRowsInEveryRelease) {
   for (const char* name : {f16_form.c_str(), "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32",
                            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64",
                            "tcgen05.mma.kind::mxf4nvf4.block_scale.block16.f32.e2m1.e2m1.ue4m3"}) {
-    const TensorForm form = parse_tensor_form(name);
-    for (std::uint64_t i = 0; i < 130; ++i) {
-      for (const char digit : row_text(form, aimed_case(form, 1, i), 0)) hash = (hash * 131) + digit;
-    }
+    Section section = generate_section(parse_tensor_form(name), {.count = 130, .generator = 1});
+    section.results = Column(section.form.result(), 130);
+    std::string rows;
+    VectorWriter(section.form, VectorFormat::hex).append_rows(section.operands, section.results, rows);
+    for (const char digit : rows) hash = (hash * 131) + digit;
   }
   EXPECT_EQ(hash, 0xf29656b491b48c4U);
 }
@@ -120,6 +124,46 @@ TEST_F(TensorFiles, CheckNamesTheChipsThatAFileFits) {
   EXPECT_THAT(report_on(rows_from(form, "sm_86", on_ampere)), HasSubstr("0 mismatches in 1000 rows"));
 }
 
+TEST_F(TensorFiles, OtherNansAreExcusedAndHideNothing) {
+  const TensorForm form = parse_tensor_form(f16_form);
+  const auto with_ieee_nans = [&](int sm) {
+    return rows_from(form, "sm_90", [&, unit = tensor_unit(form, Chip{sm})](const DotOperands& operands) {
+      const std::uint64_t result = dot(form, unit, operands);
+      return result == 0x7fffffff ? 0x7fc00000 : result;
+    });
+  };
+  const auto names_the_nan = HasSubstr("explained by: gives a NaN with only the quiet bit set");
+  const CheckOptions isa_only{.strictness = Strictness::isa_only};
+  EXPECT_THAT(report_on(with_ieee_nans(90)), AllOf(names_the_nan, HasSubstr("FAIL")));
+  EXPECT_THAT(report_on(with_ieee_nans(90), isa_only), AllOf(names_the_nan, HasSubstr("PASS")));
+  for (const CheckOptions& options : {CheckOptions{}, isa_only}) {
+    EXPECT_THAT(report_on(with_ieee_nans(80), options), AllOf(names_the_nan, HasSubstr("all of them fit sm_80")));
+  }
+}
+
+TEST_F(TensorFiles, CheckFitsAUnitOfItsOwnAndThenPassesIt) {
+  const TensorForm form = parse_tensor_form(f16_form);
+  const char* const own = "sm_90,step=4,bits=27,terms=rz,sum=rn";
+  const auto unit = std::bind_front(dot_on, form, unit_of(form, parse_chip_choice(own).value()));
+  EXPECT_THAT(report_on(rows_from(form, "sm_90", unit)), HasSubstr(std::string("give --chip ") + own));
+  EXPECT_THAT(report_on(rows_from(form, own, unit)), HasSubstr("PASS"));
+  for (const char* bad : {"sm_90,step=3", "sm_90,bits=99", "sm_90,sum=up", "sm_90,size=8"}) {
+    EXPECT_THROW(report_on(rows_from(form, bad, unit)), InputError) << bad;
+  }
+}
+
+TEST_F(TensorFiles, SymptomsLeadToThePositionThatSlips) {
+  const TensorForm form = parse_tensor_form(f16_form);
+  const auto flushes_one = [&](const DotOperands& operands) {
+    const RowForm rows = form;
+    Case row = operands;
+    const std::span<std::byte> element = rows.bytes_of(row, 0).subspan(10, 2);
+    if ((element[1] & std::byte{0x7c}) == std::byte{}) std::ranges::fill(element, std::byte{});
+    return rows.evaluate(row);
+  };
+  EXPECT_THAT(report_on(rows_from(form, "sm_90", flushes_one)), AllOf(HasSubstr("subnormal"), HasSubstr("k = 5")));
+}
+
 TEST_F(TensorFiles, CheckRefusesRowsWithNoMeaning) {
   EXPECT_THAT([&] { report_on("// instruction: " + f16_form + "\n// chip: sm_75\n0 0 0 0\n"); },
               ThrowsMessage<InputError>(HasSubstr("sm_75 does not have")));
@@ -138,7 +182,7 @@ TEST_F(TensorFiles, CoverageFindsTheHolesInTameRows) {
 
 TEST_F(TensorFiles, AFolderOfEveryFormChecksOut) {
   const std::vector<std::string> patterns = {"tensor", "add.f32"};
-  for (const VectorFormat format : {VectorFormat::hex, VectorFormat::wide}) {
+  for (const VectorFormat format : {VectorFormat::hex, VectorFormat::wide, VectorFormat::npy, VectorFormat::jsonl}) {
     const fs::path folder = folder_ / names_of(format).name;
     generate(patterns, {.count = 3, .format = format}, folder);
     const CheckReport report = check_files({&folder, 1}, {});
@@ -155,7 +199,6 @@ TEST_F(TensorFiles, GenFillsInOwnOperandsAndWritesNothingItCannot) {
   EXPECT_THAT(text, testing::EndsWith("4000 3f800000 40400000\n"));
 
   fs::remove(output);
-  EXPECT_THROW(generate({&f16_form, 1}, {.format = VectorFormat::npy}, output), InputError);
   EXPECT_THROW(generate({&f16_form, 1}, {.exhaustive = true}, output), InputError);
   EXPECT_FALSE(fs::exists(output));
 }

@@ -10,19 +10,19 @@ namespace ptxact {
 
 /// The forms that compute one kind of thing. Users can ask for them by this name.
 enum class Family : std::uint8_t {
-  f32x2,    ///< A type's family has its sums, products, signs and extremes.
+  f32x2,  ///< A type's family has its sums, products, signs and extremes.
   f32,
   f16,
   bf16,
-  mixed,    ///< Sums in f32 with 16-bit sources.
-  dot,      ///< dp4a and dp2a.
+  mixed,  ///< Sums in f32 with 16-bit sources.
+  dot,    ///< dp4a and dp2a.
   f64,
-  divide,   ///< Correctly rounded quotients, reciprocals and square roots.
+  divide,  ///< Correctly rounded quotients, reciprocals and square roots.
   approx,
   cvt,
   compare,  ///< Comparisons, tests and selections.
   integer,
-  bits,     ///< Logic, shifts, bit fields and permutations.
+  bits,  ///< Logic, shifts, bit fields and permutations.
   video,
 };
 

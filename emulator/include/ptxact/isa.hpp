@@ -22,6 +22,15 @@ std::vector<const Caveat*> caveats_of(const Form& form);
 /// if any lane differs in bits that the ISA fixes.
 const Caveat* isa_excuse(const Form& form, const Operands& operands, std::uint64_t result);
 
+struct TensorForm;
+struct TensorUnit;
+struct DotOperands;
+
+/// The same for one element of a tensor form. The ISA leaves the order and the rounding of its sum open as well, but
+/// those are what a chip's bits consist of, and so they are not excused.
+const Caveat* isa_excuse(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands,
+                         std::uint64_t result);
+
 /// Which bits a comparison with the model insists on.
 enum class Strictness : std::uint8_t { every_bit, isa_only };
 

@@ -21,8 +21,7 @@ constexpr bool is_looped(const Form& form) {
   if (form.family == Family::integer) return true;
   if (form.family == Family::bits) return form.op != Op::prmt && form.op != Op::lop3 && form.op != Op::shf;
   if (form.op == Op::neg || form.op == Op::abs) return lane_bits(form.result.type) >= 32;
-  return form.op == Op::copysign || form.op == Op::slct || form.op == Op::testp ||
-         form.op == Op::cvt_pack;
+  return form.op == Op::copysign || form.op == Op::slct || form.op == Op::testp || form.op == Op::cvt_pack;
 }
 
 /// A rule's first form speaks for the rest, which spares the compiler most of the catalogue.

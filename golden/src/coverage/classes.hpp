@@ -34,6 +34,9 @@ class Tally {
 // Which classes these tell of, and in which order, depends on the form alone.
 void classify_floating(const Form& form, const Operands& inputs, Tally& tally);
 void classify_integer(const Form& form, const Operands& inputs, Tally& tally);
+/// What the operation does with floating-point or integer values, apart from what those are.
+void classify_float_operation(const Form& form, const Operands& inputs, Tally& tally);
+void classify_integer_operation(const Form& form, const Operands& inputs, Tally& tally);
 void classify_by_signature(const Form& form, const Operands& inputs, Tally& tally);
 void classify_float(std::string_view subject, Format format, std::uint64_t bits, Tally& tally);
 

@@ -1,6 +1,6 @@
 // The classes of every form that reads or writes floating-point values.
 #include <algorithm>
-#include <cstdlib>
+#include <bit>
 #include <ptxact/model.hpp>
 
 #include "../datapath.hpp"
@@ -9,7 +9,7 @@
 namespace ptxact::golden {
 namespace {
 
-void classify_code(std::string_view subject, Type type, std::uint32_t bits, Tally& tally) {
+void classify_code(std::string_view subject, Type type, std::uint64_t bits, Tally& tally) {
   if (!is_float(type)) {
     const std::int64_t value = integer_value(type, bits);
     tally(subject, "is zero", value == 0);
@@ -83,7 +83,7 @@ void classify_clamps(const Form& form, const Operands& inputs, Tally& tally) {
   const Format format = result_format(form);
   Form plain = form;
   plain.sat = plain.relu = false;
-  const std::uint32_t bits = evaluate_lane(plain, inputs);
+  const std::uint64_t bits = evaluate_lane(plain, inputs);
   const bool is_number = !format.is_nan(bits);
   tally("saturation of a negative value", is_number && bits > format.sign_bit());
   tally("saturation of -0", bits == format.sign_bit());
@@ -93,15 +93,15 @@ void classify_clamps(const Form& form, const Operands& inputs, Tally& tally) {
 
 void classify_comparison(const Form& form, const Operands& inputs, Tally& tally) {
   const Format format = source_format(form);
-  const auto x = static_cast<std::uint32_t>(inputs.a);
-  const auto y = static_cast<std::uint32_t>(inputs.b);
+  const std::uint64_t x = inputs.a;
+  const std::uint64_t y = inputs.b;
   const bool ordered = !format.is_nan(x) && !format.is_nan(y);
   const bool zeros = format.is_zero(x | y);
-  const std::int64_t gap = std::int64_t{ptxact::detail::rank(format, x)} - ptxact::detail::rank(format, y);
+  const auto gap = ptxact::detail::int128{ptxact::detail::rank(format, x)} - ptxact::detail::rank(format, y);
   tally("a is less than b", ordered && !zeros && gap < 0);
   tally("a equals b", ordered && !zeros && gap == 0);
   tally("a is greater than b", ordered && !zeros && gap > 0);
-  tally("neighbouring values", ordered && !zeros && std::abs(gap) == 1);
+  tally("neighbouring values", ordered && !zeros && (gap == 1 || gap == -1));
   tally("different negative values", ordered && gap != 0 && format.is_negative(x & y));
   tally("opposite values", ordered && !zeros && (x ^ y) == format.sign_bit());
   tally("+0 against -0", zeros && gap > 0);
@@ -111,7 +111,7 @@ void classify_comparison(const Form& form, const Operands& inputs, Tally& tally)
   tally("two NaNs", format.is_nan(x) && format.is_nan(y));
 }
 
-void classify_approximation(const Form& form, std::uint32_t x, std::uint32_t result, Tally& tally) {
+void classify_approximation(const Form& form, std::uint64_t x, std::uint64_t result, Tally& tally) {
   const Format format = result_format(form);
   const bool is_ordinary = format.is_finite(x) && !format.is_zero(x);
   tally("overflow", is_ordinary && format.is_infinite(result));
@@ -141,15 +141,16 @@ void classify_float(std::string_view subject, Format format, std::uint64_t bits,
 void classify_floating(const Form& form, const Operands& inputs, Tally& tally) {
   for (int i = 0; i < lane_input_count(form); ++i) {
     const std::string_view subject = packs_two_sources(form) ? "the source" : std::string_view("abc").substr(i, 1);
-    classify_code(subject, form.source[i].type, static_cast<std::uint32_t>(inputs[i]), tally);
+    classify_code(subject, form.source[i].type, inputs[i], tally);
   }
-  if (compares(form)) classify_comparison(form, inputs, tally);
-  if (form.op == Op::set) return;
+  if (form.op != Op::set) classify_code("the result", form.result.type, evaluate_lane(form, inputs), tally);
+  classify_float_operation(form, inputs, tally);
+}
 
-  const std::uint32_t result = evaluate_lane(form, inputs);
-  classify_code("the result", form.result.type, result, tally);
-  if (form.family == Family::approx) classify_approximation(form, static_cast<std::uint32_t>(inputs.a), result, tally);
-  if (!is_arithmetic(form) && form.op != Op::cvt) return;
+void classify_float_operation(const Form& form, const Operands& inputs, Tally& tally) {
+  if (compares_floats(form)) classify_comparison(form, inputs, tally);
+  if (form.family == Family::approx) classify_approximation(form, inputs.a, evaluate_lane(form, inputs), tally);
+  if (!has_rounder(form)) return;
 
   const Value value = unrounded(form, inputs).value_or(Value{});
   const Cut cut(form, value);
@@ -157,9 +158,10 @@ void classify_floating(const Form& form, const Operands& inputs, Tally& tally) {
   if (!form.integral) classify_range(form, value, cut, tally);
   if (adds(form)) classify_sum(form, inputs, value, tally);
   if (multiplies(form)) tally("zero times infinity", multiplies_zero_by_infinity(form, inputs));
-  if (form.sat || form.relu) classify_clamps(form, inputs, tally);
+  if ((form.sat || form.relu) && is_float(form.result.type)) classify_clamps(form, inputs, tally);
   if (!is_float(form.result.type)) {
-    const bool is_huge = value.significand != 0 && leading_exponent(value) >= (form.result.type == Type::s32 ? 31 : 32);
+    const bool is_huge = value.significand != 0 &&
+                         leading_exponent(value) >= static_cast<int>(std::bit_width(highest_integer(form.result.type)));
     tally("saturation of a large positive value", is_huge && !value.negative);
     tally("saturation of a large negative value", is_huge && value.negative);
   }

@@ -1,6 +1,5 @@
-// The classes of dp4a, dp2a, prmt, lop3 and shf.
-#include <ptxact/detail/bits.hpp>
-#include <ptxact/detail/integer.hpp>
+// The classes of operations on integers and on bits.
+#include <ptxact/model.hpp>
 
 #include "../anatomy.hpp"
 #include "classes.hpp"
@@ -78,7 +77,58 @@ void classify_shift(std::uint64_t count, Tally& tally) {
   tally("count with the top bit set", (count >> 31) != 0);
 }
 
+void classify_carries(const Form& form, std::uint64_t a, std::uint64_t b, Tally& tally) {
+  const int width = lane_bits(form.result.type);
+  // The carries out of each bit, with a difference as the sum of a, the complement of b and one.
+  if (form.op == Op::sub) b = ~b;
+  const std::uint64_t sum = a + b + (form.op == Op::sub ? 1 : 0);
+  const std::uint64_t carries = ((a & b) | ((a | b) & ~sum)) & low_bits(width);
+  tally("carry out of the top bit", (carries >> (width - 1)) != 0);
+  tally("carry into the upper half", ((carries >> ((width / 2) - 1)) & 1) != 0);
+  tally("carry out of every bit", carries == low_bits(width));
+  tally("signed overflow", ((carries >> (width - 1)) & 1) != ((carries >> (width - 2)) & 1));
+}
+
+void classify_division(const Form& form, const Operands& inputs, Tally& tally) {
+  Form other = form;
+  other.op = Op::rem;
+  const std::uint64_t rest = evaluate_lane(other, inputs);
+  const bool is_negative = ptxact::detail::is_less(form.result.type, inputs.a ^ inputs.b, 0);
+  tally("exact quotient", inputs.a != 0 && inputs.b > 1 && rest == 0);
+  tally("inexact negative quotient", inputs.b != 0 && rest != 0 && is_negative);
+  tally("zero over zero", inputs.a == 0 && inputs.b == 0);
+  tally("the most negative integer over -1", is_signed_integer(form.result.type) &&
+                                                 inputs.a == highest_integer(form.result.type) + 1 &&
+                                                 inputs.b == low_bits(lane_bits(form.result.type)));
+}
+
+void classify_field(const Form& form, const Operands& inputs, Tally& tally) {
+  const std::uint64_t width = lane_bits(form.result.type);
+  const std::uint64_t start = inputs[form.source_count - 2] & 0xff;
+  const std::uint64_t length = inputs[form.source_count - 1] & 0xff;
+  tally("empty field", length == 0);
+  tally("field within the word", length != 0 && start + length < width);
+  tally("field that ends at the top bit", length != 0 && start + length == width);
+  tally("field that crosses the top bit", start < width && start + length > width);
+  tally("field that starts past the top bit", length != 0 && start >= width);
+}
+
 }  // namespace
+
+void classify_integer_operation(const Form& form, const Operands& inputs, Tally& tally) {
+  if (is_float(form.source[0].type) || is_float(form.result.type)) return;
+  if (form.op == Op::add || form.op == Op::sub) classify_carries(form, inputs.a, inputs.b, tally);
+  if (form.op == Op::div || form.op == Op::rem) classify_division(form, inputs, tally);
+  if (form.op == Op::shl || form.op == Op::shr || form.op == Op::szext) classify_shift(inputs.b, tally);
+  if (form.op == Op::bfe || form.op == Op::bfi || form.op == Op::bmsk) classify_field(form, inputs, tally);
+  if (!form.sat || form.op == Op::cvt_pack) return;
+  Form wrapping = form;
+  wrapping.sat = false;
+  const std::uint64_t result = evaluate_lane(form, inputs);
+  const bool saturates = result != evaluate_lane(wrapping, inputs);
+  tally("saturation at the largest integer", saturates && result == highest_integer(form.result.type));
+  tally("saturation at the least integer", saturates && result != highest_integer(form.result.type));
+}
 
 void classify_integer(const Form& form, const Operands& inputs, Tally& tally) {
   if (form.op == Op::prmt) return classify_permute(form, inputs, tally);

@@ -62,6 +62,8 @@ void classify_by_signature(const Form& form, const Operands& inputs, Tally& tall
     tally("the random bits are all set", inputs.b == low_bits(ptxact::detail::random_bit_count(form)));
   }
   classify_lane("the result", form.result.type, evaluate_lane(form, inputs), tally);
+  classify_float_operation(form, inputs, tally);
+  classify_integer_operation(form, inputs, tally);
 }
 
 }  // namespace ptxact::golden

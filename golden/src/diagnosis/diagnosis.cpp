@@ -2,140 +2,224 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <ptxact/golden/diagnosis.hpp>
-#include <ptxact/golden/register_text.hpp>
-#include <ptxact/model.hpp>
 
-#include "../anatomy.hpp"
+#include "../files/text.hpp"
 #include "symptoms.hpp"
 
 namespace ptxact::golden {
 namespace {
 
-std::string distance_text(const Form& form, std::uint64_t expected, std::uint64_t observed) {
-  const Type type = form.result.type;
-  if (ptxact::detail::facts_of(type).kind == ptxact::detail::Kind::untyped) {
-    return fmt::format("bits {} differ", hex_text(Shape{type, 1}, expected ^ observed));
-  }
-  const std::uint64_t distance = steps_between(type, expected, observed).count;
-  if (!is_float(type)) return fmt::format("{} apart", distance);
-  const Format format = format_of(type);
-  if (format.is_nan(expected) && format.is_nan(observed)) return "NaNs with different bits";
-  if (format.is_nan(expected) || format.is_nan(observed)) return "only one is NaN";
-  if (distance != 0) return fmt::format("{} ULP{} apart", distance, distance == 1 ? "" : "s");
-  return format.is_negative(expected ^ observed) ? "0 ULPs apart: the sign of zero" : "0 ULPs apart: unused bits";
+using Kind = Suspect::Kind;
+using Lanes = Diagnosis::Lanes;
+
+constexpr Lanes all_lanes = ~0U;
+
+std::string the_mismatches(std::uint64_t count) {
+  return count == 1 ? "the mismatch" : fmt::format("all {} mismatches", count);
 }
 
-std::string describe_lane(const Form& form, const Operands& operands, int lane, std::uint64_t expected,
-                          std::uint64_t observed) {
-  const Operands inputs = lane_inputs(form, operands, lane);
-  std::vector<std::string> sources;
-  for (int i = 0; i < lane_input_count(form); ++i) {
-    const bool is_random = form.feed != Feed::lane_by_lane && i == 1;
-    const Shape shape = form.result.lanes == 1 ? form.source[i] : Shape{is_random ? Type::u16 : form.source[i].type, 1};
-    const int source = form.feed == Feed::lane_by_lane ? i : form.result.lanes - 1 - lane;
-    sources.push_back(fmt::format("{} = {}", is_random ? "random bits" : source_letters.substr(source, 1),
-                                  describe(shape, inputs[i])));
-  }
-  const Shape result{form.result.type, 1};
-  return fmt::format("lane {}: {}; expected {}, observed {}; {}", lane, fmt::join(sources, ", "),
-                     describe(result, expected), describe(result, observed), distance_text(form, expected, observed));
+template <class Enum>
+std::size_t index_of(Enum value) {
+  return static_cast<std::size_t>(value);
 }
 
 }  // namespace
 
-std::string describe_mismatch(const Form& form, const Operands& operands, std::uint64_t expected,
-                              std::uint64_t observed) {
-  std::vector<std::string> lines;
-  for (int lane = 0; lane < form.result.lanes; ++lane) {
-    const std::uint64_t right = form.result.lane(expected, lane);
-    const std::uint64_t seen = form.result.lane(observed, lane);
-    if (right != seen) lines.push_back(describe_lane(form, operands, lane, right, seen));
-  }
-  return fmt::to_string(fmt::join(lines, "\n"));
+Diagnosis::Diagnosis(const RowForm& form, Strictness strictness)
+    : form_(form), strictness_(strictness), agreeing_(form.sources()) {}
+
+Lanes Diagnosis::within(Scope scope, const WrongLanes& lanes) {
+  return scope == Scope::both ? lanes[0] | lanes[1] : lanes[index_of(scope)];
 }
 
-Diagnosis::Diagnosis(const Form& form) : form_(form) {
-  for (const Fault& fault : all_faults()) {
-    if (!fault.applies(form)) continue;
-    suspects_.push_back({&fault, ~std::uint64_t{0}, std::string(fault.name)});
-    if (form.result.lanes == 1 || fault.scope != Fault::Scope::each_lane) continue;
-    for (int lane = 0; lane < form.result.lanes; ++lane) {
-      suspects_.push_back(
-          {&fault, form.result.with_lane(0, lane, ~0U), fmt::format("{} (lane {} only)", fault.name, lane)});
+Lanes Diagnosis::lanes_that_differ(std::uint64_t x, std::uint64_t y) const {
+  Lanes lanes = 0;
+  for (int lane = 0; lane < form_.result().lanes; ++lane)
+    lanes |= form_.result().lane(x ^ y, lane) != 0 ? 1U << lane : 0;
+  return lanes;
+}
+
+void Diagnosis::add_agreeing(const Case& row) {
+  if (!wants_agreeing()) return;
+  agreeing_.resize(agreeing_.size() + 1);
+  form_.set_case(agreeing_, agreeing_.size() - 1, row);
+}
+
+void Diagnosis::add(const Case& row, std::uint64_t observed) {
+  WrongRow wrong{row, form_.evaluate(row), observed};
+  if (observed == wrong.expected) return add_agreeing(row);
+  const Shape result = form_.result();
+  for (int lane = 0; lane < result.lanes; ++lane) {
+    const std::uint64_t alone = result.with_lane(wrong.expected, lane, result.lane(observed, lane));
+    if (alone != wrong.expected) wrong.lanes[form_.excuse(row, alone) != nullptr ? 1 : 0] |= 1U << lane;
+  }
+  if (wrong_.empty()) {
+    for (Suspect& suspect : suspects_of(form_)) trails_.push_back({std::move(suspect)});
+  }
+  // Each kind has its own share, so that a flood of NaNs does not crowd out the other rows.
+  const bool is_ranked = rows_[index_of(wrong.lanes[0] != 0 ? Scope::fixed : Scope::allowed)] < ranking_limit;
+  for (Trail& trail : trails_) follow(trail, wrong, is_ranked);
+  // There are thousands of these, and each goes at its first miss.
+  std::erase_if(trails_,
+                [](const Trail& trail) { return trail.suspect.kind == Kind::own_chip && trail.missed[0] != 0; });
+  for (const Scope scope : {Scope::fixed, Scope::allowed, Scope::both})
+    rows_[index_of(scope)] += within(scope, wrong.lanes) != 0 ? 1 : 0;
+  wrong_lanes_ = {wrong_lanes_[0] | wrong.lanes[0], wrong_lanes_[1] | wrong.lanes[1]};
+  if (is_ranked) wrong_.push_back(wrong);
+}
+
+void Diagnosis::follow(Trail& trail, const WrongRow& wrong, bool is_ranked) const {
+  const bool is_open = (wrong.lanes[0] & ~trail.missed[0]) != 0 || (wrong.lanes[1] & ~trail.missed[1]) != 0;
+  if (!is_open && (!is_ranked || trail.suspect.kind == Kind::own_chip)) return;
+  const Shape result = form_.result();
+  const std::uint64_t given = trail.suspect.evaluate(wrong.row);
+  Lanes missed = lanes_that_differ(given, wrong.observed);
+  // Where the unit gives a NaN in place of a number, which NaN it gives is another question.
+  for (int lane = 0; lane < result.lanes && is_float(result.type); ++lane) {
+    const auto is_nan = [&](std::uint64_t bits) { return format_of(result.type).is_nan(result.lane(bits, lane)); };
+    if (is_nan(given) && is_nan(wrong.observed) && !is_nan(wrong.expected)) missed &= ~(1U << lane);
+  }
+  trail.missed = {trail.missed[0] | (wrong.lanes[0] & missed), trail.missed[1] | (wrong.lanes[1] & missed)};
+  for (const Scope scope : {Scope::fixed, Scope::allowed, Scope::both}) {
+    const Lanes lanes = within(scope, wrong.lanes);
+    if (is_ranked && lanes != 0 && (lanes & missed) == 0) ++trail.rows_given[index_of(scope)];
+  }
+}
+
+/// The rows in which it would change a right result in one of these lanes, counted until there are enough.
+std::size_t Diagnosis::rows_spoilt(const Suspect& suspect, Lanes lanes, std::size_t enough) const {
+  std::size_t count = 0;
+  for (auto wrong = wrong_.begin(); wrong != wrong_.end() && count < enough && form_.result().lanes > 1; ++wrong) {
+    const Lanes right = lanes & ~within(Scope::both, wrong->lanes);
+    if ((lanes_that_differ(suspect.evaluate(wrong->row), wrong->expected) & right) != 0) ++count;
+  }
+  for (std::size_t i = 0; i < agreeing_.size() && count < enough; ++i) {
+    const Case row = form_.case_at(agreeing_, i);
+    if ((lanes_that_differ(suspect.evaluate(row), form_.evaluate(row)) & lanes) != 0) ++count;
+  }
+  return count;
+}
+
+/// Those of the first kind that has any. Of own chips, two are enough to tell that the fit is not the only one.
+std::vector<const Suspect*> Diagnosis::explanations(Scope scope, Lanes lanes) const {
+  std::vector<const Suspect*> found;
+  for (const auto& [suspect, missed, rows_given] : trails_) {
+    if (!found.empty() && (suspect.kind != found[0]->kind || (suspect.kind == Kind::own_chip && found.size() == 2)))
+      break;
+    const bool gives_them = (within(scope, missed) & lanes) == 0 && (lanes == all_lanes || suspect.is_of_a_lane);
+    if (gives_them && rows_spoilt(suspect, lanes, 1) == 0) found.push_back(&suspect);
+  }
+  return found;
+}
+
+std::string Diagnosis::explained(const std::vector<const Suspect*>& suspects, const std::string& subject,
+                                 const std::string& ending) const {
+  std::vector<std::string> names;
+  std::string remarks;
+  for (const Suspect* const suspect : suspects) {
+    names.push_back(suspect->name + ending);
+    if (!suspect->remark.empty())
+      remarks += fmt::format("\n'{}' is the usual difference of {}", suspect->name, suspect->remark);
+  }
+  const Kind kind = suspects.front()->kind;
+  if (kind == Kind::fault) return fmt::format("{} explained by: {}{}", subject, fmt::join(names, "; or: "), remarks);
+  const std::string opening =
+      fmt::format("these rows fail for {}, but all of them fit", form_.chip().value_or(default_chip).name());
+  if (kind == Kind::chip)
+    return fmt::format("{} {}: name that chip in `// chip:` or --chip if it is meant", opening,
+                       fmt::join(names, " and "));
+  return fmt::format(
+      "{} a unit of its own: give --chip {} if it is meant{}", opening, names[0],
+      names.size() == 1 ? "" : fmt::format("\n{} fits too, and more rows may tell them apart", names[1]));
+}
+
+/// Empty unless a fault explains some lane.
+std::string Diagnosis::lane_by_lane(Scope scope) const {
+  const Lanes wrong = within(scope, wrong_lanes_);
+  const std::uint64_t count = rows_[index_of(scope)];
+  std::vector<std::string> lines;
+  bool explains_any = false;
+  for (int lane = 0; lane < form_.result().lanes && form_.result().lanes > 1; ++lane) {
+    if ((wrong >> lane) % 2 == 0) continue;
+    const std::vector<const Suspect*> suspects = explanations(scope, 1U << lane);
+    explains_any = explains_any || !suspects.empty();
+    if (suspects.empty()) {
+      lines.push_back(fmt::format("no known fault explains lane {}", lane));
+      std::ranges::copy(describe_symptoms(form_, wrong_, scope == Scope::both, 1U << lane,
+                                          wrong_.size() < ranking_limit ? 0 : count, agreeing_),
+                        std::back_inserter(lines));
+    } else if (std::has_single_bit(wrong)) {
+      return explained(suspects, the_mismatches(count) + (count == 1 ? " is" : " are"),
+                       fmt::format(" (lane {} only)", lane));
+    } else {
+      lines.push_back(explained(suspects, fmt::format("lane {} is", lane), ""));
     }
   }
+  return explains_any ? fmt::to_string(fmt::join(lines, "\n")) : "";
 }
 
-void Diagnosis::add(const Operands& operands, std::uint64_t observed) {
-  const std::uint64_t right = evaluate(form_, operands);
-  if (observed == right) return add_agreeing(operands);
-  for (Suspect& suspect : suspects_) {
-    const bool is_followed = mismatches_ < ranking_limit || suspect.matches == mismatches_;
-    if (is_followed && result_of(suspect, operands, right) == observed) ++suspect.matches;
-  }
-  if (++mismatches_ <= ranking_limit) wrong_.push_back({operands, observed});
-}
-
-std::uint64_t Diagnosis::result_of(const Suspect& suspect, const Operands& operands, std::uint64_t right) const {
-  return (suspect.fault->evaluate(form_, operands) & suspect.bits) | (right & ~suspect.bits);
-}
-
-std::size_t Diagnosis::right_rows_changed_by(const Suspect& suspect) const {
-  return std::ranges::count_if(agreeing_, [&](const Operands& operands) {
-    const std::uint64_t right = evaluate(form_, operands);
-    return result_of(suspect, operands, right) != right;
-  });
-}
-
-std::vector<std::string> Diagnosis::explanations() const {
-  std::vector<std::string> names;
-  const Fault* named = nullptr;  // A fault that fits in both lanes is not named again for one.
-  for (const Suspect& suspect : suspects_) {
-    if (mismatches_ == 0 || suspect.matches != mismatches_ || suspect.fault == named) continue;
-    if (right_rows_changed_by(suspect) != 0) continue;
-    names.push_back(suspect.name);
-    named = suspect.fault;
-  }
-  return names;
-}
-
-std::string Diagnosis::nearest_miss() const {
-  const auto nearest = std::ranges::max_element(suspects_, {}, &Suspect::matches);
-  const std::uint64_t ranked = std::min(mismatches_, ranking_limit);
+std::string Diagnosis::nearest_miss(Scope scope) const {
+  const auto given = [scope](const Trail& trail) {
+    return trail.suspect.kind == Kind::own_chip ? 0 : trail.rows_given[index_of(scope)];
+  };
+  const auto nearest = std::ranges::max_element(trails_, {}, given);
+  const std::uint64_t ranked =
+      std::ranges::count_if(wrong_, [scope](const WrongRow& row) { return within(scope, row.lanes) != 0; });
   // A stray match or two says nothing.
-  if (nearest == suspects_.end() || 4 * nearest->matches < ranked) return "";
-  const std::size_t changed = right_rows_changed_by(*nearest);
-  if (changed > nearest->matches) return "";
-  const std::string objection =
-      changed == 0 ? "" : fmt::format(", but would spoil {} right row{}", changed, changed == 1 ? "" : "s");
-  return fmt::format("; the nearest is '{}', which gives {}{} of them{}", nearest->name,
-                     nearest->matches < mismatches_ && ranked < mismatches_ ? "at least " : "", nearest->matches,
-                     objection);
+  if (nearest == trails_.end() || 4 * given(*nearest) < ranked) return "";
+  const std::size_t spoilt = rows_spoilt(nearest->suspect, all_lanes, given(*nearest) + 1);
+  if (spoilt > given(*nearest)) return "";
+  return fmt::format("; the nearest is '{}', which gives {}{} of them{}", nearest->suspect.name,
+                     ranked < rows_[index_of(scope)] ? "at least " : "", given(*nearest),
+                     spoilt == 0 ? "" : ", but would spoil " + detail::counted(spoilt, "right row"));
 }
 
-std::vector<std::string> Diagnosis::symptoms() const {
-  return describe_symptoms(form_, wrong_, mismatches_, agreeing_);
+std::string Diagnosis::finding(Scope scope) const {
+  const std::uint64_t count = rows_[index_of(scope)];
+  if (const auto suspects = explanations(scope, all_lanes); !suspects.empty())
+    return explained(suspects, the_mismatches(count) + (count == 1 ? " is" : " are"), "");
+  if (std::string text = lane_by_lane(scope); !text.empty()) return text;
+  std::string text =
+      fmt::format("no {}known fault explains {}{}", form_.tensor() != nullptr ? "other chip and no " : "",
+                  the_mismatches(count), nearest_miss(scope));
+  for (const std::string& line : describe_symptoms(form_, wrong_, scope == Scope::both, all_lanes, count, agreeing_))
+    text += '\n' + line;
+  if (form_.tensor() == nullptr) return text;
+  return text + fmt::format("\n`ptxact eval --explain --chip {}` with a row's form and sources shows its working",
+                            name_of(form_.chip().value_or(default_chip).base));
+}
+
+std::uint64_t Diagnosis::mismatches() const {
+  return rows_[index_of(strictness_ == Strictness::isa_only ? Scope::fixed : Scope::both)];
 }
 
 std::string Diagnosis::report() const {
-  std::string text = summary();
-  if (!explanations().empty()) return text;
-  for (const std::string& line : symptoms()) text += '\n' + line;
-  return text;
+  if (mismatches() == 0) return "no mismatches";
+  if (strictness_ == Strictness::isa_only) return finding(Scope::fixed);
+  const bool is_mixed = wrong_lanes_[0] != 0 && wrong_lanes_[1] != 0;
+  if (!is_mixed || !explanations(Scope::both, all_lanes).empty() || !lane_by_lane(Scope::both).empty())
+    return finding(Scope::both);
+  const std::vector<const Suspect*> allowed = explanations(Scope::allowed, all_lanes);
+  const bool has_own_cause = !allowed.empty() && allowed[0]->kind == Kind::fault;
+  if (!has_own_cause && explanations(Scope::fixed, all_lanes).empty()) return finding(Scope::both);
+  return (has_own_cause ? explained(allowed, "the differences that the ISA allows are", "") + '\n' : "") +
+         "leaving aside what the ISA allows, " + finding(Scope::fixed);
 }
 
-std::string Diagnosis::summary() const {
-  if (mismatches_ == 0) return "no mismatches";
-  const std::vector<std::string> names = explanations();
-  const bool is_one = mismatches_ == 1;
-  if (names.empty()) {
-    return fmt::format("no known fault explains {}{}",
-                       is_one ? "the mismatch" : fmt::format("all {} mismatches", mismatches_), nearest_miss());
-  }
-  return fmt::format("{} explained by: {}",
-                     is_one ? "the mismatch is" : fmt::format("all {} mismatches are", mismatches_),
-                     fmt::join(names, "; or: "));
+std::string Diagnosis::excuse() const {
+  if (strictness_ != Strictness::isa_only || wrong_lanes_[1] == 0) return "";
+  const WrongRow& first = *std::ranges::find_if(wrong_, [](const WrongRow& row) { return row.lanes[1] != 0; });
+  const Shape result = form_.result();
+  const int lane = std::countr_zero(first.lanes[1]);
+  const Caveat& caveat =
+      *form_.excuse(first.row, result.with_lane(first.expected, lane, result.lane(first.observed, lane)));
+  const std::string text = fmt::format("differences in {} are accepted, the first because {}",
+                                       detail::counted(rows_[index_of(Scope::allowed)], "row"), caveat.explanation);
+  const std::vector<const Suspect*> suspects = explanations(Scope::allowed, all_lanes);
+  return suspects.empty() || suspects[0]->kind != Kind::fault ? text
+                                                              : text + '\n' + explained(suspects, "they are", "");
 }
 
 }  // namespace ptxact::golden

@@ -9,10 +9,11 @@
 
 namespace ptxact::golden {
 
-/// Sentences on the operands and on the errors; none where the rows share nothing. `mismatches` counts those that
-/// `wrong` leaves out too.
-std::vector<std::string> describe_symptoms(const Form& form, std::span<const Diagnosis::WrongRow> wrong,
-                                           std::uint64_t mismatches, std::span<const Operands> right);
+/// Sentences on the operands and on the errors in these `lanes`; none where the rows share nothing. Lanes that differ
+/// as the ISA allows are passed over unless they count. `mismatches` counts the rows that `wrong` leaves out too.
+std::vector<std::string> describe_symptoms(const RowForm& form, std::span<const Diagnosis::WrongRow> wrong,
+                                           bool counts_allowed, Diagnosis::Lanes lanes, std::uint64_t mismatches,
+                                           const Batch& right);
 
 /// How far `to` lies above `from` among the values of their type, in magnitude and direction. Both zeros are one value.
 struct Steps {

@@ -1,6 +1,7 @@
-// Faults in dot products, integer conversions and bit operations.
+// Faults in integer arithmetic, dot products, integer conversions and bit operations.
 #include <algorithm>
 #include <limits>
+#include <ptxact/detail/integer.hpp>
 
 #include "library.hpp"
 
@@ -15,6 +16,8 @@ Type with_other_signedness(Type type) {
     case Type::s16: return Type::u16;
     case Type::u32: return Type::s32;
     case Type::s32: return Type::u32;
+    case Type::u64: return Type::s64;
+    case Type::s64: return Type::u64;
     default: return type;
   }
 }
@@ -43,7 +46,7 @@ Bits losing_most_negative(const Form& form, const Operands& inputs) {
   for (int source = 0; source < std::min(form.source_count, 2); ++source) {
     const Shape shape = form.source[source];
     for (int lane = 0; lane < shape.lanes && is_signed_integer(shape.type); ++lane) {
-      const bool is_most_negative = shape.lane(inputs[source], lane) == 1U << (lane_bits(shape.type) - 1);
+      const bool is_most_negative = shape.lane(inputs[source], lane) == Bits{1} << (lane_bits(shape.type) - 1);
       if (is_most_negative) changed[source] = shape.with_lane(changed[source], lane, 0);
     }
   }
@@ -62,8 +65,7 @@ std::int64_t products(const Form& form, const Operands& inputs) {
 
 Bits saturating(const Form& form, const Operands& inputs) {
   const std::int64_t lowest = form.result.type == Type::s32 ? std::numeric_limits<std::int32_t>::min() : 0;
-  const std::int64_t sum =
-      integer_value(form.result.type, static_cast<std::uint32_t>(inputs.c)) + products(form, inputs);
+  const std::int64_t sum = integer_value(form.result.type, inputs.c) + products(form, inputs);
   return static_cast<Bits>(std::clamp<std::int64_t>(sum, lowest, lowest + 0xffffffff));
 }
 
@@ -81,25 +83,58 @@ Bits with_split_accumulator(const Form& form, const Operands& inputs) {
 
 Bits wrapping(const Form& form, const Value& value) {
   const Value integer = ptxact::detail::round_to_integer(value, form.rounding);
-  const Bits magnitude = integer.significand << std::min(integer.exponent, 32);
+  const Bits magnitude = integer.significand << std::min(integer.exponent, 64);
   return integer.negative ? 0 - magnitude : magnitude;
 }
 
-Bits nan_as_top_bit(const Form& form, const Operands& inputs) {
-  return source_format(form).is_nan(static_cast<std::uint32_t>(inputs.a)) ? 0x80000000 : right_lane(form, inputs);
+template <auto Code>
+Bits converting_nan_to(const Form& form, const Operands& inputs) {
+  return source_format(form).is_nan(inputs.a) ? Code(form.result.type) : right_lane(form, inputs);
+}
+
+Bits top_bit(Type type) { return Bits{1} << (lane_bits(type) - 1); }
+Bits zero(Type /*type*/) { return 0; }
+
+Bits with_split_adder(const Form& form, const Operands& inputs) {
+  const Bits low = ones(lane_bits(form.result.type) / 2);
+  return (right_lane(form, inputs) & low) | (right_lane(form, {inputs.a & ~low, inputs.b & ~low}) & ~low);
+}
+
+Bits flooring(const Form& form, const Operands& inputs) {
+  const bool is_negative = ptxact::detail::is_less(form.result.type, inputs.a ^ inputs.b, 0);
+  const bool is_inexact = inputs.b != 0 && as_if<&Form::op, Op::rem>(form, inputs) != 0;
+  if (!is_negative || !is_inexact) return right_lane(form, inputs);
+  return right_lane(form, inputs) + (form.op == Op::rem ? inputs.b : ~Bits{0});
+}
+
+Bits dividend_over_zero(const Form& form, const Operands& inputs) {
+  return inputs.b == 0 ? inputs.a : right_lane(form, inputs);
+}
+
+Bits wrapping_count(const Form& form, const Operands& inputs) {
+  return right_lane(form, {inputs.a, inputs.b % lane_bits(form.result.type)});
+}
+
+Bits with_half_of_a(const Form& form, const Operands& inputs) {
+  Operands changed = inputs;
+  changed.a &= ones(lane_input_bits(form, 0) / 2);
+  return right_lane(form, changed);
+}
+
+Bits counting_from_one(const Form& form, const Operands& inputs) { return right_lane(form, inputs) + 1; }
+
+Bits swapping_position_and_length(const Form& form, const Operands& inputs) {
+  Operands changed = inputs;
+  std::swap(changed[form.source_count - 2], changed[form.source_count - 1]);
+  return right_lane(form, changed);
 }
 
 Bits swapping_sources(const Form& form, const Operands& inputs) {
-  return right_lane(form, {inputs.b, inputs.a, inputs.c});
+  return right_lane(form, {inputs.b, inputs.a, inputs.c, inputs.d});
 }
 
 Bits reversing_sources(const Form& form, const Operands& inputs) {
   return right_lane(form, {inputs.c, inputs.b, inputs.a});
-}
-
-/// Whether a table of `lop3` differs between the rows in `rows` and those `distance` above them.
-bool rows_differ(const Form& form, int rows, int distance) {
-  return ((form.table ^ (form.table >> distance)) & rows) != 0;
 }
 
 template <Bits Mask>
@@ -113,40 +148,56 @@ Bits merging_at_count_zero(const Form& form, const Operands& inputs) {
 }
 
 bool is_dot(const Form& form) { return form.family == Family::dot; }
-bool has_signedness(const Form& form) {
-  return is_dot(form) || (form.op == Op::cvt && !(reads_floats(form) && gives_floats(form)));
-}
 bool converts_to_integer(const Form& form) { return form.op == Op::cvt && reads_floats(form) && !gives_floats(form); }
-bool is_shift(const Form& form) { return form.op == Op::shf; }
-
-bool reads_signed_integers(const Form& form) {
-  return is_signed_integer(form.source[0].type) || is_signed_integer(form.source[1].type);
+bool has_signedness(const Form& form) { return is_integer(form.source[0].type) || converts_to_integer(form); }
+bool has_like_sources(const Form& form) {
+  return form.source[0] == form.source[1] && form.feed == Feed::lane_by_lane && !is_float_arithmetic(form);
 }
+bool is_wrapping_sum(const Form& form) {
+  return (form.op == Op::add || form.op == Op::sub) && !reads_floats(form) && !form.sat;
+}
+
+template <Op... Ops>
+bool is_any_of(const Form& form) {
+  return !reads_floats(form) && ((form.op == Ops) || ...);
+}
+
+bool is_shift(const Form& form) { return form.op == Op::shf; }
 
 }  // namespace
 
 std::vector<Fault> integer_faults() {
   return {
-      {"wrong signedness", has_signedness, always, with_wrong_signedness},
-      {"gives b the signedness of a", is_dot, has_mixed_signedness, with_one_signedness},
-      {"takes the most negative integer for zero", has_signedness, reads_signed_integers, losing_most_negative},
-      {"swaps .lo and .hi", [](const Form& form) { return form.op == Op::dp2a; }, always, with_other_half},
-      {"saturates the accumulator", is_dot, always, saturating},
-      {"sums the products in too few bits", is_dot, always, with_narrow_tree},
-      {"loses the carry between the accumulator's halves", is_dot, always, with_split_accumulator},
-      {"wraps an integer that is out of range", converts_to_integer,
-       [](const Form& form) { return form.result.type == Type::u32 || form.source[0].type != Type::f16; },
-       finishing<wrapping>},
-      {"converts NaN to 0x80000000", converts_to_integer, always, nan_as_top_bit},
-      {"swaps a and b", [](const Form& form) { return form.family == Family::bits; },
-       [](const Form& form) { return form.op != Op::lop3 || rows_differ(form, 0b1100, 2); }, swapping_sources},
-      {"indexes the table with a as the lowest bit", [](const Form& form) { return form.op == Op::lop3; },
-       [](const Form& form) { return rows_differ(form, 0b1010, 3); }, reversing_sources},
-      {"ignores the selectors' sign bits", [](const Form& form) { return form.op == Op::prmt; },
-       [](const Form& form) { return form.mode == Mode::none; }, masking_control<0x7777>},
-      {"swaps .wrap and .clamp", is_shift, always, with_opposite<&Form::clamp>},
-      {"reads only the count's low byte", is_shift, [](const Form& form) { return form.clamp; }, masking_control<0xff>},
-      {"merges both sources on a count of zero", is_shift, always, merging_at_count_zero},
+      {"wrong signedness", has_signedness, with_wrong_signedness},
+      {"gives b the signedness of a", [](const Form& form) { return is_dot(form) || form.family == Family::video; },
+       with_one_signedness},
+      {"takes the most negative integer for zero", has_signedness, losing_most_negative},
+      {"swaps .lo and .hi", [](const Form& form) { return form.mode == Mode::lo || form.mode == Mode::hi; },
+       with_other_half},
+      {"saturates the accumulator", is_dot, saturating},
+      {"sums the products in too few bits", is_dot, with_narrow_tree},
+      {"loses the carry between the accumulator's halves", is_dot, with_split_accumulator},
+      {"loses the carry into the upper half", is_wrapping_sum, with_split_adder},
+      {"saturates in place of wrapping",
+       [](const Form& form) { return is_wrapping_sum(form) && lane_bits(form.result.type) < 64; },
+       as_if<&Form::sat, true>},
+      {"rounds a quotient down", is_any_of<Op::div, Op::rem>, flooring},
+      {"gives the dividend as the remainder by zero", is_any_of<Op::rem>, dividend_over_zero, remarks::riscv},
+      {"wraps an integer that is out of range", converts_to_integer, finishing<wrapping>},
+      {"converts NaN to 0x80000000", converts_to_integer, converting_nan_to<top_bit>, remarks::x86},
+      {"converts NaN to the largest integer", converts_to_integer, converting_nan_to<highest_integer>, remarks::riscv},
+      {"converts NaN to zero", converts_to_integer, converting_nan_to<zero>, remarks::arm},
+      {"swaps a and b", has_like_sources, swapping_sources},
+      {"reads only the low half of a",
+       [](const Form& form) { return !reads_floats(form) && form.source[0].type != Type::pred; }, with_half_of_a},
+      {"counts from one", is_any_of<Op::popc, Op::clz, Op::bfind, Op::fns>, counting_from_one},
+      {"swaps a field's position and length", is_any_of<Op::bfe, Op::bfi, Op::bmsk>, swapping_position_and_length},
+      {"indexes the table with a as the lowest bit", is_any_of<Op::lop3>, reversing_sources},
+      {"ignores the selectors' sign bits", is_any_of<Op::prmt>, masking_control<0x7777>},
+      {"swaps .wrap and .clamp", is_any_of<Op::shf, Op::szext, Op::bmsk>, with_opposite<&Form::clamp>},
+      {"wraps the count of a shift", is_any_of<Op::shl, Op::shr>, wrapping_count, remarks::cpu},
+      {"reads only the count's low byte", is_shift, masking_control<0xff>},
+      {"merges both sources on a count of zero", is_shift, merging_at_count_zero},
   };
 }
 

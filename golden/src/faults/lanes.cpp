@@ -1,4 +1,6 @@
-// Faults between the two lanes of a packed result.
+// Faults between the two lowest lanes of a packed result.
+#include <ptxact/model.hpp>
+
 #include "library.hpp"
 
 namespace ptxact::golden {
@@ -14,8 +16,8 @@ struct Lanes {
 
   Operands low_inputs;
   Operands high_inputs;
-  std::uint32_t low;
-  std::uint32_t high;
+  Bits low;
+  Bits high;
 };
 
 /// The register from a unit in which `Spoil(form, lanes)` happens.
@@ -23,15 +25,19 @@ template <auto Spoil>
 Bits across_lanes(const Form& form, const Operands& operands) {
   Lanes lanes(form, operands);
   Spoil(form, lanes);
-  return form.result.with_lane(lanes.low, 1, lanes.high);
+  return form.result.with_lane(form.result.with_lane(evaluate(form, operands), 0, lanes.low), 1, lanes.high);
 }
 
 void swap_lanes(const Form& /*form*/, Lanes& lanes) { std::swap(lanes.low, lanes.high); }
 
 void copy_low_lane(const Form& /*form*/, Lanes& lanes) { lanes.high = lanes.low; }
 
-/// The carry out of lane 0's significand adder enters lane 1's last place.
+/// The carry out of lane 0's adder enters lane 1's last place.
 void carry_across(const Form& form, Lanes& lanes) {
+  if (!reads_floats(form)) {
+    lanes.high += (lanes.low_inputs.a + lanes.low_inputs.b) >> lane_bits(form.result.type);
+    return;
+  }
   const auto summands = summands_of(form, lanes.low_inputs);
   const auto sum = unrounded(form, lanes.low_inputs);
   if (!summands || !sum || sum->significand == 0) return;
@@ -61,24 +67,33 @@ void modify_low_lane_only(const Form& form, Lanes& lanes) {
   lanes.high = right_lane(plain, lanes.high_inputs);
 }
 
-bool is_packed(const Form& form) { return form.result.lanes == 2; }
+bool is_packed(const Form& form) { return form.result.lanes >= 2; }
 
 }  // namespace
 
 std::vector<Fault> lane_faults() {
   constexpr auto whole = Fault::Scope::whole_register;
   return {
-      {"swaps lanes", is_packed, always, across_lanes<swap_lanes>, whole},
-      {"copies lane 0 into lane 1", is_packed, always, across_lanes<copy_low_lane>, whole},
-      {"carries between lanes", [](const Form& form) { return is_packed(form) && adds(form); }, always,
-       across_lanes<carry_across>, whole},
-      {"shares the sticky bit between lanes", [](const Form& form) { return is_packed(form) && has_rounder(form); },
-       [](const Form& form) { return is_inexact(form) && can_round_up(form); }, across_lanes<share_sticky_bit>, whole},
-      {"spreads a NaN to the other lane", [](const Form& form) { return is_packed(form) && gives_floats(form); },
-       gives_nan, across_lanes<share_nan>, whole},
-      {"applies .ftz, .sat and .relu to lane 0 alone", is_packed,
-       [](const Form& form) { return clamps_at_zero(form) || ftz_matters(form); }, across_lanes<modify_low_lane_only>,
+      {"swaps lanes", is_packed, across_lanes<swap_lanes>, {}, whole},
+      {"copies lane 0 into lane 1", is_packed, across_lanes<copy_low_lane>, {}, whole},
+      {"carries between lanes",
+       [](const Form& form) {
+         return is_packed(form) && (adds_floats(form) || form.op == Op::add || form.op == Op::vadd);
+       },
+       across_lanes<carry_across>,
+       {},
        whole},
+      {"shares the sticky bit between lanes",
+       [](const Form& form) { return is_packed(form) && has_rounder(form); },
+       across_lanes<share_sticky_bit>,
+       {},
+       whole},
+      {"spreads a NaN to the other lane",
+       [](const Form& form) { return is_packed(form) && gives_floats(form); },
+       across_lanes<share_nan>,
+       {},
+       whole},
+      {"applies .ftz, .sat and .relu to lane 0 alone", is_packed, across_lanes<modify_low_lane_only>, {}, whole},
   };
 }
 

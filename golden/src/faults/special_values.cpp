@@ -4,28 +4,28 @@
 namespace ptxact::golden {
 namespace {
 
-/// As IEEE 754 recommends, and most CPUs do: the first NaN input, made quiet.
-Bits keeping_payload(const Form& form, const Operands& inputs) {
-  const Format to = result_format(form);
-  const std::uint32_t right = right_lane(form, inputs);
-  for (int i = 0; i < lane_input_count(form) && to.is_nan(right); ++i) {
-    const Format from = source_format(form, i);
-    const auto bits = static_cast<std::uint32_t>(inputs[i]);
-    if (!from.is_nan(bits)) continue;
-    const Bits payload = (bits & ones(from.fraction_bits)) << to.fraction_bits >> from.fraction_bits;
-    const Bits magnitude = (to.overflow_code() | quiet_bit(to) | payload) & to.canonical_nan();
-    return magnitude | (from.is_negative(bits) ? to.sign_bit() : 0);
-  }
-  return right;
-}
-
+template <bool Negative>
 Bits with_default_nan(const Form& form, const Operands& inputs) {
   const Format to = result_format(form);
-  const std::uint32_t right = right_lane(form, inputs);
-  return to.is_nan(right) ? to.overflow_code() | quiet_bit(to) : right;
+  const Bits right = right_lane(form, inputs);
+  return to.is_nan(right) ? to.overflow_code() | (to.min_normal() / 2) | (Negative ? to.sign_bit() : 0) : right;
 }
 
-std::uint32_t signalling_as_infinity(Format format, std::uint32_t bits) {
+/// As IEEE 754 recommends, and most CPUs do: the first NaN input, made quiet. `Otherwise` gives every other lane.
+template <auto Otherwise>
+Bits keeping_payload(const Form& form, const Operands& inputs) {
+  const Format to = result_format(form);
+  for (int i = 0; i < float_input_count(form) && to.is_nan(right_lane(form, inputs)); ++i) {
+    const Format from = source_format(form, i);
+    if (!from.is_nan(inputs[i])) continue;
+    const Digits payload = Digits{inputs[i] & ones(from.fraction_bits)} << to.fraction_bits >> from.fraction_bits;
+    const Bits magnitude = (to.overflow_code() | (to.min_normal() / 2) | payload) & to.canonical_nan();
+    return magnitude | (from.is_negative(inputs[i]) ? to.sign_bit() : 0);
+  }
+  return Otherwise(form, inputs);
+}
+
+Bits signalling_as_infinity(Format format, Bits bits) {
   return is_signalling(format, bits) ? (bits & format.sign_bit()) | format.infinity() : bits;
 }
 
@@ -33,7 +33,7 @@ std::uint32_t signalling_as_infinity(Format format, std::uint32_t bits) {
 Bits reserving_top_exponent(const Form& form, const Operands& inputs) {
   const Format from = source_format(form);
   const Format to = result_format(form);
-  const auto bits = static_cast<std::uint32_t>(inputs.a);
+  const Bits bits = inputs.a;
   if (from.magnitude(bits) < from.infinity()) return right_lane(form, inputs);
   if (from.magnitude(bits) > from.infinity()) return to.canonical_nan();
   if (!from.is_negative(bits)) return to.infinity();
@@ -42,7 +42,7 @@ Bits reserving_top_exponent(const Form& form, const Operands& inputs) {
 
 Bits zero_times_infinity_as_zero(const Form& form, const Operands& inputs) {
   if (!multiplies_zero_by_infinity(form, inputs)) return right_lane(form, inputs);
-  const std::uint32_t sign = source_format(form).sign_bit();
+  const Bits sign = source_format(form).sign_bit();
   return right_lane(form, {inputs.a & sign, inputs.b & sign, inputs.c});
 }
 
@@ -53,12 +53,12 @@ Bits first_infinity_winning(const Form& form, const Operands& inputs) {
 }
 
 Bits nan_through_sat(const Form& form, const Operands& inputs) {
-  const auto unclamped = static_cast<std::uint32_t>(as_if<&Form::sat, false>(form, inputs));
+  const Bits unclamped = as_if<&Form::sat, false>(form, inputs);
   return result_format(form).is_nan(unclamped) ? unclamped : right_lane(form, inputs);
 }
 
 Bits nan_as_zero(const Form& form, const Operands& inputs) {
-  const std::uint32_t right = right_lane(form, inputs);
+  const Bits right = right_lane(form, inputs);
   return result_format(form).is_nan(right) ? 0 : right;
 }
 
@@ -77,8 +77,18 @@ bool never_negative(const Value& /*product*/) { return false; }
 bool as_first_term(const Value& product) { return product.negative; }
 
 Bits without_minus_zero(const Form& form, const Operands& inputs) {
-  const std::uint32_t right = right_lane(form, inputs);
+  const Bits right = right_lane(form, inputs);
   return right == result_format(form).sign_bit() ? 0 : right;
+}
+
+bool gives_nan(const Form& form) {
+  return reads_floats(form) && gives_floats(form) && source_format(form).specials != Specials::none &&
+         result_format(form).specials != Specials::none;
+}
+
+/// Some operands that are no NaN give one.
+bool can_be_invalid(const Form& form) {
+  return gives_nan(form) && (is_arithmetic(form) || form.family == Family::divide || form.family == Family::approx);
 }
 
 bool has_signalling_inputs(const Form& form) {
@@ -93,25 +103,23 @@ bool reads_format_without_infinity(const Form& form) {
 
 std::vector<Fault> special_value_faults() {
   return {
-      {"keeps a NaN's sign and payload", gives_nan, [](const Form& form) { return !result_format(form).is_scale; },
-       keeping_payload},
-      {"gives a NaN with only the quiet bit set", gives_nan,
-       [](const Form& form) { return result_format(form).specials == Specials::infinity_and_nan; }, with_default_nan},
-      {"takes a signalling NaN for infinity", has_signalling_inputs,
-       [](const Form& form) { return !result_format(form).is_scale || form.satfinite; },
-       misreading<signalling_as_infinity>},
-      {"takes the top exponent for infinity and NaN", reads_format_without_infinity, always, reserving_top_exponent},
-      {"takes zero times infinity for zero", multiplies,
-       [](const Form& form) { return form.op == Op::fma || !form.sat; }, zero_times_infinity_as_zero},
-      {"takes infinity minus infinity for infinity", adds, always, first_infinity_winning},
-      {"lets NaN through .sat", [](const Form& form) { return form.sat; }, always, nan_through_sat},
-      {"turns NaN into zero under .relu", [](const Form& form) { return form.relu; }, gives_nan, nan_as_zero},
-      {"cancels to +0 when rounding down", adds,
-       [](const Form& form) { return form.rounding == Rounding::rm && shows_negatives(form); },
-       cancelling_to<never_negative>},
-      {"cancels to a zero with the first term's sign", adds, shows_negatives, cancelling_to<as_first_term>},
-      {"never gives -0", gives_floats, [](const Form& form) { return reads_floats(form) && shows_negatives(form); },
-       without_minus_zero},
+      {"keeps a NaN's sign and payload", gives_nan, keeping_payload<right_lane>, remarks::ieee_nan},
+      {"gives a NaN with only the quiet bit set", gives_nan, with_default_nan<false>, remarks::default_nan},
+      {"keeps a NaN's payload, and gives a new NaN only the quiet bit", can_be_invalid,
+       keeping_payload<with_default_nan<false>>, remarks::ieee_nan},
+      {"keeps a NaN's payload, and gives a new NaN the sign and the quiet bit", can_be_invalid,
+       keeping_payload<with_default_nan<true>>, remarks::x86_nan},
+      {"takes a signalling NaN for infinity", has_signalling_inputs, misreading<signalling_as_infinity>},
+      {"takes the top exponent for infinity and NaN", reads_format_without_infinity, reserving_top_exponent,
+       remarks::ieee_e4m3},
+      {"takes zero times infinity for zero", multiplies_floats, zero_times_infinity_as_zero},
+      {"takes infinity minus infinity for infinity", adds_floats, first_infinity_winning},
+      {"lets NaN through .sat", [](const Form& form) { return form.sat && gives_floats(form); }, nan_through_sat},
+      {"turns NaN into zero under .relu", [](const Form& form) { return form.relu && gives_floats(form); },
+       nan_as_zero},
+      {"cancels to +0 when rounding down", adds_floats, cancelling_to<never_negative>},
+      {"cancels to a zero with the first term's sign", adds_floats, cancelling_to<as_first_term>},
+      {"never gives -0", gives_floats, without_minus_zero},
   };
 }
 

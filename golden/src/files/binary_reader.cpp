@@ -12,13 +12,15 @@ namespace ptxact::golden::detail {
 static_assert(std::endian::native == std::endian::little, "binary rows are copied as they are");
 
 void read_binary_row(SectionBuilder& builder, std::span<const BinaryField> fields, const char* bytes) {
-  const RowShape& shape = builder.shape();
+  const RowForm& form = builder.form();
   RowValues values{};
   for (const auto [role, size, is_signed] : fields) {
-    if (role < ignored_role) {
+    if (is_wide(form, role)) {
+      std::memcpy(builder.wide_source(role).data(), bytes, size);
+    } else if (role < ignored_role) {
       std::uint64_t value = 0;
       std::memcpy(&value, bytes, size);
-      const std::uint64_t mask = low_bits(shape.bits_of(role));
+      const std::uint64_t mask = low_bits(bits_of(form, role));
       if (value > mask && !(is_signed && (value | (mask >> 1)) == low_bits(8 * static_cast<int>(size)))) {
         fail_too_wide(builder, role, fmt::format("{:x}", value));
       }
@@ -37,7 +39,7 @@ void read_binary_rows(SectionBuilder& builder, std::span<const BinaryField> fiel
     if (bytes.size() < row_bytes) {
       input.skip(0, 1);
       input.fail(fmt::format("the file ends {} into this row, and a row of {} has {}", counted(bytes.size(), "byte"),
-                             builder.form().name, row_bytes));
+                             builder.form().name(), row_bytes));
     }
     input.skip(row_bytes, 1);
     read_binary_row(builder, fields, bytes.data());  // NOLINT(*-stringview-data-usage): its length was checked.

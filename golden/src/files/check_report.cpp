@@ -92,6 +92,8 @@ std::string report_text(const CheckReport& report, bool every_class) {
   }
   for (const Outcome& outcome : report.outcomes) {
     if (outcome.mismatches != 0) text += failure_text(outcome);
+    if (!outcome.excuse.empty())
+      text += fmt::format("{}: {}:\n{}", outcome.file, outcome.instruction, indented(outcome.excuse));
   }
   return text + summary_line(report);
 }
@@ -118,7 +120,8 @@ std::string report_json(const CheckReport& report) {
                                {"mismatches", outcome.mismatches},
                                {"unknown", outcome.unknown},
                                {"isa-allowed", outcome.allowed},
-                               {"diagnosis", outcome.diagnosis}});
+                               {"diagnosis", outcome.diagnosis},
+                               {"excuse", outcome.excuse}});
   }
   for (const Mismatch& mismatch : report.first_mismatches) {
     json["first-mismatches"].push_back({{"file", mismatch.file},
@@ -136,7 +139,7 @@ std::string report_json(const CheckReport& report) {
       if (entry.hits == 0) missing.push_back({{"lane", entry.lane}, {"class", entry.name}});
     }
     json["coverage"].push_back(
-        {{"instruction", std::string(coverage.form.name)}, {"classes", coverage.classes.size()}, {"missing", missing}});
+        {{"instruction", coverage.instruction}, {"classes", coverage.classes.size()}, {"missing", missing}});
   }
   return dump(json, 2) + '\n';
 }

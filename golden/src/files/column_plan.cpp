@@ -59,7 +59,7 @@ bool names_result(std::string_view name) { return result_rank(name) != std::ssiz
 
 std::optional<ColumnPlan> plan_by_name(SectionBuilder& builder, std::span<const std::string_view> names) {
   const ReadOptions& options = builder.options();
-  const int source_count = builder.shape().source_count();
+  const int source_count = builder.form().source_count();
   ColumnPlan plan{{}, {names.begin(), names.end()}};
   for (const std::string_view name : names) plan.roles.push_back(role_named(name, source_count));
   if (!names.empty() && names[0].empty()) plan.roles[0] = index_role;
@@ -83,17 +83,17 @@ std::optional<ColumnPlan> plan_by_name(SectionBuilder& builder, std::span<const 
 
 ColumnPlan plan_by_place(SectionBuilder& builder, std::size_t count) {
   const ReadOptions& options = builder.options();
-  const RowShape& shape = builder.shape();
-  const std::string letters = column_letters(roles_of(shape.source_count()));
+  const RowForm& form = builder.form();
+  const std::string letters = column_letters(roles_of(form));
   std::vector<std::string_view> names(options.columns.begin(), options.columns.end());
   if (names.empty()) {
-    for (int i = 0; i < shape.source_count() && !options.results_only; ++i) names.emplace_back(&letters[2UL * i], 1);
+    for (int i = 0; i < form.source_count() && !options.results_only; ++i) names.emplace_back(&letters[2UL * i], 1);
     if (!options.operands_only || count > names.size()) names.emplace_back("d");
     if (decimal_number(options.result_column) && count > names.size()) names.resize(count, "-");
   }
   if (auto plan = plan_by_name(builder, names)) return std::move(*plan);
   if (options.result_column.empty()) {
-    builder.input().fail(fmt::format("--columns must name each of {} once, for {}", letters, shape.name));
+    builder.input().fail(fmt::format("--columns must name each of {} once, for {}", letters, form.name()));
   }
   builder.input().fail(
       fmt::format("--result-column {}: no header names that column beside the sources {}; give its "

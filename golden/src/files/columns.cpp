@@ -2,15 +2,9 @@
 
 namespace ptxact::golden::detail {
 
-RowShape row_shape(const Form& form) {
-  RowShape shape{form.name, {}};
-  for (const Role role : roles_of(form)) shape.bits.push_back(shape_of(form, role).bits());
-  return shape;
-}
-
-std::vector<Role> roles_of(int source_count) {
-  std::vector<Role> roles(source_count + 1, result_role);
-  for (Role role = 0; role < source_count; ++role) roles[role] = role;
+std::vector<Role> roles_of(const RowForm& form) {
+  std::vector<Role> roles(form.source_count() + 1, result_role);
+  for (Role role = 0; role < form.source_count(); ++role) roles[role] = role;
   return roles;
 }
 

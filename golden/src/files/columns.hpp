@@ -3,8 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <ptxact/golden/batch.hpp>
-#include <ptxact/golden/wide_forms.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,28 +34,18 @@ using RowValues = std::array<std::uint64_t, ignored_role + 1>;
 /// As in the PTX manual, `d` is the result however many sources there are.
 constexpr char letter_of(Role role) { return is_source(role) ? "abcefg"[role] : 'd'; }
 
-constexpr Shape shape_of(const Form& form, Role role) { return is_source(role) ? form.source[role] : form.result; }
+inline Shape shape_of(const RowForm& form, Role role) { return is_source(role) ? form.sources()[role] : form.result(); }
+inline int bits_of(const RowForm& form, Role role) { return shape_of(form, role).bits(); }
+inline std::size_t digits_of(const RowForm& form, Role role) { return bits_of(form, role) / 4; }
+/// Such a source has no place in `RowValues`. It is read straight into the builder's row.
+inline bool is_wide(const RowForm& form, Role role) { return is_source(role) && bits_of(form, role) > 64; }
 
 inline const Column* column_of(const Batch& operands, const Column& results, Role role) {
   return is_source(role) ? &operands.sources[role] : &results;
 }
 
-/// All that a reader needs to know of a form.
-struct RowShape {
-  std::string name;
-  /// The sources, then the result.
-  std::vector<int> bits;
-
-  [[nodiscard]] int source_count() const { return static_cast<int>(bits.size()) - 1; }
-  [[nodiscard]] int bits_of(Role role) const { return is_source(role) ? bits[role] : bits.back(); }
-  [[nodiscard]] std::size_t digits_of(Role role) const { return (bits_of(role) + 3) / 4; }
-};
-
-RowShape row_shape(const Form& form);
-
 /// The sources, then the result.
-std::vector<Role> roles_of(int source_count);
-inline std::vector<Role> roles_of(const Form& form) { return roles_of(form.source_count); }
+std::vector<Role> roles_of(const RowForm& form);
 
 /// `a b d`
 std::string column_letters(std::span<const Role> roles, char separator = ' ');

@@ -27,7 +27,31 @@ std::string group_text(std::span<const CoverageClass> group, bool names_lane, bo
   return text;
 }
 
+std::variant<Coverage, TensorCoverage> coverage_of(const RowForm& form) {
+  if (form.scalar() != nullptr) return Coverage(*form.scalar(), Coverage::Depth::structure);
+  return TensorCoverage(*form.tensor(), form.unit().unit);
+}
+
 }  // namespace
+
+Grader::Grader(const RowForm& form, std::uint64_t most_rows)
+    : form_(form), coverage_(coverage_of(form)), most_rows_(most_rows) {}
+
+void Grader::add(const Batch& operands) {
+  for (std::size_t i = 0; i < operands.size() && rows_ + i < most_rows_; ++i) {
+    if (auto* const scalar = std::get_if<Coverage>(&coverage_)) {
+      scalar->add(operands[i]);
+    } else {
+      std::get<TensorCoverage>(coverage_).add(std::get<DotOperands>(form_.case_at(operands, i)));
+    }
+  }
+  rows_ += operands.size();
+}
+
+CoverageReport Grader::report(std::string instruction) const {
+  return {std::move(instruction), form_.result().lanes, rows_, std::min(rows_, most_rows_),
+          std::visit([](const auto& coverage) { return coverage.classes(); }, coverage_)};
+}
 
 std::string coverage_text(const CoverageReport& report, bool every_class) {
   const std::vector<CoverageClass>& classes = report.classes;
@@ -35,14 +59,13 @@ std::string coverage_text(const CoverageReport& report, bool every_class) {
   const std::string rows = report.graded_rows == report.rows
                                ? detail::counted(report.rows, "row")
                                : fmt::format("the first {} of {} rows", report.graded_rows, report.rows);
-  std::string text = fmt::format("{}: coverage {} of {} corner-case classes in {}\n",
-                                 report.wide_form.empty() ? report.form.name : report.wide_form, classes.size() - holes,
-                                 classes.size(), rows);
+  std::string text = fmt::format("{}: coverage {} of {} corner-case classes in {}\n", report.instruction,
+                                 classes.size() - holes, classes.size(), rows);
   for (auto first = classes.begin(); first != classes.end();) {
     const auto last = std::find_if(first, classes.end(), [&](const CoverageClass& entry) {
       return entry.group != first->group || entry.lane != first->lane;
     });
-    text += group_text({first, last}, report.form.result.lanes > 1, every_class);
+    text += group_text({first, last}, report.lanes > 1, every_class);
     first = last;
   }
   return text;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <ptxact/form.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <ptxact/golden/vector_format.hpp>
 #include <string>
 #include <string_view>
@@ -11,8 +11,8 @@ namespace ptxact::golden::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
-std::string npy_header(const Form& form, std::uint64_t count);
+std::string npy_header(const RowForm& form, std::uint64_t count);
 
-std::string json_header(const Form& form, const Metadata& metadata, std::uint64_t count);
+std::string json_header(const RowForm& form, const Metadata& metadata, std::uint64_t count);
 
 }  // namespace ptxact::golden::detail

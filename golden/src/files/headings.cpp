@@ -59,8 +59,8 @@ bool Headings::take_header(std::string_view line, const Words& words) {
   const std::string letters = lower_case(fmt::format("{}", fmt::join(names, " ")));
   if (!builder_.has_form()) return letters == "a b c d" || letters == "a b d" || letters == "a d";
 
-  const int source_count = builder_.shape().source_count();
-  const std::string own_letters = column_letters(roles_of(source_count));
+  const int source_count = builder_.form().source_count();
+  const std::string own_letters = column_letters(roles_of(builder_.form()));
   const bool is_plain = letters == own_letters || letters == "a b c d" ||
                         (builder_.options().operands_only && letters + " d" == own_letters);
   // Letters alone could as well be a row whose leading zeros were dropped.
@@ -96,7 +96,7 @@ bool Headings::is_title(Words words) {
   const std::size_t values = std::ranges::count_if(words, looks_like_value);
   if (header_size_ != 0) return values == 0;
   if (values < words.size() && std::ranges::all_of(words, is_label)) return true;
-  const bool fits = builder_.has_form() && words.size() == builder_.shape().bits.size();
+  const bool fits = builder_.has_form() && words.size() == builder_.form().sources().size() + 1;
   return 2 * values + (fits ? 1 : 0) <= words.size() && !holds_row(words);
 }
 
@@ -104,11 +104,11 @@ bool Headings::is_title(Words words) {
 /// at once.
 bool Headings::holds_row(const Words& words) {
   if (!builder_.has_form()) return false;
-  const RowShape& shape = builder_.shape();
-  const std::vector<Role> roles = roles_of(shape.source_count());
+  const RowForm& form = builder_.form();
+  const std::vector<Role> roles = roles_of(form);
   std::size_t found = 0;
   for (const std::string_view word : words) {
-    const std::size_t digits = shape.digits_of(roles[found]);
+    const std::size_t digits = digits_of(form, roles[found]);
     const std::string_view value = without_prefix(word).substr(0, is_result(roles[found]) ? digits : word.size());
     const bool fits = looks_like_value(value) && value.size() == digits;
     if (fits && ++found == roles.size()) return true;

@@ -42,11 +42,12 @@ class Input {
   /// All that is unread. Fails if that is more than `limit` bytes, a whole number of MiB.
   std::string rest(std::size_t limit);
   /// Adds the place to an `InputError` that the action throws.
-  void at_this_place(const auto& action) const {
+  void at_this_place(const auto& action) const { at_line(line_, action); }
+  void at_line(std::uint64_t line, const auto& action) const {
     try {
       action();
     } catch (const InputError& error) {
-      fail(error.what());
+      fail_at(line, error.what());
     }
   }
 

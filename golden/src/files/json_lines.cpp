@@ -95,11 +95,11 @@ class JsonLinesReader {
       open_section(*spelling);
     }
     if (const auto chip = object.find("chip"); chip != object.end()) builder_.add_metadata("chip", text_of(*chip));
-    const Form& form = builder_.form();
+    const RowForm& form = builder_.form();
     const auto plan = plan_by_name(builder_, keys);
     if (!plan) {
       const std::string& chosen = builder_.options().result_column;
-      input_.fail(fmt::format("a row of {} has the keys {}; --result-column NAME gives the result's{}", form.name,
+      input_.fail(fmt::format("a row of {} has the keys {}; --result-column NAME gives the result's{}", form.name(),
                               column_letters(roles_of(form)), chosen.empty() ? "" : ", and none is " + quote(chosen)));
     }
     adopt(builder_, *plan);
@@ -120,6 +120,7 @@ class JsonLinesReader {
                               letter_of(role), quote(text_of(cell))));
     }
     const auto value = cell.get<std::uint64_t>();
+    if (is_wide(builder_.form(), role)) return read_value(builder_, role, fmt::format("{:x}", value));
     if (value > low_bits(shape_of(builder_.form(), role).bits())) fail_too_wide(builder_, role, text_of(cell));
     return value;
   }
@@ -137,8 +138,8 @@ void read_json_lines(SectionBuilder& builder) {
   JsonLinesReader(builder).read();
 }
 
-std::string json_header(const Form& form, const Metadata& metadata, std::uint64_t count) {
-  std::string text = fmt::format(R"({{"instruction":"{}","format-version":{})", form.name, vector_format_version);
+std::string json_header(const RowForm& form, const Metadata& metadata, std::uint64_t count) {
+  std::string text = fmt::format(R"({{"instruction":"{}","format-version":{})", form.name(), vector_format_version);
   for (const auto& [key, value] : metadata) text += fmt::format(",{}:{}", Json(key).dump(), Json(value).dump());
   return text + fmt::format(",\"count\":{}}}\n", count);
 }

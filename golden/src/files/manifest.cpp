@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 #include <ptxact/golden/atomic_file.hpp>
 #include <ptxact/golden/vector_reader.hpp>
-#include <ptxact/lookup.hpp>
 #include <set>
 
 #include "headers.hpp"
@@ -50,7 +49,7 @@ bool is_vector_file(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return false;
   if (format_by_extension(path) || path.extension() == ".mem") return true;
-  if (find_form(path.filename().string()) || find_form(path.stem().string())) return true;
+  if (find_row_form(path.filename().string()) || find_row_form(path.stem().string())) return true;
   Input input(path);
   const std::string_view start = input.peek(max_line_bytes);
   return start.starts_with("// instruction:") || start.starts_with(R"({"instruction":)") ||
@@ -60,17 +59,12 @@ bool is_vector_file(const fs::path& path) {
 GeneratedFile file_of(const Json& entry, const fs::path& folder) {
   const fs::path name = entry.at("file").get<std::string>();
   if (name.has_parent_path()) throw InputError(quote(name.string()) + " is not in the folder");
-  const auto instruction = entry.at("instruction").get<std::string>();
-  const bool is_wide = tensor_forms().claims(instruction);
   return {folder / name,
-          is_wide ? Form{} : parse_form(instruction),
+          parse_row_form(entry.at("instruction").get<std::string>()).on(parse_chip_choice(entry.value("chip", ""))),
           parse_vector_format(entry.at("format").get<std::string>()).value_or(VectorFormat::hex),
           entry.at("count").get<std::uint64_t>(),
           {},
-          lower_case(entry.value("sha256", "")),
-          {},
-          {},
-          is_wide ? instruction : ""};
+          lower_case(entry.value("sha256", ""))};
 }
 
 }  // namespace
@@ -91,7 +85,7 @@ void write_manifest(const fs::path& folder, std::span<const GeneratedFile> files
     Json& entry = entries.emplace_back();
     for (const auto& [key, value] : file.metadata) entry[key] = value;
     entry["file"] = name;
-    entry["instruction"] = file.wide_form.empty() ? file.form.name : file.wide_form;
+    entry["instruction"] = file.form.name();
     entry["format"] = std::string(names_of(file.format).name);
     entry["count"] = file.count;
     entry["sha256"] = file.sha256;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ptxact/catalogue.hpp>
 
 #include "column_plan.hpp"
 #include "headers.hpp"
@@ -137,7 +136,7 @@ ColumnPlan plan_of(const ArrayHeader& header, SectionBuilder& builder) {
   ColumnPlan plan = named ? *named : plan_by_place(builder, columns);
   if (columns != plan.roles.size()) {
     input.fail(fmt::format(
-        "the array has {}, but {} needs {}: {}{}", counted(columns, "column"), builder.form().name, plan.roles.size(),
+        "the array has {}, but {} needs {}: {}{}", counted(columns, "column"), builder.form().name(), plan.roles.size(),
         column_letters(plan.roles),
         columns == 1 ? "; results alone go with --results" : column_advice(builder.options(), plan, columns)));
   }
@@ -152,8 +151,8 @@ bool is_float_of(std::size_t bytes, Shape shape) {
 /// Integers hold bits, and may be wider than the register. Floats must be the register's own type. NumPy saves most of
 /// ml_dtypes' as raw bytes, `V`.
 BinaryField field_of(Role role, std::string_view type, const SectionBuilder& builder) {
-  const std::size_t bytes = type.size() == 3 ? type[2] - '0' : 0;
-  const char kind = bytes >= 1 && bytes <= 8 ? type[1] : '?';
+  const std::size_t bytes = type.size() >= 3 ? decimal_number(type.substr(2)).value_or(0) : 0;
+  const char kind = bytes >= 1 && bytes <= (type[1] == 'V' ? sizeof(PackedElements) : 8) ? type[1] : '?';
   if (std::string_view("uifbV").find(kind) == std::string_view::npos || (type[0] != '<' && type[0] != '|')) {
     builder.input().fail(
         fmt::format("the dtype {} is not a little-endian number; convert it with astype", quote(type)));
@@ -162,9 +161,11 @@ BinaryField field_of(Role role, std::string_view type, const SectionBuilder& bui
   const Shape shape = shape_of(builder.form(), role);
   const int spare_bits = (8 * static_cast<int>(bytes)) - shape.bits();
   const bool holds_bits = kind == 'f' ? is_float_of(bytes, shape) : kind == 'V' ? spare_bits == 0 : spare_bits >= 0;
-  if (kind != 'u' && !holds_bits) {
-    builder.input().fail(fmt::format("column {}: the dtype {} does not hold the bits of {}; use uint{}",
-                                     letter_of(role), quote(type), name_of(shape), shape.bits()));
+  const bool wide = is_wide(builder.form(), role);
+  if ((kind != 'u' || wide) && !holds_bits) {
+    builder.input().fail(fmt::format("column {}: the dtype {} does not hold the bits of {}; use {}{}", letter_of(role),
+                                     quote(type), shape_text(shape), wide ? "V" : "uint",
+                                     shape.bits() / (wide ? 8 : 1)));
   }
   return {role, bytes, kind == 'i'};
 }
@@ -211,11 +212,12 @@ void read_npy(SectionBuilder& builder) {
   read_binary_rows(builder, fields);
 }
 
-std::string npy_header(const Form& form, std::uint64_t count) {
+std::string npy_header(const RowForm& form, std::uint64_t count) {
   std::string fields;
   for (const Role role : roles_of(form)) {
     const int bytes = shape_of(form, role).bits() / 8;
-    fields += fmt::format("{}('{}', '{}u{}')", role == 0 ? "" : ", ", letter_of(role), bytes == 1 ? '|' : '<', bytes);
+    const char* const kind = is_wide(form, role) ? "|V" : (bytes == 1 ? "|u" : "<u");
+    fields += fmt::format("{}('{}', '{}{}')", role == 0 ? "" : ", ", letter_of(role), kind, bytes);
   }
   std::string text = fmt::format("{{'descr': [{}], 'fortran_order': False, 'shape': ({},), }}", fields, count);
   const std::size_t start_bytes = npy_magic.size() + 4;

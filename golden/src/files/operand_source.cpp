@@ -6,34 +6,40 @@
 #include <cstdio>
 #include <memory>
 #include <ptxact/error.hpp>
+#include <ptxact/golden/tensor_cases.hpp>
 #include <ptxact/golden/vector_reader.hpp>
-#include <ptxact/lookup.hpp>
 #include <system_error>
 
 namespace ptxact::golden::detail {
 namespace {
 
-OperandSource seeded_operands(const Form& form, const GenOptions& options) {
+OperandSource seeded_operands(const RowForm& form, const GenOptions& options) {
   const std::uint64_t seed = options.seed.value_or(default_vector_seed);
   const int version = static_cast<int>(options.generator.value_or(latest_generator));
-  const OperandGenerator generator(form, seed, version);
-  return {options.count.value_or(generator.default_count()),
-          {{"generator", std::to_string(version)}, {"seed", std::to_string(seed)}},
+  const Metadata metadata = {{"generator", std::to_string(version)}, {"seed", std::to_string(seed)}};
+  if (form.tensor() != nullptr) {
+    return {options.count.value_or(default_vector_count), metadata, [form, seed](std::uint64_t first, Batch& batch) {
+              for (std::size_t i = 0; i < batch.size(); ++i)
+                form.set_case(batch, i, aimed_case(*form.tensor(), seed, first + i));
+            }};
+  }
+  const OperandGenerator generator(*form.scalar(), seed, version);
+  return {options.count.value_or(generator.default_count()), metadata,
           [generator](std::uint64_t first, Batch& batch) { generator.fill(first, batch); }};
 }
 
-int input_bits(const Form& form) {
+int input_bits(const RowForm& form) {
   int bits = 0;
-  for (const Shape shape : form.source) bits += shape.bits();
+  for (const Shape shape : form.sources()) bits += shape.bits();
   return bits;
 }
 
-OperandSource every_input(const Form& form) {
+OperandSource every_input(const RowForm& form) {
   const int bits = input_bits(form);
   return {std::uint64_t{1} << bits, {{"operands", "every input"}}, [form, bits](std::uint64_t first, Batch& batch) {
             int shift = bits;
-            for (int source = 0; source < form.source_count; ++source) {
-              shift -= form.source[source].bits();
+            for (int source = 0; source < form.source_count(); ++source) {
+              shift -= form.sources()[source].bits();
               for (std::size_t i = 0; i < batch.size(); ++i) batch.sources[source].set(i, (first + i) >> shift);
             }
           }};
@@ -45,8 +51,8 @@ void require_temporary_file(bool works) {
 }
 
 /// A header states the count before the rows, and a pipe can be read only once, so the operands wait on disk.
-OperandSource operands_from_file(const Form& form, const GenOptions& options) {
-  std::array<std::shared_ptr<std::FILE>, max_sources> spools;
+OperandSource operands_from_file(const RowForm& form, const GenOptions& options) {
+  std::array<std::shared_ptr<std::FILE>, max_row_sources> spools;
   for (auto& spool : spools) {
     std::FILE* const file = std::tmpfile();
     require_temporary_file(file != nullptr);
@@ -54,18 +60,22 @@ OperandSource operands_from_file(const Form& form, const GenOptions& options) {
   }
   OperandSource source{.metadata = {{"operands", "from a file"}}};
   const auto keep = [&](const Rows& rows) {
-    for (int i = 0; i < form.source_count; ++i) {
+    for (int i = 0; i < form.source_count(); ++i) {
       const Column& column = rows.operands.sources[i];
       require_temporary_file(std::fwrite(column.data(), column.width(), column.size(), spools[i].get()) ==
                              column.size());
     }
   };
-  const ReadOptions read{form, options.operands_format, options.count, true};
+  const ReadOptions read{.form = form,
+                         .format = options.operands_format,
+                         .count = options.count,
+                         .operands_only = true,
+                         .takes_unknown_bits = true};
   source.count = read_vectors(options.operands, read,
                               {.rows = keep, .note = [&](const std::string& note) { source.notes.push_back(note); }});
   if (source.count == 0) throw InputError(fmt::format("{}: there are no operands", input_name(options.operands)));
   for (const auto& spool : spools) require_temporary_file(std::fseek(spool.get(), 0, SEEK_SET) == 0);
-  source.fill = [spools, sources = form.source_count](std::uint64_t, Batch& batch) {
+  source.fill = [spools, sources = form.source_count()](std::uint64_t, Batch& batch) {
     for (int i = 0; i < sources; ++i) {
       Column& column = batch.sources[i];
       require_temporary_file(std::fread(column.data(), column.width(), column.size(), spools[i].get()) ==
@@ -74,8 +84,6 @@ OperandSource operands_from_file(const Form& form, const GenOptions& options) {
   };
   return source;
 }
-
-}  // namespace
 
 void require_consistent(const GenOptions& options) {
   const bool from_file = !options.operands.empty();
@@ -93,23 +101,21 @@ void require_consistent(const GenOptions& options) {
   }
 }
 
-void require_suitable(const Form& form, const GenOptions& options) {
-  if (const auto refusal = options.chip ? refusal_on(form, *options.chip) : std::nullopt) throw InputError(*refusal);
+}  // namespace
+
+void require_suitable(const RowForm& form, const GenOptions& options) {
+  form.require_known_bits();
   require_consistent(options);
   if (options.exhaustive && input_bits(form) > max_exhaustive_bits) {
     throw InputError(fmt::format("{} has 2^{} inputs, and exhaustive files stop at 2^{}; give a count instead",
-                                 form.name, input_bits(form), max_exhaustive_bits));
+                                 form.name(), input_bits(form), max_exhaustive_bits));
   }
 }
 
-OperandSource open_operands(const Form& form, const GenOptions& options) {
+OperandSource open_operands(const RowForm& form, const GenOptions& options) {
   require_suitable(form, options);
-  const bool from_file = !options.operands.empty();
-  OperandSource source = from_file            ? operands_from_file(form, options)
-                         : options.exhaustive ? every_input(form)
-                                              : seeded_operands(form, options);
-  if (options.chip) source.metadata.emplace_back("chip", name_of(*options.chip));
-  return source;
+  if (!options.operands.empty()) return operands_from_file(form, options);
+  return options.exhaustive ? every_input(form) : seeded_operands(form, options);
 }
 
 }  // namespace ptxact::golden::detail

@@ -18,12 +18,9 @@ struct OperandSource {
   std::vector<std::string> notes;
 };
 
-/// Throws `InputError` for options that do not go together.
-void require_consistent(const GenOptions& options);
+/// Throws `InputError` for options that do not go together, or with the form on its chip.
+void require_suitable(const RowForm& form, const GenOptions& options);
 
-/// The same, and for those that do not go with the form.
-void require_suitable(const Form& form, const GenOptions& options);
-
-OperandSource open_operands(const Form& form, const GenOptions& options);
+OperandSource open_operands(const RowForm& form, const GenOptions& options);
 
 }  // namespace ptxact::golden::detail

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Results {
-  Form form;
+  RowForm form;
   std::vector<std::uint64_t> values;
   std::vector<std::uint64_t> lines;
   /// Both are by row.
@@ -21,7 +21,7 @@ struct Results {
   std::map<std::size_t, OtherResult> others;
 };
 
-Results load(const fs::path& path, const Form& form, const ReadOptions& options, const VectorSink& sink) {
+Results load(const fs::path& path, const RowForm& form, const ReadOptions& options, const VectorSink& sink) {
   Results results{form};
   const auto keep = [&](const Rows& rows) {
     const std::size_t first = results.values.size();
@@ -68,18 +68,14 @@ std::uint64_t read_with_results(const fs::path& vectors, const fs::path& results
   std::size_t first = 0;
   const auto join = [&](const Rows& rows) {
     if (!loaded) loaded = load(results, rows.form, options, sink);
-    if (loaded->form.id() != rows.form.id()) {
+    if (loaded->form.name() != rows.form.name()) {
       throw InputError(
           fmt::format("{}:{}: a second form; --results goes with one", input_name(vectors), rows.lines[0]));
     }
     if (first + rows.lines.size() <= loaded->values.size()) sink.rows(joined(rows, *loaded, first));
     first += rows.lines.size();
   };
-  const auto refuse = [](const WideSection& section) -> std::vector<int> {
-    throw InputError(fmt::format("--results does not take {}; join the files with paste", quote(section.instruction)));
-  };
-  const std::uint64_t count =
-      read_vectors(vectors, read, {join, sink.end_of_section, sink.note, {sink.wide.claims, refuse, {}}});
+  const std::uint64_t count = read_vectors(vectors, read, {join, sink.end_of_section, sink.note});
   if (loaded && loaded->values.size() != count) {
     throw InputError(fmt::format("{} has {}, but {} has {}", input_name(results),
                                  counted(loaded->values.size(), "result"), input_name(vectors), counted(count, "row")));

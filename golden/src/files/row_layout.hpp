@@ -29,6 +29,9 @@ struct RowLayout {
     Role role;
     std::size_t offset;
     std::size_t digits;
+    bool is_wide = false;
+    /// In writing, the lowest byte of the column that the digits show.
+    std::size_t first_byte = 0;
   };
 
   /// One row, with its line end.
@@ -44,6 +47,6 @@ struct RowLayout {
 };
 
 /// How ptxact writes a text format.
-RowLayout row_layout(const Form& form, VectorFormat format);
+RowLayout row_layout(const RowForm& form, VectorFormat format);
 
 }  // namespace ptxact::golden::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ptxact/lookup.hpp>
+#include <ptxact/tensor/lookup.hpp>
 #include <utility>
 
 #include "text.hpp"
@@ -19,7 +20,8 @@ constexpr std::size_t max_metadata_entries = 128;
 constexpr std::uint64_t max_notes = 20;
 
 /// Also takes a form in upper case.
-Form form_spelled(std::string_view spelling) {
+RowForm form_spelled(std::string_view spelling) {
+  if (is_tensor_spelling(spelling)) return parse_tensor_form(one_line(spelling));
   std::string lower = lower_case(spelling);
   if (const auto form = find_form(lower)) return *form;
   if (const std::size_t at = lower.find(".nan."); at != std::string::npos) lower.replace(at, 5, ".NaN.");
@@ -28,28 +30,22 @@ Form form_spelled(std::string_view spelling) {
 }
 
 /// The whole name comes first, or `add.f32.f16` would be `add.f32` with an extension.
-std::optional<Form> form_in_file_name(const std::filesystem::path& path) {
-  const auto form = find_form(path.filename().string());
-  return form ? form : find_form(path.stem().string());
+std::optional<RowForm> form_in_file_name(const std::filesystem::path& path) {
+  const auto form = find_row_form(path.filename().string());
+  return form ? form : find_row_form(path.stem().string());
 }
 
 }  // namespace
 
 SectionBuilder::SectionBuilder(Input& input, const ReadOptions& options, const VectorSink& sink)
-    : input_(input), options_(options), sink_(sink), wide_form_(options.wide_form) {
+    : input_(input), options_(options), sink_(sink) {
   const auto form = options.form ? options.form : form_in_file_name(input.name());
-  if (form && !is_wide()) use_form(*form);
+  if (form) use_form(*form);
 }
 
-const Form& SectionBuilder::form() const {
-  if (is_wide()) input_.fail(fmt::format("rows of {} are read from text with hex columns only", one_line(wide_form_)));
+const RowForm& SectionBuilder::form() const {
   if (!rows_) input_.fail("the file does not name its form; give --form, or in text a line '// instruction: FORM'");
   return rows_->form;
-}
-
-const RowShape& SectionBuilder::shape() {
-  if (!shape_) shape_ = is_wide() ? open_wide_section() : row_shape(form());
-  return *shape_;
 }
 
 void SectionBuilder::add_metadata(std::string_view key, std::string_view value) {
@@ -103,13 +99,6 @@ void SectionBuilder::add_unusual_row(const RowValues& values) {
     const std::uint64_t value = values[result_role + i];
     if (value != values[result_role] || !unknown[i].empty()) other = {filled_, result_columns_[i], value, unknown[i]};
   }
-  if (is_wide()) {
-    input_.at_this_place(
-        [&] { sink_.wide.row({wide_sources_, values[result_role], unknown[0], other, input_.line()}); });
-    ++section_rows_;
-    ++file_rows_;
-    return;
-  }
   if (!unknown[0].empty()) rows_->unknown.push_back({filled_, std::move(unknown[0])});
   if (other) rows_->others.push_back(std::move(*other));
   store(values);
@@ -123,50 +112,36 @@ std::uint64_t SectionBuilder::finish() {
   return file_rows_;
 }
 
-void SectionBuilder::use_form(const Form& form) {
-  rows_ = std::make_unique<Rows>(form);
+void SectionBuilder::use_form(const RowForm& form) {
+  rows_ = std::make_unique<Rows>(form.on(stated_chip_ ? stated_chip_ : options_.chip));
   resize(first_batch_rows);
 }
 
 void SectionBuilder::use_chip(std::string_view name) {
+  const bool decides_bits = has_form() && form().tensor() != nullptr;
   // Format version 1 lets a file call its own design a chip.
-  const bool is_own_name = !lower_case(name).starts_with("sm") && !decimal_number(name);
-  if (is_own_name && !is_wide()) {
+  if (!decides_bits && !lower_case(name).starts_with("sm") && !decimal_number(name))
     return note(fmt::format("{} is no chip's name, such as sm_90, and is taken for a comment", quote(name)));
-  }
-  Chip chip;
-  input_.at_this_place([&] { chip = parse_chip(one_line(trim(name.substr(0, name.find("//")), " \t,;\""))); });
-  if (const auto other = stated_chip_ ? stated_chip_ : options_.chip; other && *other != chip) {
-    input_.fail(fmt::format("the chip is {} here, but {} {}", name_of(chip), name_of(*other),
+  std::optional<ChipChoice> chip;
+  input_.at_this_place([&] { chip = parse_chip_choice(one_line(trim(name.substr(0, name.find("//")), " \t,;\""))); });
+  if (!chip) input_.fail("the chip has no name");
+  if (const auto other = stated_chip_ ? stated_chip_ : options_.chip; other && other != chip) {
+    input_.fail(fmt::format("the chip is {} here, but {} {}", chip->name(), other->name(),
                             stated_chip_ ? "earlier in the section" : "was asked for"));
   }
-  if (is_wide() && shape_ && !stated_chip_ && !options_.chip) {
+  if (decides_bits && section_rows_ + filled_ != 0 && !stated_chip_ && !options_.chip)
     input_.fail("the chip must stand between its section's instruction and rows");
-  }
+  if (has_form() && !stated_chip_) rows_->form = form().on(chip);
   stated_chip_ = chip;
 }
 
 void SectionBuilder::open_section(std::string_view spelling) {
   // Metadata above the first `instruction` belongs to the section that it opens.
   if (file_names_form() || section_rows_ + filled_ != 0) close_section();
-  rows_.reset();
-  shape_.reset();
-  wide_form_ = sink_.wide.claims && sink_.wide.claims(spelling) ? spelling : "";
-  if (!is_wide()) input_.at_this_place([&] { use_form(form_spelled(spelling)); });
-  const std::string_view held = is_wide() ? std::string_view(wide_form_) : form().name;
-  const std::string_view asked = options_.form ? options_.form->name : std::string_view(options_.wide_form);
-  if (!asked.empty() && asked != held) {
-    input_.fail(one_line(fmt::format("the file holds {}, but {} was asked for", held, asked)));
-  }
+  input_.at_this_place([&] { use_form(form_spelled(spelling)); });
+  if (options_.form && options_.form->name() != form().name())
+    input_.fail(fmt::format("the file holds {}, but {} was asked for", form().name(), options_.form->name()));
   named_at_ = input_.line();
-}
-
-RowShape SectionBuilder::open_wide_section() {
-  RowShape shape{one_line(wide_form_), {}};
-  const WideSection section{wide_form_, stated_chip_ ? stated_chip_ : options_.chip, metadata_};
-  input_.at_this_place([&] { shape.bits = sink_.wide.open(section); });
-  wide_sources_.resize(shape.source_count());
-  return shape;
 }
 
 void SectionBuilder::close_section() {
@@ -176,9 +151,9 @@ void SectionBuilder::close_section() {
                                  *stated_count_, counted(section_rows_, "row"), input_.place()));
   }
   if (section_rows_ == 0 && !stated_count_ && file_names_form()) {
-    throw InputError(fmt::format("{}:{}: the section of {} has no rows", input_.name(), named_at_, shape().name));
+    throw InputError(fmt::format("{}:{}: the section of {} has no rows", input_.name(), named_at_, form().name()));
   }
-  if (!is_wide() && (section_rows_ != 0 || file_names_form())) {
+  if (section_rows_ != 0 || file_names_form()) {
     require_known_bits();
     sink_.end_of_section(form(), metadata_);
   }
@@ -189,8 +164,7 @@ void SectionBuilder::close_section() {
 }
 
 void SectionBuilder::require_known_bits() const {
-  const auto chip = stated_chip_ ? stated_chip_ : options_.chip;
-  if (const auto refusal = chip ? refusal_on(form(), *chip) : std::nullopt) input_.fail_at(named_at_, *refusal);
+  if (!options_.takes_unknown_bits) input_.at_line(named_at_, [this] { form().require_known_bits(); });
 }
 
 void SectionBuilder::resize(std::size_t size) {
@@ -201,6 +175,9 @@ void SectionBuilder::resize(std::size_t size) {
 
 void SectionBuilder::flush() {
   resize(filled_);
+  require_known_bits();
+  for (std::size_t i = 0; form().has_invalid_cases() && !options_.results_only && i < filled_; ++i)
+    input_.at_line(rows_->lines[i], [&] { form().require_valid(form().case_at(rows_->operands, i)); });
   sink_.rows(*rows_);
   section_rows_ += filled_;
   file_rows_ += filled_;

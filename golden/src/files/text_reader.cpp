@@ -90,7 +90,7 @@ class RowReader {
       auto plan = plan_by_name(builder_, names);
       if (!plan) {
         input_.fail(fmt::format("the values of {} must be called {}; --columns gives each of a line's {} a new name",
-                                builder_.shape().name, column_letters(roles_of(builder_.shape().source_count())),
+                                builder_.form().name(), column_letters(roles_of(builder_.form())),
                                 counted(words_.size(), "word")));
       }
       use_plan(std::move(*plan), true);
@@ -103,18 +103,18 @@ class RowReader {
     if (options_.columns.empty())
       words_.erase(words_.begin(), std::ranges::find_if_not(words_, &std::string_view::empty));
     if (words_.size() != 1 || options_.results_only || takes_a_word_a_line_) return;
-    const RowShape& shape = builder_.shape();
+    const RowForm& form = builder_.form();
     std::string_view digits = without_prefix(words_[0]);
     const std::size_t underscores = std::ranges::count(digits, '_');
-    const bool is_lone_operand = options_.operands_only && shape.source_count() == 1;
-    if (is_lone_operand && digits.size() - underscores <= shape.digits_of(0)) return;
+    const bool is_lone_operand = options_.operands_only && form.source_count() == 1;
+    if (is_lone_operand && digits.size() - underscores <= digits_of(form, 0)) return;
     if (underscores != 0) return split_at_underscores(words_);
 
     // A wide word as `%h` prints it.
     Words columns;
-    for (const Role role : roles_of(shape.source_count())) {
+    for (const Role role : roles_of(form)) {
       if (digits.empty() && role == result_role && options_.operands_only) break;
-      const std::size_t length = shape.digits_of(role);
+      const std::size_t length = digits_of(form, role);
       if (digits.size() < length) return;
       columns.push_back(digits.substr(0, length));
       digits.remove_prefix(length);
@@ -124,9 +124,9 @@ class RowReader {
 
   /// The first row settles whether the optional columns are there.
   void choose_columns() {
-    const std::size_t columns = builder_.shape().bits.size();
+    const std::size_t columns = builder_.form().sources().size() + 1;
     ColumnPlan plan = plan_by_place(builder_, options_.word_a_line ? columns : words_.size());
-    const bool is_whole = !options_.operands_only && !options_.results_only && !builder_.is_wide();
+    const bool is_whole = !options_.operands_only && !options_.results_only;
     if (words_.size() == 1 && is_whole && !options_.word_a_line) builder_.mark_layout_guessed();
     takes_a_word_a_line_ = options_.word_a_line || (words_.size() == 1 && is_whole);
     if (plan.roles.size() == columns && options_.columns.empty() && has_flags(columns)) {
@@ -143,7 +143,8 @@ class RowReader {
   bool has_flags(std::size_t columns) {
     if (options_.format) return options_.format == VectorFormat::testfloat;
     if (builder_.file_names_form() || words_.size() != columns + 1 || !looks_like_flags(words_.back())) return false;
-    if (builder_.shape().bits.back() > 8 || format_by_extension(input_.name()) == VectorFormat::testfloat) return true;
+    if (builder_.form().result().bits() > 8 || format_by_extension(input_.name()) == VectorFormat::testfloat)
+      return true;
     if (!is_upper_case_ || words_.back() != "00") return false;
     builder_.note("the last column is taken for TestFloat's flags; if it is the unit's result, give --result-column N");
     flags_are_zero_ = true;
@@ -167,7 +168,7 @@ class RowReader {
     if (gathered_.empty()) input_.fail(fmt::format("the line has {} words, in a file of a word a line", words_.size()));
     input_.fail_at(gathered_from_,
                    fmt::format("the row has {}, but {} needs {} here: {}; results alone go with --results",
-                               counted(gathered_.size(), "column"), builder_.shape().name, plan_.roles.size(),
+                               counted(gathered_.size(), "column"), builder_.form().name(), plan_.roles.size(),
                                column_letters(plan_.roles)));
   }
 
@@ -180,7 +181,7 @@ class RowReader {
     if (words_.size() == roles.size()) return;
     const bool is_text = !words_[0].empty() && !looks_like_value(words_[0]);
     input_.fail(fmt::format(
-        "the row has {}, but {} needs {} here: {}{}", counted(words_.size(), "column"), builder_.shape().name,
+        "the row has {}, but {} needs {} here: {}{}", counted(words_.size(), "column"), builder_.form().name(),
         roles.size(), column_letters(roles),
         is_text ? "; --prefix TEXT picks the rows of a log" : column_advice(options_, plan_, words_.size())));
   }
@@ -197,9 +198,9 @@ class RowReader {
   /// Then takes the rows that are laid out like `line`, which is much faster. An empty `line` stands for none.
   void read_row(std::string_view line) {
     check_column_count();
-    const RowShape& shape = builder_.shape();
+    const RowForm& form = builder_.form();
     RowValues values{};
-    bool is_regular = line.ends_with('\n') && !builder_.is_wide();
+    bool is_regular = line.ends_with('\n');
     bool sources_have_prefix = false;
     bool has_leading_zeros = true;
     layout_.fields.clear();
@@ -212,7 +213,7 @@ class RowReader {
         pass_over(i);
         continue;
       }
-      const std::size_t width = role == ignored_role ? max_line_bytes : shape.digits_of(role);
+      const std::size_t width = role == ignored_role ? max_line_bytes : digits_of(form, role);
       // Among bare values, a simulator's `0x3c` is four digits, one of them unknown.
       const bool is_bare = is_result(role) && !sources_have_prefix && words_[i].size() == width &&
                            words_[i].find('\'') == std::string_view::npos;
@@ -220,7 +221,8 @@ class RowReader {
       // A lone letter may be part of a header.
       const bool is_plain = digits.size() > 1 && is_hex(digits) && without_prefix(digits).size() == digits.size();
       if (is_plain && is_regular) {
-        layout_.fields.push_back({role, static_cast<std::size_t>(digits.data() - line.data()), digits.size()});
+        layout_.fields.push_back(
+            {role, static_cast<std::size_t>(digits.data() - line.data()), digits.size(), is_wide(form, role)});
       }
       if (role == ignored_role) continue;
       values[role] = read_value(builder_, role, digits);

@@ -21,11 +21,11 @@ std::vector<Section> collect(std::string_view name, const std::function<void(con
   std::vector<Section> sections;
   bool is_open = false;
   std::uint64_t bytes = 0;
-  const auto current = [&](const Form& form) -> Section& {
+  const auto current = [&](const RowForm& form) -> Section& {
     if (bytes > max_sections_bytes) {
       throw InputError(fmt::format("{}: the vectors need more than {} MiB of memory", name, max_sections_bytes >> 20));
     }
-    if (!std::exchange(is_open, true)) sections.push_back({form, {}, Batch(form), Column(form.result)});
+    if (!std::exchange(is_open, true)) sections.push_back({form, {}, Batch(form.sources()), Column(form.result())});
     return sections.back();
   };
   const auto add_rows = [&](const Rows& rows) {
@@ -37,11 +37,12 @@ std::vector<Section> collect(std::string_view name, const std::function<void(con
       throw InputError(fmt::format("{}:{}: the row has two different results", name, rows.lines[rows.others[0].row]));
     }
     Section& section = current(rows.form);
-    for (int i = 0; i < max_sources; ++i) bytes += append(section.operands.sources[i], rows.operands.sources[i]);
+    for (int i = 0; i < max_row_sources; ++i) bytes += append(section.operands.sources[i], rows.operands.sources[i]);
     bytes += append(section.results, rows.results);
   };
-  const auto end_section = [&](const Form& form, const Metadata& metadata) {
-    current(form).metadata = metadata;
+  const auto end_section = [&](const RowForm& form, const Metadata& metadata) {
+    current(form).form = form;
+    sections.back().metadata = metadata;
     bytes += sizeof(Section);
     for (const auto& [key, value] : metadata) bytes += sizeof(Metadata::value_type) + key.size() + value.size();
     is_open = false;
@@ -53,11 +54,12 @@ std::vector<Section> collect(std::string_view name, const std::function<void(con
 }  // namespace
 
 std::vector<Section> read_sections(const std::filesystem::path& path) {
-  return collect(input_name(path), [&](const VectorSink& sink) { read_vectors(path, {}, sink); });
+  return collect(input_name(path),
+                 [&](const VectorSink& sink) { read_vectors(path, {.takes_unknown_bits = true}, sink); });
 }
 
 std::vector<Section> parse_sections(std::string_view text, std::string_view name) {
-  return collect(name, [&](const VectorSink& sink) { parse_vectors(text, name, {}, sink); });
+  return collect(name, [&](const VectorSink& sink) { parse_vectors(text, name, {.takes_unknown_bits = true}, sink); });
 }
 
 std::string hex_text(const Section& section) {

@@ -14,20 +14,22 @@ namespace {
 
 using detail::Role;
 
-std::string comment_header(const Form& form, const Metadata& metadata, std::uint64_t count) {
-  std::string text = fmt::format("// instruction: {}\n// format-version: {}\n", form.name, vector_format_version);
+std::string comment_header(const RowForm& form, const Metadata& metadata, std::uint64_t count) {
+  std::string text = fmt::format("// instruction: {}\n// format-version: {}\n", form.name(), vector_format_version);
   for (const auto& [key, value] : metadata) text += fmt::format("// {}: {}\n", key, detail::one_line(value));
   return text + fmt::format("// count: {}\n", count);
 }
 
-std::string c_declarations(const Form& form, std::uint64_t count) {
-  std::string name = "ptxact_" + detail::lower_case(form.name);
+std::string c_declarations(const RowForm& form, std::uint64_t count) {
+  std::string name = "ptxact_" + detail::lower_case(form.name());
   std::ranges::replace_if(name, [](char letter) { return letter == '.' || letter == ':'; }, '_');
   std::string guard = name + "_h";
   std::ranges::transform(guard, guard.begin(), [](unsigned char letter) { return std::toupper(letter); });
   std::string members;
   for (const Role role : detail::roles_of(form)) {
-    members += fmt::format("  uint{}_t {};\n", detail::shape_of(form, role).bits(), detail::letter_of(role));
+    const int bits = detail::bits_of(form, role);
+    members += fmt::format("  uint{}_t {}{};\n", std::min(bits, 64), detail::letter_of(role),
+                           bits > 64 ? fmt::format("[{}]", bits / 64) : "");
   }
   return fmt::format(
       "#ifndef {0}\n#define {0}\n\n#include <stdint.h>\n\n"
@@ -36,7 +38,7 @@ std::string c_declarations(const Form& form, std::uint64_t count) {
       guard, name, members, count);
 }
 
-void append_binary_rows(const Form& form, const Batch& operands, const Column& results, std::string& out) {
+void append_binary_rows(const RowForm& form, const Batch& operands, const Column& results, std::string& out) {
   std::size_t stride = results.width();
   for (const Column& source : operands.sources) stride += source.width();
   std::size_t offset = out.size();

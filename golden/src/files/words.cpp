@@ -117,9 +117,9 @@ std::uint64_t read_value(SectionBuilder& builder, Role role, std::string_view di
   const auto fail = [&](std::string_view cause) {
     builder.input().fail(fmt::format("column {}: {} {}", letter_of(role), quote(digits), cause));
   };
-  const int bits = builder.shape().bits_of(role);
-  WideWord* const wide = builder.is_wide() && is_source(role) ? &builder.wide_source(role) : nullptr;
-  if (wide != nullptr) wide->assign((bits + 7) / 8, 0);
+  const int bits = bits_of(builder.form(), role);
+  const std::span<std::byte> wide = is_wide(builder.form(), role) ? builder.wide_source(role) : std::span<std::byte>{};
+  std::ranges::fill(wide, std::byte{0});
   std::uint64_t value = 0;
   bool unknown = false;
   bool is_too_wide = false;
@@ -135,8 +135,8 @@ std::uint64_t read_value(SectionBuilder& builder, Role role, std::string_view di
     }
     if (digit != 0 && place + static_cast<int>(std::bit_width(digit)) > bits) {
       is_too_wide = true;
-    } else if (digit != 0 && wide != nullptr) {
-      (*wide)[place / 8] |= digit << (place % 8);
+    } else if (digit != 0 && !wide.empty()) {
+      wide[place / 8] |= std::byte{digit} << (place % 8);
     } else if (digit != 0) {
       value |= std::uint64_t{digit} << place;
     }
@@ -152,7 +152,7 @@ std::uint64_t read_value(SectionBuilder& builder, Role role, std::string_view di
 
 void fail_too_wide(SectionBuilder& builder, Role role, std::string_view text) {
   builder.input().fail(fmt::format("column {}: {} is wider than the {} bits that {} has there", letter_of(role),
-                                   quote(text), builder.shape().bits_of(role), builder.shape().name));
+                                   quote(text), bits_of(builder.form(), role), builder.form().name()));
 }
 
 }  // namespace ptxact::golden::detail

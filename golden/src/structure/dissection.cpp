@@ -18,7 +18,7 @@ constexpr int jammed_bits = 3;
 
 Core core_of(const Form& form) {
   if (form.accuracy != Accuracy::exact || form.rounding == Rounding::rs || form.scaled) return Core::none;
-  const bool reads_float = is_float(form.source[0].type);
+  const bool reads_float = reads_floats(form);
   if (form.op == Op::cvt) return reads_float || is_float(form.result.type) ? Core::conversion : Core::none;
   if (!reads_float) return Core::none;
   switch (form.op) {
@@ -162,9 +162,8 @@ Datapath::Datapath(const Form& of, int version) : form(of), generator(version), 
   if (form.integral) {
     result = {source[0].precision - 1, result.highest - (is_signed_integer(type) ? 1 : 0), source[0].precision};
   }
-  const bool ignores_ftz = core != Core::conversion && type == Type::f64;
-  flushes_inputs = golden::flushes_inputs(form) && !ignores_ftz;
-  flushes_results = golden::flushes_results(form) && !ignores_ftz && !form.integral;
+  flushes_inputs = golden::flushes_inputs(form);
+  flushes_results = golden::flushes_results(form) && !form.integral;
   hides_large = form.sat && is_float(type);
   hides_negatives = hides_large || form.relu || (!is_float(type) && !is_signed_integer(type));
 }

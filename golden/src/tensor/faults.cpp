@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <ptxact/array.hpp>
+#include <ptxact/golden/own_chip.hpp>
 #include <ptxact/golden/tensor_faults.hpp>
 #include <ptxact/tensor/matmul.hpp>
 
+#include "../faults/remarks.hpp"
 #include "steps.hpp"
 
 namespace ptxact::golden {
@@ -17,20 +19,6 @@ std::uint64_t tensor::ordinary_add(Type type, std::uint64_t x, std::uint64_t y) 
 namespace {
 
 using namespace tensor;
-using ptxact::detail::cut_at;
-using ptxact::detail::value_of;
-
-/// Replaces each finite term by what `align(term, place)` makes of it, in units of the last place.
-template <class Align>
-std::uint64_t with_alignment(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands,
-                             const Align& align) {
-  return visit_steps(form, unit, operands, [&](Step& step) {
-    const int place = last_place(unit, step);
-    for (Term& term : step) {
-      if (term.kind == Term::Kind::finite) term.value = value_of(align(term, place), place);
-    }
-  });
-}
 
 template <int More>
 std::uint64_t with_fraction_bits(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
@@ -39,16 +27,9 @@ std::uint64_t with_fraction_bits(const TensorForm& form, const TensorUnit& unit,
   return dot(form, changed, operands);
 }
 
+template <Rounding Mode>
 std::uint64_t rounds_terms(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
-  return with_alignment(form, unit, operands, [](const Term& term, int place) {
-    return cut_at(term, place - 1) - cut_at(term, place);  // The first lost bit is added in.
-  });
-}
-
-std::uint64_t fills_with_sign(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
-  return with_alignment(form, unit, operands, [](const Term& term, int place) {
-    return cut_at(term, place) - (term.value.negative && loses_bits(term, place) ? 1 : 0);
-  });
+  return dot_on(form, {unit, Mode}, operands);
 }
 
 std::uint64_t normalises(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
@@ -74,13 +55,7 @@ std::uint64_t adds_c_last(const TensorForm& form, const TensorUnit& unit, const 
 }
 
 std::uint64_t rounds_sum(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
-  const auto finish = [&](const Step& step) -> std::uint64_t {
-    const std::uint64_t right = ptxact::detail::result_of(form.accumulator, unit, step);
-    const Format format = ptxact::detail::result_format(form.accumulator, unit);
-    if (right == 0 || !format.is_finite(right)) return right;
-    return ptxact::detail::round_to(format, ptxact::detail::sum_of_cut_terms(unit, step), Rounding::rn, false);
-  };
-  return ptxact::detail::run_steps(form, unit, operands, finish, ordinary_add);
+  return dot_on(form, {unit, Rounding::rz, Rounding::rn}, operands);
 }
 
 std::uint64_t flushes_inputs(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
@@ -128,6 +103,37 @@ std::uint64_t keeps_first_scale(const TensorForm& form, const TensorUnit& unit, 
   return dot(form, unit, fixed);
 }
 
+template <bool Negative>
+std::uint64_t with_default_nan(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  const Format format = format_of(form.accumulator);
+  const std::uint64_t right = dot(form, unit, operands);
+  return format.is_nan(right) ? format.infinity() | (format.min_normal() / 2) | (Negative ? format.sign_bit() : 0)
+                              : right;
+}
+
+/// An infinity or a NaN decides the result alone, so e5m2's can stand for that of an e4m3 with the top exponent.
+std::uint64_t reserves_top_exponent(const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
+  TensorForm wider = form;
+  DotOperands read = operands;
+  bool has_any = false;
+  const auto reread = [&](Type& type, PackedElements& elements, int count) {
+    if (type != Type::e4m3) return;
+    type = Type::e5m2;
+    for (int i = 0; i < count; ++i) {
+      const std::uint64_t magnitude = elements.get(type, i) & 0x7f;
+      if (magnitude == 0x78) elements.set(type, i, elements.get(type, i) | 0x7c);
+      if (magnitude > 0x78) elements.set(type, i, 0x7f);
+      has_any = has_any || magnitude >= 0x78;
+    }
+  };
+  reread(wider.a, read.a, form.products());
+  reread(wider.b, read.b, form.k);
+  const std::uint64_t special = has_any ? dot(wider, unit, read) : 0;
+  return format_of(form.accumulator).is_finite(special) ? dot(form, unit, operands) : special;
+}
+
+bool gives_floats(const TensorForm& form, const TensorUnit& /*unit*/) { return is_float(form.accumulator); }
+
 /// Products of FP6 and FP4 span too few bits to be cut unless c leads. Under an f16 c they then vanish in the rounding.
 bool cut_can_show(const TensorForm& form, const TensorUnit& unit) {
   const auto span = [](Type type) { return (1 << format_of(type).exponent_bits) + format_of(type).fraction_bits; };
@@ -141,9 +147,9 @@ bool is_chain(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.
 constexpr TensorFault faults[] = {
     {"keeps one alignment bit fewer", cut_can_show, with_fraction_bits<-1>},
     {"keeps one alignment bit more", cut_can_show, with_fraction_bits<1>},
-    {"rounds terms in place of cutting them", cut_can_show, rounds_terms},
+    {"rounds terms in place of cutting them", cut_can_show, rounds_terms<Rounding::rna>},
     {"normalises products", cut_can_show, normalises},
-    {"fills with the sign when it shifts", cut_can_show, fills_with_sign},
+    {"fills with the sign when it shifts", cut_can_show, rounds_terms<Rounding::rm>},
     {"takes steps of half the length", is_fused, with_step<1>},
     {"takes steps of twice the length",
      [](const TensorForm& form, const TensorUnit& unit) { return is_fused(form, unit) && unit.step < form.products(); },
@@ -158,6 +164,13 @@ constexpr TensorFault faults[] = {
      rounds_sum},
     {"flushes subnormal elements", [](const TensorForm& form, const TensorUnit& /*unit*/) { return is_float(form.a); },
      flushes_inputs},
+    {"gives a NaN with only the quiet bit set", gives_floats, with_default_nan<false>, remarks::default_nan},
+    {"gives a negative NaN with only the quiet bit set", gives_floats, with_default_nan<true>, remarks::x86_nan},
+    {"takes the top exponent for infinity and NaN",
+     [](const TensorForm& form, const TensorUnit& unit) {
+       return unit.has_steps() && !form.sparse && (form.a == Type::e4m3 || form.b == Type::e4m3);
+     },
+     reserves_top_exponent, remarks::ieee_e4m3},
     {"takes the products in falling k", is_chain, runs_backward},
     {"wraps for clamping, or clamps for wrapping", is_integer, mistakes_overflow},
     {"mistakes whether A is signed", is_integer, mistakes_sign},

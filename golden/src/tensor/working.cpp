@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ptxact/golden/register_text.hpp>
-#include <ptxact/golden/tensor_rows.hpp>
+#include <ptxact/golden/tensor_working.hpp>
 #include <ptxact/tensor/matmul.hpp>
 
 #include "steps.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <fstream>
 #include <ptxact/error.hpp>
 #include <ptxact/golden/capture_files.hpp>
 #include <ptxact/golden/vector_reader.hpp>
@@ -26,8 +25,8 @@ std::vector<std::uint64_t> digests_of(const golden::Section& section, const std:
     well_formed &= word.size() == 16 && std::from_chars(word.data(), end, digests.emplace_back(), 16).ptr == end;
   }
   if (!well_formed || (!digests.empty() && digests.size() != sweep_blocks)) {
-    throw InputError(
-        fmt::format("{}: the digests of {} must be {} words of 16 hex digits", place, section.form.name, sweep_blocks));
+    throw InputError(fmt::format("{}: the digests of {} must be {} words of 16 hex digits", place, section.form.name(),
+                                 sweep_blocks));
   }
   return digests;
 }
@@ -45,30 +44,8 @@ Chip chip_of(const golden::Section& section, const std::string& place) {
     int sm = 0;
     if (name.starts_with("sm_") && std::from_chars(name.data() + 3, name.data() + name.size(), sm).ec == std::errc{})
       return {sm};
-    throw InputError(fmt::format("{}: in the section of {}, {}", place, section.form.name, error.what()));
+    throw InputError(fmt::format("{}: in the section of {}, {}", place, section.form.name(), error.what()));
   }
-}
-
-/// Empties the lines of tensor forms' sections, so that the others keep their numbers.
-std::string without_tensor_sections(std::string_view text) {
-  constexpr std::string_view opening = "// instruction: ";
-  std::string kept;
-  while (!text.empty()) {
-    const std::string_view section = text.substr(0, text.find(opening, 1));
-    const std::string_view name = section.substr(section.starts_with(opening) ? opening.size() : section.size());
-    if (name.starts_with("mma.") || name.starts_with("wmma.") || name.starts_with("wgmma.") ||
-        name.starts_with("tcgen05.")) {
-      kept.append(std::ranges::count(section, '\n'), '\n');
-    } else {
-      kept.append(section);
-    }
-    text.remove_prefix(section.size());
-  }
-  return kept;
-}
-
-std::vector<Capture> parse_captures(std::string_view text, const std::string& place) {
-  return captures_in(golden::parse_sections(without_tensor_sections(text), place), place);
 }
 
 }  // namespace
@@ -83,7 +60,7 @@ bool has_sweep(const Form& form) {
 }
 
 bool binds_every_bit(const Capture& capture, std::optional<Chip> chosen) {
-  const Form& form = capture.section.form;
+  const Form& form = *capture.section.form.scalar();
   const int own = support_on(form, {default_chip.sm}) != Support::none ? default_chip.sm : form.lowest_target.sm;
   return capture.chip == chosen || capture.chip.sm / 10 == own / 10;
 }
@@ -92,11 +69,12 @@ std::vector<Capture> captures_in(std::vector<golden::Section> sections, const st
   std::vector<Capture> captures;
   for (golden::Section& section : sections) {
     const std::string source = value_of(section, "source");
-    const std::string evidence = value_of(section, "evidence");
+    // Tensor forms are never composed, and their sections do not say so.
+    const std::string evidence = section.form.tensor() != nullptr ? "native" : value_of(section, "evidence");
     if (source.empty() || (evidence != "native" && evidence != "composed")) {
       throw InputError(
           fmt::format("{}: the section of {} is not a capture: it needs `source`, and `evidence: native` or `composed`",
-                      place, section.form.name));
+                      place, section.form.name()));
     }
     std::vector<std::uint64_t> digests = digests_of(section, place);
     const Chip chip = chip_of(section, place);
@@ -108,19 +86,13 @@ std::vector<Capture> captures_in(std::vector<golden::Section> sections, const st
 }
 
 std::vector<Capture> read_captures(const std::filesystem::path& path) {
-  const std::string place = golden::input_name(path);
-  std::error_code error;
-  // The reader takes streams, and says what is wrong with a file that is missing or too large.
-  if (!is_regular_file(path, error) || file_size(path) > golden::max_sections_bytes)
-    return captures_in(golden::read_sections(path), place);
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  if (text.view().empty()) return captures_in(golden::read_sections(path), place);
-  return parse_captures(text.view(), place);
+  return captures_in(golden::read_sections(path), golden::input_name(path));
 }
 
 std::span<const Capture> built_in_captures() {
-  static const std::vector<Capture> captures = parse_captures(golden::capture_files(), "the built-in captures");
+  constexpr const char* place = "the built-in captures";
+  static const std::vector<Capture> captures =
+      captures_in(golden::parse_sections(golden::capture_files(), place), place);
   return captures;
 }
 

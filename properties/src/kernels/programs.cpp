@@ -172,7 +172,7 @@ class Author {
     const auto family = static_cast<Family>(out_.choose(static_cast<std::size_t>(Family::video) + 1));
     std::vector<const Form*> members;
     for (const Form& form : forms) {
-      if (form.family == family) members.push_back(&form);
+      if (form.family == family && form.lowest_target.isa == 0) members.push_back(&form);
     }
     if (members.empty()) return;
     const Form& form = *out_.choose_from(members);

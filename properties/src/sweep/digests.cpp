@@ -73,7 +73,7 @@ class BlockSweep {
       check_on_each_gpu(result_, "digest = device", run_,
                         [&](gpu::Gpu& gpu, Check& check) { against_gpu(gpu, check); });
     for (const Capture& capture : options_.captures) {
-      if (capture.section.form.id() == form_.id() && !capture.digests.empty()) against_capture(capture);
+      if (capture.section.form.is(form_) && !capture.digests.empty()) against_capture(capture);
     }
     if (result_.checks.empty()) {
       result_.checks.push_back({.property = "digest = capture",

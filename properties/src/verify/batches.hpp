@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <ptxact/golden/operands.hpp>
+#include <ptxact/golden/vector_sections.hpp>
 #include <ptxact/isa.hpp>
 #include <ptxact/properties/run.hpp>
 #include <string>
@@ -20,15 +21,17 @@ struct Implementation {
   bool is_hardware = false;
 };
 
-/// Calls a scalar function on each case.
+/// Both call a function on each case.
 Implementation case_by_case(std::string label, std::function<std::uint64_t(const Operands&)> function);
+Implementation case_by_case(std::string label, const TensorForm& form,
+                            std::function<std::uint64_t(const DotOperands&)> function);
 
 struct Comparand {
-  Form form;
+  golden::RowForm form;
   Implementation ours;
   Implementation theirs;
-  /// The caveat under which to accept a result of theirs that differs from ours, or null.
-  std::function<const Caveat*(const Operands&, std::uint64_t ours, std::uint64_t theirs)> excuses;
+  /// Under `isa_only`, a result of theirs that the ISA allows is accepted, provided that ours is the model's.
+  Strictness strictness = Strictness::every_bit;
 };
 
 struct Tally {
@@ -43,11 +46,15 @@ struct Tally {
 
 Tally compare_batch(const Comparand& sides, const golden::Batch& batch);
 
-/// Over `count` generated cases, or once over every input if there are no more than that.
+/// For a scalar form: over `count` generated cases, or once over every input if there are no more than that.
 /// Batches run in parallel, so one's generation overlaps another's transfer.
 Tally compare_generated(const Comparand& sides, std::uint64_t seed, std::uint64_t count, const RunOptions& run);
 
-/// The comparison on a single case, for shrinking. It refers to `sides`.
-Probe probe_of(const Comparand& sides);
+/// Adds the tally to the check, and its mismatch, shrunk, to the result.
+void add_tally(Result& result, Check& check, const Comparand& sides, const Tally& tally, const std::string& replay);
+
+/// Compares with a GPU's recorded rows, which cannot be shrunk.
+void compare_capture(Result& result, Check& check, const golden::Section& rows, Implementation ours,
+                     Strictness strictness, const std::string& replay);
 
 }  // namespace ptxact::properties

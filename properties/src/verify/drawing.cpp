@@ -11,31 +11,6 @@ rc::Random stream(std::uint64_t seed, std::uint64_t number) { return rc::Random(
 /// Far from both ends, so that it is a random case and a batch never wraps.
 rc::Gen<std::uint64_t> any_index() { return rc::gen::inRange(std::uint64_t{1} << 32, std::uint64_t{1} << 62); }
 
-/// Each candidate clears bits or moves a lane down, so shrinking ends. The boldest come first.
-rc::Seq<Operands> simpler_cases(const Form& form, const Operands& operands) {
-  std::vector<Operands> candidates;
-  const auto offer = [&](const Operands& candidate) {
-    if (candidate != operands) candidates.push_back(candidate);
-  };
-  for (int lane = form.result.lanes - 1; lane > 0; --lane) {
-    const Operands cleared = with_lane_inputs(form, operands, lane, {});
-    offer(cleared);
-    if (cleared != operands && form.feed != Feed::packed_with_random)
-      offer(with_lane_inputs(form, cleared, 0, lane_inputs(form, operands, lane)));
-  }
-  if (form.result.lanes > 1) offer(with_lane_inputs(form, operands, 0, {}));
-  for (int step : {64, 32, 16, 8, 1}) {
-    for (int source = 0; source < form.source_count; ++source) {
-      for (int place = 0; place < form.source[source].bits(); place += step) {
-        Operands candidate = operands;
-        candidate[source] &= ~(low_bits(step) << place);
-        offer(candidate);
-      }
-    }
-  }
-  return rc::seq::fromContainer(std::move(candidates));
-}
-
 }  // namespace
 
 std::vector<Operands> draw_cases(const golden::OperandGenerator& generator, std::uint64_t seed, std::uint64_t count) {
@@ -52,11 +27,11 @@ std::uint64_t draw_batch_start(std::uint64_t seed, std::uint64_t batch) {
   return batch == 0 ? 0 : any_index()(stream(seed, batch), rc::kNominalSize).value();
 }
 
-Disagreement shrink(const Form& form, const Disagreement& found, const Probe& probe) {
+Disagreement shrink(const golden::RowForm& form, const Disagreement& found, const Probe& probe) {
   if (!probe(found.operands)) return found;
   const auto tree = rc::shrinkable::shrinkRecur(
-      found.operands, [&](const Operands& operands) { return simpler_cases(form, operands); });
-  const auto fails = [&](const Operands& operands) { return probe(operands).has_value(); };
+      found.operands, [&](const golden::Case& row) { return rc::seq::fromContainer(simpler_cases(form, row)); });
+  const auto fails = [&](const golden::Case& row) { return probe(row).has_value(); };
   return probe(rc::shrinkable::findLocalMin(tree, fails).first).value_or(found);
 }
 

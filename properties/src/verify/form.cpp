@@ -65,7 +65,7 @@ class EntryVerifier {
   [[nodiscard]] Variant with_cases(const Form& form) const {
     Variant variant{form};
     for (const golden::Section& section : options_.replay) {
-      for (std::size_t i = 0; section.form.id() == form.id() && i < section.operands.size(); ++i)
+      for (std::size_t i = 0; section.form.is(form) && i < section.operands.size(); ++i)
         variant.cases.push_back(section.operands[i]);
     }
     if (!options_.replay.empty()) return variant;
@@ -93,31 +93,23 @@ class EntryVerifier {
     return found != result_.checks.end() ? *found : result_.checks.emplace_back(std::move(check));
   }
 
-  void probe_each(Check check, const Variant& variant, const Probe& probe) {
+  void probe_each(Check check, const Variant& variant, const decltype(Law::probe)& probe) {
     Check& total = total_of(std::move(check));
+    const Probe on_any = [&](const golden::Case& row) { return probe(std::get<Operands>(row)); };
     for (const Operands& operands : variant.cases) {
       if (total.verdict != Verdict::passed) return;
       if (++total.cases % 4096 == 0) checkpoint(run_);
       if (const auto found = probe(operands))
-        record_failure(result_, total, variant.form, shrink(variant.form, *found, probe), replay_);
+        record_failure(result_, total, variant.form, shrink(variant.form, *found, on_any), replay_);
     }
     total.exhaustive = variant.exhaustive;
-  }
-
-  static void add(Check& total, const Tally& tally) {
-    total.cases += tally.cases;
-    total.excused += tally.excused;
-    total.exhaustive = tally.exhaustive;
-    if (tally.caveat != nullptr) total.note = tally.caveat->explanation;
   }
 
   void compare_in_bulk(Check& total, const Comparand& sides, const Variant& variant, std::uint64_t count) {
     if (total.verdict != Verdict::passed) return;
     const Tally tally = options_.replay.empty() ? compare_generated(sides, options_.seed, share_of(count), run_)
-                                                : compare_batch(sides, batch_of(sides.form, variant.cases));
-    add(total, tally);
-    if (tally.mismatch)
-      record_failure(result_, total, sides.form, shrink(sides.form, *tally.mismatch, probe_of(sides)), replay_);
+                                                : compare_batch(sides, batch_of(variant.form, variant.cases));
+    add_tally(result_, total, sides, tally, replay_);
   }
 
   [[nodiscard]] Implementation kernels(const Form& form, std::string label) const {
@@ -126,50 +118,36 @@ class EntryVerifier {
             }};
   }
 
-  [[nodiscard]] Comparand emulator_against(const Form& form, Implementation hardware, bool every_bit) const {
-    Comparand sides{form, kernels(form, "emulator"), std::move(hardware)};
-    if (every_bit && options_.strictness == Strictness::every_bit) return sides;
-    sides.excuses = [form](const Operands& operands, std::uint64_t ours, std::uint64_t theirs) {
-      return ours == evaluate(form, operands) ? isa_excuse(form, operands, theirs) : nullptr;
-    };
-    return sides;
-  }
-
   void against_gpu(gpu::Gpu& gpu, Check& check) {
     if (!admit(check, entry_, gpu.support(entry_), gpu.info())) return;
     for (const Variant& variant : variants_) {
       const auto on_device = [&](const golden::Batch& batch, golden::Column& results) {
         gpu.run(variant.form, arrays_of(batch, results));
       };
-      compare_in_bulk(check, emulator_against(variant.form, {"device", on_device, true}, true), variant,
-                      options_.cases.value_or(default_gpu_cases));
+      compare_in_bulk(
+          check, {variant.form, kernels(variant.form, "emulator"), {"device", on_device, true}, options_.strictness},
+          variant, options_.cases.value_or(default_gpu_cases));
     }
     ran_on_gpu_ = true;
   }
 
   void against_captures(const Form& form) {
     for (const Capture& capture : options_.captures) {
-      if (capture.section.form.id() != form.id() || capture.section.operands.size() == 0) continue;
+      if (!capture.section.form.is(form) || capture.section.operands.size() == 0) continue;
       Check& total = total_of({.property = "emulator = capture",
                                .basis = Basis::recorded,
                                .gpu = capture.source,
                                .composed = capture.composed,
                                .reconstructed = capture.reconstructed});
       if (total.verdict != Verdict::passed || !can_judge(total, form, capture.chip)) continue;
-      const auto recorded = [&](const golden::Batch& /*its own*/, golden::Column& results) {
-        results = capture.section.results;
-      };
-      const Tally tally =
-          compare_batch(emulator_against(form, {"recorded", recorded, true}, binds_every_bit(capture, options_.chip)),
-                        capture.section.operands);
-      add(total, tally);
-      if (tally.mismatch) record_failure(result_, total, form, *tally.mismatch, replay_);
+      compare_capture(result_, total, capture.section, kernels(form, "emulator"),
+                      binds_every_bit(capture, options_.chip) ? options_.strictness : Strictness::isa_only, replay_);
     }
   }
 
   void against_oracle(const Variant& variant) {
     const Form& form = variant.form;
-    const Probe probe = [&](const Operands& operands) -> std::optional<Disagreement> {
+    const auto probe = [&](const Operands& operands) -> std::optional<Disagreement> {
       const std::uint64_t ours = options_.emulator.model(form, operands);
       if (oracle_accepts(form, operands, ours)) return std::nullopt;
       return Disagreement{operands, {"model", ours}, {"oracle", oracle(form, operands)}};

@@ -30,11 +30,8 @@ Result verify_routine(const gpu::Routine& routine, const Verification& verificat
     const Comparand sides{layout, case_by_case("host", routine.on_host), {"device", on_device}};
     const Tally tally =
         compare_generated(sides, options.seed, options.cases.value_or(default_routine_cases), verification.run);
-    check.cases = tally.cases;
-    check.exhaustive = tally.exhaustive;
+    add_tally(result, check, sides, tally, verification.replay_command(family_of(routine)));
     if (!tally.mismatch) return;
-    record_failure(result, check, layout, shrink(layout, *tally.mismatch, probe_of(sides)),
-                   verification.replay_command(family_of(routine)));
     result.failures.back().vector.clear();
     if (routine.is_chain)
       result.failures.back().lines.emplace_back("If each instruction passes alone, the compiler has fused them.");

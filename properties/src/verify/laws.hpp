@@ -11,7 +11,7 @@ namespace ptxact::properties {
 
 struct Law {
   std::string name;
-  Probe probe;
+  std::function<std::optional<Disagreement>(const Operands&)> probe;
 };
 
 /// The laws that hold for this form. They refer to `emulator`.

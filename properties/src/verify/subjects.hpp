@@ -8,6 +8,7 @@
 namespace ptxact::properties {
 
 Result verify_form(const Form& entry, const Verification& verification);
+Result verify_form(const TensorForm& form, const Verification& verification);
 
 /// The wrappers, chains and swizzles.
 std::vector<Subject> interface_subjects();

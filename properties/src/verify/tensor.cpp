@@ -4,14 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ptxact/golden/register_text.hpp>
 #include <ptxact/golden/tensor_faults.hpp>
-#include <ptxact/golden/tensor_rows.hpp>
 #include <ptxact/properties/tensor_oracle.hpp>
+#include <ptxact/tensor/lookup.hpp>
 #include <ptxact/tensor/spelling.hpp>
 #include <set>
-#include <sstream>
 
+#include "batches.hpp"
 #include "captures/card_hashes.hpp"
 #include "drawing.hpp"
 #include "subjects.hpp"
@@ -29,20 +28,6 @@ constexpr std::uint64_t kernel_results = 1 << 10;
 constexpr std::uint64_t oracle_results = 104;
 constexpr std::uint64_t batch_results = 1 << 16;
 
-struct Sides {
-  Chip chip;
-  const char* our_label;
-  Evaluate ours;
-  const char* their_label;
-  Evaluate theirs;
-};
-
-struct Element {
-  std::size_t tile;
-  std::size_t row;
-  std::size_t column;
-};
-
 class TensorVerifier {
  public:
   TensorVerifier(const TensorForm& form, const Verification& verification)
@@ -50,13 +35,19 @@ class TensorVerifier {
         options_(verification.options),
         run_(verification.run),
         replay_(verification.replay_command(form.name)),
-        fault_(golden::find_tensor_fault(options_.planted)) {}
+        fault_(golden::find_tensor_fault(options_.planted)) {
+    for (const golden::Section& section : options_.replay) {
+      for (std::size_t i = 0; section.form.is(form) && i < section.operands.size(); ++i)
+        replayed_.push_back(section.form.case_at(section.operands, i));
+    }
+  }
 
   Result verify() {
     check_on_each_gpu(result_, "emulator = device", run_,
                       [this](gpu::Gpu& gpu, Check& check) { against_gpu(gpu, check); });
-    for (const TensorCapture& capture : built_in_captures_of(form_)) {
-      if (options_.chip.value_or(capture.chip) == capture.chip && find_tensor_unit(form_, capture.chip))
+    for (const Capture& capture : options_.captures) {
+      if (capture.section.form.is(form_) && options_.chip.value_or(capture.chip) == capture.chip &&
+          find_tensor_unit(form_, capture.chip))
         against_capture(capture);
     }
     const auto as_read = [this](const TensorForm& form, const TensorUnit& unit, const DotOperands& operands) {
@@ -117,41 +108,52 @@ class TensorVerifier {
     };
   }
 
-  /// `row` has their result. A case that fails by itself is shrunk.
-  void fail(Check& check, const Sides& sides, TensorRow row, std::uint64_t ours, const std::string& place = "") {
-    const auto fails = [&](const DotOperands& operands) { return sides.ours(operands) != sides.theirs(operands); };
-    Failure failure{.property = check.property, .replay = replay_};
-    const auto show = [&](std::string_view label, const std::string& text) {
-      failure.lines.push_back(fmt::format("{:<8}  {}", label, text));
-    };
-    if (sides.theirs && fails(row.operands)) {
-      row.operands = shrink(form_, row.operands, fails);
-      row.result = sides.theirs(row.operands);
-      ours = sides.ours(row.operands);
-    } else if (sides.theirs) {
-      show("note", "it is right when the rest of its tile is zero, so suspect the layout and not the sum");
-    }
-    show("chip", name_of(sides.chip));
-    show("products", fmt::format("{} of {}", products_in(form_, row.operands).size(), form_.products()));
-    std::istringstream working(golden::working_text(form_, tensor_unit(form_, sides.chip), row.operands));
-    for (std::string line; std::getline(working, line);) failure.lines.push_back(line);
-    show(sides.our_label, golden::describe({form_.accumulator, 1}, ours));
-    show(sides.their_label, golden::describe({form_.accumulator, 1}, row.result));
-    if (!check.gpu.empty()) show("gpu", check.gpu + place);
-    const golden::Metadata metadata = {{"chip", name_of(sides.chip)},
-                                       {"property", check.property},
-                                       {"source", check.gpu.empty() ? sides.their_label : check.gpu}};
-    failure.vector = golden::section_header(form_, metadata, 1) + golden::row_text(form_, row.operands, row.result);
-    check.verdict = Verdict::failed;
-    result_.failures.push_back(std::move(failure));
+  [[nodiscard]] Comparand sides_on(Chip chip, const char* our_label, Evaluate ours, const char* their_label,
+                                   Evaluate theirs) const {
+    return {golden::RowForm(form_).on(chip), case_by_case(our_label, form_, std::move(ours)),
+            case_by_case(their_label, form_, std::move(theirs))};
   }
 
-  static std::optional<Element> first_difference(std::size_t index, const TensorTile& tile, const ElementMatrix& x,
-                                                 const ElementMatrix& y) {
-    if (x == y) return std::nullopt;
-    std::size_t i = 0;
-    while (x.get(i / tile.n, i % tile.n) == y.get(i / tile.n, i % tile.n)) ++i;
-    return Element{index, i / tile.n, i % tile.n};
+  void compare_cases(Check& check, const Comparand& sides, std::span<const golden::Case> cases) {
+    add_tally(result_, check, sides, compare_batch(sides, sides.form.batch_of(cases)), replay_);
+  }
+
+  /// Compares two results of a tile. `alone(row, column)` gives the same comparison of one element, with all else zero.
+  void compare_tile(Check& check, const TensorTile& tile, const ElementMatrix& ours, const ElementMatrix& theirs,
+                    const std::function<Comparand(std::size_t, std::size_t)>& alone) {
+    check.cases += tile.m * tile.n;
+    if (ours == theirs) return;
+    for (std::size_t i = 0; i < tile.m * tile.n && check.verdict == Verdict::passed; ++i) {
+      const std::size_t row = i / tile.n;
+      const std::size_t column = i % tile.n;
+      if (ours.get(row, column) == theirs.get(row, column)) continue;
+      const Comparand sides = alone(row, column);
+      const golden::Case operands = dot_operands(form_, tile.matrices(), row, column);
+      const Side our_side{sides.ours.label, ours.get(row, column)};
+      const Side their_side{sides.theirs.label, theirs.get(row, column)};
+      if (sides.strictness == Strictness::isa_only && our_side.bits == sides.form.evaluate(operands) &&
+          sides.form.excuse(operands, their_side.bits) != nullptr) {
+        ++check.excused;
+        continue;
+      }
+      const Tally tally = compare_batch(sides, sides.form.batch_of({&operands, 1}));
+      add_tally(result_, check, sides,
+                {.mismatch = tally.mismatch.value_or(Disagreement{operands, our_side, their_side})}, replay_);
+      result_.failures.back().lines.push_back(fmt::format(
+          "This is row {} and column {} of {} by {}.{}", row, column, tile.m, tile.n,
+          tally.mismatch ? ""
+                         : " It is right when the rest of its tile is zero, so suspect the layout and not the sum."));
+    }
+  }
+
+  [[nodiscard]] Comparand device_sides(const TwinOnGpu& twin, Chip chip, std::size_t tile, std::size_t row,
+                                       std::size_t column) const {
+    Comparand sides =
+        sides_on(chip, "emulator", kernels(tensor_unit(form_, chip)), "device",
+                 [=, &twin](const DotOperands& operands) { return twin.run_alone(operands, tile, row, column); });
+    sides.theirs.is_hardware = true;
+    sides.strictness = options_.strictness;
+    return sides;
   }
 
   void against_gpu(gpu::Gpu& gpu, Check& check) {
@@ -170,15 +172,16 @@ class TensorVerifier {
     if (form_.op == TensorOp::wgmma) wide.n = 48;
     ptxact::detail::write_name(wide);
     const TwinOnGpu twins[] = {{gpu, form_}, {gpu, wide}};
+    if (!replayed_.empty()) return compare_cases(check, device_sides(twins[0], chip, 0, 0, 0), replayed_);
     const std::uint64_t wanted = options_.cases.value_or(gpu_results);
     for (std::uint64_t batch = 0; check.cases < wanted && check.verdict == Verdict::passed; ++batch) {
       checkpoint(run_);
-      compare_batch(twins[batch % 2], chip, draw_batch_start(options_.seed, batch),
+      compare_tiles(twins[batch % 2], chip, draw_batch_start(options_.seed, batch),
                     std::min(batch_results, wanted - check.cases), check);
     }
   }
 
-  void compare_batch(const TwinOnGpu& twin, Chip chip, std::uint64_t first, std::uint64_t results, Check& check) {
+  void compare_tiles(const TwinOnGpu& twin, Chip chip, std::uint64_t first, std::uint64_t results, Check& check) {
     const TensorUnit unit = tensor_unit(form_, chip);
     const std::size_t m = twin.form().m;
     const std::size_t n = twin.form().n;
@@ -186,66 +189,52 @@ class TensorVerifier {
     while (tiles.size() * m * n < results)
       tiles.push_back(golden::aimed_tile(form_, options_.seed, first + tiles.size(), m, n));
     const std::vector<ElementMatrix> theirs = twin.run(tiles);
-    for (std::size_t i = 0; i < tiles.size(); ++i) {
-      const ElementMatrix ours = by_kernels(unit, tiles[i]);
-      check.cases += m * n;
-      const std::optional<Element> at = first_difference(i, tiles[i], ours, theirs[i]);
-      if (!at) continue;
-      const auto alone = [&](const DotOperands& operands) {
-        return twin.run_alone(operands, at->tile, at->row, at->column);
-      };
-      return fail(check, {chip, "emulator", kernels(unit), "device", alone},
-                  {dot_operands(form_, tiles[i].matrices(), at->row, at->column), theirs[i].get(at->row, at->column)},
-                  ours.get(at->row, at->column),
-                  fmt::format(", row {} and column {} of {} by {}", at->row, at->column, m, n));
+    for (std::size_t i = 0; i < tiles.size() && check.verdict == Verdict::passed; ++i) {
+      compare_tile(check, tiles[i], by_kernels(unit, tiles[i]), theirs[i],
+                   [&](std::size_t row, std::size_t column) { return device_sides(twin, chip, i, row, column); });
     }
   }
 
-  void against_capture(const TensorCapture& capture) {
+  void against_capture(const Capture& capture) {
     on_hardware_.insert(capture.chip);
     Check check{.property = "emulator = capture", .basis = Basis::recorded, .gpu = capture.source};
-    const Evaluate ours = model(tensor_unit(form_, capture.chip));
-    for (auto row = capture.rows.begin(); row != capture.rows.end() && check.verdict == Verdict::passed; ++row) {
-      ++check.cases;
-      if (ours(row->operands) != row->result)
-        fail(check, {capture.chip, "emulator", ours, "recorded"}, *row, ours(row->operands));
-    }
+    compare_capture(result_, check, capture.section,
+                    case_by_case("emulator", form_, model(tensor_unit(form_, capture.chip))), options_.strictness,
+                    replay_);
     result_.checks.push_back(std::move(check));
   }
 
   void against_oracle(const ChipGroup& group) {
+    constexpr std::uint64_t batch = 1024;
     Check check{.property = "model = oracle", .basis = Basis::oracle, .note = names_of(group.chips)};
-    const Sides sides{group.chips.front(), "model", model(group.unit), "oracle",
-                      [&](const DotOperands& operands) { return oracle(form_, group.unit, operands); }};
-    const std::uint64_t wanted =
-        options_.oracle_cases.value_or(std::min(options_.cases.value_or(oracle_results), oracle_results));
-    while (check.cases < std::max<std::uint64_t>(wanted, 1) && check.verdict == Verdict::passed) {
-      if (check.cases % 1024 == 0) checkpoint(run_);
-      const DotOperands operands = golden::aimed_case(form_, options_.seed, check.cases++);
-      const std::uint64_t theirs = sides.theirs(operands);
-      if (sides.ours(operands) != theirs) fail(check, sides, {operands, theirs}, sides.ours(operands));
+    const Comparand sides = sides_on(group.chips.front(), "model", model(group.unit), "oracle",
+                                     [&](const DotOperands& operands) { return oracle(form_, group.unit, operands); });
+    const std::uint64_t wanted = std::max<std::uint64_t>(
+        options_.oracle_cases.value_or(std::min(options_.cases.value_or(oracle_results), oracle_results)), 1);
+    if (!replayed_.empty()) compare_cases(check, sides, replayed_);
+    while (replayed_.empty() && check.cases < wanted && check.verdict == Verdict::passed) {
+      checkpoint(run_);
+      std::vector<golden::Case> cases(std::min(batch, wanted - check.cases));
+      for (std::size_t i = 0; i < cases.size(); ++i)
+        cases[i] = golden::aimed_case(form_, options_.seed, check.cases + i);
+      compare_cases(check, sides, cases);
     }
     result_.checks.push_back(std::move(check));
   }
 
   void against_kernels(const ChipGroup& group) {
-    constexpr std::size_t m = 4;
-    constexpr std::size_t n = 16;
     Check check{.property = "model = kernels", .note = names_of(group.chips)};
+    const Comparand sides = sides_on(group.chips.front(), "model", model(group.unit), "kernels", kernels(group.unit));
     // Where a GPU judges the kernels on every case, the slower model need not.
     const std::uint64_t asked = options_.cases.value_or(kernel_results);
     const std::uint64_t wanted = run_.gpus.empty() ? asked : std::min(asked, kernel_results);
-    for (std::uint64_t index = 0; check.cases < wanted && check.verdict == Verdict::passed; ++index) {
+    if (!replayed_.empty()) compare_cases(check, sides, replayed_);
+    for (std::uint64_t index = 0; replayed_.empty() && check.cases < wanted && check.verdict == Verdict::passed;
+         ++index) {
       if (index % 256 == 0) checkpoint(run_);
-      const TensorTile tile = golden::aimed_tile(form_, options_.seed, index, m, n);
-      const ElementMatrix ours = by_model(group.unit, tile);
-      const ElementMatrix theirs = by_kernels(group.unit, tile);
-      check.cases += m * n;
-      if (const std::optional<Element> at = first_difference(index, tile, ours, theirs)) {
-        fail(check, {group.chips.front(), "model", model(group.unit), "kernels", kernels(group.unit)},
-             {dot_operands(form_, tile.matrices(), at->row, at->column), theirs.get(at->row, at->column)},
-             ours.get(at->row, at->column));
-      }
+      const TensorTile tile = golden::aimed_tile(form_, options_.seed, index, 4, 16);
+      compare_tile(check, tile, by_model(group.unit, tile), by_kernels(group.unit, tile),
+                   [&](std::size_t /*row*/, std::size_t /*column*/) { return Comparand(sides); });
     }
     result_.checks.push_back(std::move(check));
   }
@@ -255,6 +244,8 @@ class TensorVerifier {
   const RunOptions& run_;
   std::string replay_;
   const golden::TensorFault* fault_;
+  /// If there are any, they take the place of generated cases.
+  std::vector<golden::Case> replayed_;
   std::set<Chip> on_hardware_;
   Result result_;
 };
@@ -270,14 +261,18 @@ bool selects(const TensorForm& form, const std::string& pattern) {
 
 }  // namespace
 
+Result verify_form(const TensorForm& form, const Verification& verification) {
+  return TensorVerifier(form, verification).verify();
+}
+
 std::vector<Subject> tensor_subjects(std::optional<Chip> chip) {
   std::vector<Subject> subjects;
   for (const TensorForm& form : all_tensor_forms()) {
     if (chip && !find_tensor_unit(form, *chip)) continue;
-    subjects.push_back(
-        {form.name, std::string(family_of(form)),
-         [&form](const Verification& verification) { return TensorVerifier(form, verification).verify(); },
-         std::bind_front(selects, std::cref(form)), std::bind_front(record_tensor_capture, std::cref(form))});
+    subjects.push_back({form.name, std::string(family_of(form)),
+                        [&form](const Verification& verification) { return verify_form(form, verification); },
+                        std::bind_front(selects, std::cref(form)),
+                        std::bind_front(record_tensor_capture, std::cref(form))});
   }
   return subjects;
 }

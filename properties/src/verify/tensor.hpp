@@ -1,7 +1,6 @@
 // The parts of `verify` and `capture` for tensor forms.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <ptxact/golden/tensor_cases.hpp>
 #include <ptxact/gpu/gpu.hpp>
@@ -35,26 +34,5 @@ class TwinOnGpu {
 
 /// A section of a vector file; empty if the GPU cannot run the form.
 std::string record_tensor_capture(const TensorForm& form, gpu::Gpu& gpu, const CaptureOptions& options);
-
-struct TensorRow {
-  DotOperands operands;
-  std::uint64_t result;
-};
-
-struct TensorCapture {
-  Chip chip;
-  std::string source;
-  std::vector<TensorRow> rows;
-};
-
-/// The form's sections in golden/captures.
-std::vector<TensorCapture> built_in_captures_of(const TensorForm& form);
-
-/// A case that still fails, with the fewest products that were found to do, and then the fewest bits.
-DotOperands shrink(const TensorForm& form, const DotOperands& operands,
-                   const std::function<bool(const DotOperands&)>& fails);
-
-/// The stored elements of A that are not all zero bits, or whose partners in B are not.
-std::vector<int> products_in(const TensorForm& form, const DotOperands& operands);
 
 }  // namespace ptxact::properties

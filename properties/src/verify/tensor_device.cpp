@@ -3,10 +3,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
-#include <ptxact/golden/capture_files.hpp>
-#include <ptxact/golden/tensor_rows.hpp>
-#include <ptxact/golden/vector_reader.hpp>
 #include <ptxact/tensor/layout.hpp>
 
 #include "tensor.hpp"
@@ -24,24 +20,6 @@ int cuda_release(const gpu::GpuInfo& info) {
   char* dot = nullptr;
   const long major = std::strtol(&info.driver[at + 5], &dot, 10);
   return static_cast<int>((100 * major) + (*dot == '.' ? std::strtol(dot + 1, nullptr, 10) : 0));
-}
-
-/// The text of each section of a tensor form, by its name. Few runs need them all parsed.
-const std::multimap<std::string_view, std::string_view>& captured_sections() {
-  static const auto sections = [] {
-    constexpr std::string_view opening = "// instruction: ";
-    const std::string_view text = golden::capture_files();
-    std::multimap<std::string_view, std::string_view> found;
-    for (std::size_t start = text.find(opening); start != std::string_view::npos;) {
-      const std::size_t end = text.find(opening, start + 1);
-      const std::string_view section = text.substr(start, end - start);
-      const std::string_view name = section.substr(0, section.find('\n')).substr(opening.size());
-      if (is_tensor_spelling(name)) found.emplace(name, section);
-      start = end;
-    }
-    return found;
-  }();
-  return sections;
 }
 
 }  // namespace
@@ -84,13 +62,15 @@ std::string record_tensor_capture(const TensorForm& form, gpu::Gpu& gpu, const C
   const TwinOnGpu twin(gpu, form);
   const std::size_t m = twin.form().m;
   const std::size_t n = twin.form().n;
-  std::string text = golden::section_header(form,
-                                            {{"chip", name_of(Chip{gpu.info().sm})},
-                                             {"source", gpu.info().name + ", " + name_of(Chip{gpu.info().sm})},
-                                             {"driver", gpu.info().driver},
-                                             {"version", ptxact_version()},
-                                             {"seed", std::to_string(options.seed)}},
-                                            options.rows);
+  const golden::RowForm rows(form);
+  golden::Section section{rows,
+                          {{"chip", name_of(Chip{gpu.info().sm})},
+                           {"source", gpu.info().name + ", " + name_of(Chip{gpu.info().sm})},
+                           {"driver", gpu.info().driver},
+                           {"version", ptxact_version()},
+                           {"seed", std::to_string(options.seed)}},
+                          golden::Batch(rows.sources(), options.rows),
+                          golden::Column(rows.result(), options.rows)};
   // A row from each tile, and from another place in it each time, so that the rows have every aim and every thread.
   constexpr std::uint64_t batch = 1024;
   for (std::uint64_t first = 0; first < options.rows; first += batch) {
@@ -100,29 +80,11 @@ std::string record_tensor_capture(const TensorForm& form, gpu::Gpu& gpu, const C
     const std::vector<ElementMatrix> results = twin.run(tiles);
     for (std::size_t i = 0; i < tiles.size(); ++i) {
       const std::size_t place = i * 37 % (m * n);
-      text += golden::row_text(form, dot_operands(form, tiles[i].matrices(), place / n, place % n),
-                               results[i].get(place / n, place % n));
+      rows.set_case(section.operands, first + i, dot_operands(form, tiles[i].matrices(), place / n, place % n));
+      section.results.set(first + i, results[i].get(place / n, place % n));
     }
   }
-  return text;
-}
-
-std::vector<TensorCapture> built_in_captures_of(const TensorForm& form) {
-  std::vector<TensorCapture> captures;
-  const auto open = [&](const golden::WideSection& section) {
-    const auto source = std::ranges::find(section.metadata, "source", &golden::Metadata::value_type::first);
-    captures.push_back({section.chip.value_or(default_chip_of(form)),
-                        source == section.metadata.end() ? "an unnamed GPU" : source->second});
-    return golden::column_bits_of(form);
-  };
-  const auto keep = [&](const golden::WideRow& row) {
-    captures.back().rows.push_back({golden::operands_of(form, row.sources), row.result});
-  };
-  const auto [first, last] = captured_sections().equal_range(form.name);
-  for (auto section = first; section != last; ++section) {
-    golden::parse_vectors(section->second, "golden/captures", {}, {.wide = {is_tensor_spelling, open, keep}});
-  }
-  return captures;
+  return golden::hex_text(section);
 }
 
 }  // namespace ptxact::properties

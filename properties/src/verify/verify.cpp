@@ -10,34 +10,45 @@
 namespace ptxact::properties {
 namespace {
 
-std::vector<Form> replayed_forms(const VerifyOptions& options) {
-  const std::vector<Form> selected = select_subjects(options.patterns, options.chip).forms;
-  std::map<int, Form> forms;
+Subject subject_of(const golden::RowForm& form) {
+  return {std::string(form.name()), std::string(form.family()), [form](const Verification& verification) {
+            return form.scalar() != nullptr ? verify_form(*form.scalar(), verification)
+                                            : verify_form(*form.tensor(), verification);
+          }};
+}
+
+/// A listed form stands for every table of `lop3`, and for every n of `wgmma`.
+bool has(const Selection& selection, const golden::RowForm& form) {
+  if (form.scalar() != nullptr) return std::ranges::count(selection.forms, form.scalar()->index, &Form::index) != 0;
+  return std::ranges::any_of(selection.subjects, [name = std::string(form.name())](const Subject& subject) {
+    return subject.matches && subject.matches(name);
+  });
+}
+
+std::vector<Subject> replayed_subjects(const VerifyOptions& options) {
+  std::map<std::string_view, const golden::RowForm*> forms;
   for (const golden::Section& section : options.replay) {
-    if (section.operands.size() == 0 || std::ranges::count(selected, section.form.index, &Form::index) == 0) continue;
-    forms.emplace(section.form.id(), section.form);
+    if (section.operands.size() != 0) forms.emplace(section.form.name(), &section.form);
   }
   for (const std::string& pattern : options.patterns) {
-    const auto is_replayed = [&](const Form& form) {
-      return std::ranges::any_of(forms, [&](const auto& entry) { return entry.second.index == form.index; });
-    };
-    if (std::ranges::none_of(select_subjects({&pattern, 1}, options.chip).forms, is_replayed))
+    const Selection selection = select_subjects({&pattern, 1}, options.chip);
+    if (std::ranges::none_of(forms, [&](const auto& entry) { return has(selection, *entry.second); }))
       throw InputError("the file to replay has no rows of " + pattern);
   }
-  if (forms.empty()) throw InputError("the file to replay has no rows of the selected forms");
-  std::vector<Form> ordered;
-  ordered.reserve(forms.size());
-  for (const auto& [id, form] : forms) ordered.push_back(form);
-  return ordered;
+  const Selection selection = select_subjects(options.patterns, options.chip);
+  std::vector<Subject> subjects;
+  for (const auto& [name, form] : forms) {
+    if (has(selection, *form)) subjects.push_back(subject_of(*form));
+  }
+  if (subjects.empty()) throw InputError("the file to replay has no rows of the selected forms");
+  return subjects;
 }
 
 std::vector<Subject> subjects_to_verify(const VerifyOptions& options) {
-  const Selection selection =
-      options.replay.empty() ? select_subjects(options.patterns, options.chip) : Selection{replayed_forms(options)};
-  std::vector<Subject> subjects;
-  subjects.reserve(selection.forms.size() + selection.subjects.size());
-  for (const Form& form : selection.forms)
-    subjects.push_back({form.name, name_of(form.family), std::bind_front(verify_form, form)});
+  if (!options.replay.empty()) return replayed_subjects(options);
+  const Selection selection = select_subjects(options.patterns, options.chip);
+  std::vector<Subject> subjects(selection.forms.size());
+  std::ranges::transform(selection.forms, subjects.begin(), subject_of);
   subjects.insert(subjects.end(), selection.subjects.begin(), selection.subjects.end());
   return subjects;
 }
@@ -46,8 +57,9 @@ std::vector<Subject> subjects_to_verify(const VerifyOptions& options) {
 std::string fingerprint(const std::vector<golden::Section>& sections) {
   std::uint64_t hash = 0;
   for (const golden::Section& section : sections) {
-    for (std::size_t i = 0; i < section.operands.size(); ++i) {
-      for (int source = 0; source < max_sources; ++source) hash = detail::mix(hash + section.operands[i][source] + 1);
+    for (const golden::Column& source : section.operands.sources) {
+      for (const std::byte byte : std::span(source.data(), source.size() * source.width()))
+        hash = detail::mix(hash + std::to_integer<std::uint64_t>(byte) + 1);
     }
   }
   return fmt::format("operands {:016x}", hash);

@@ -7,13 +7,19 @@
 #include <cstring>
 #include <ptxact/array.hpp>
 #include <ptxact/lanes.hpp>
+#include <span>
 #include <vector>
 
 namespace ptxact::golden {
 
-/// An array of registers of one width. An unused source has width 0, and reads as zeros.
+/// Those of a sparse tensor form with block scales.
+inline constexpr int max_row_sources = 6;
+
+/// An array of words of one width. An unused source has width 0, and reads as zeros. One of over 64 bits is reached
+/// through its `bytes`.
 class Column {
  public:
+  Column() : Column(Shape{}) {}
   explicit Column(Shape shape, std::size_t size = 0) : width_(shape.bits() / 8) { resize(size); }
 
   void resize(std::size_t size) {
@@ -25,11 +31,13 @@ class Column {
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] std::byte* data() { return bytes_.data(); }
   [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
+  [[nodiscard]] std::span<std::byte> bytes(std::size_t i) { return {&bytes_[i * width_], width_}; }
+  [[nodiscard]] std::span<const std::byte> bytes(std::size_t i) const { return {&bytes_[i * width_], width_}; }
 
   std::uint64_t operator[](std::size_t i) const {
     std::uint64_t word = 0;
     std::memcpy(&word, &bytes_[i * width_], sizeof(word));
-    return width_ == 0 ? 0 : word & low_bits(8 * static_cast<int>(width_));
+    return width_ >= sizeof(word) ? word : word & ~(~std::uint64_t{0} << (8 * width_));
   }
 
   void set(std::size_t i, std::uint64_t value) {
@@ -40,8 +48,8 @@ class Column {
       std::memcpy(place, &value, 2);
     } else if (width_ == 8) {
       std::memcpy(place, &value, 8);
-    } else if (width_ == 1) {
-      std::memcpy(place, &value, 1);
+    } else if (width_ < 8) {
+      std::memcpy(place, &value, width_);
     }
   }
 
@@ -57,14 +65,17 @@ class Column {
 
 /// The sources of many cases.
 struct Batch {
-  explicit Batch(const Form& form, std::size_t size = 0)
-      : sources{Column(form.source[0], size), Column(form.source[1], size), Column(form.source[2], size),
-                Column(form.source[3], size), Column(form.source[4], size)} {}
+  explicit Batch(std::span<const Shape> shapes, std::size_t size = 0) {
+    for (std::size_t i = 0; i < sources.size(); ++i) sources[i] = Column(i < shapes.size() ? shapes[i] : Shape{}, size);
+  }
+  explicit Batch(const Form& form, std::size_t size = 0) : Batch(form.source, size) {}
 
   void resize(std::size_t size) {
     for (Column& source : sources) source.resize(size);
   }
   [[nodiscard]] std::size_t size() const { return sources[0].size(); }
+
+  // These three are for scalar forms.
   Operands operator[](std::size_t i) const {
     return {sources[0][i], sources[1][i], sources[2][i], sources[3][i], sources[4][i]};
   }
@@ -79,7 +90,7 @@ struct Batch {
     return {sources[0].data(), sources[1].data(), sources[2].data(), sources[3].data(), sources[4].data()};
   }
 
-  std::array<Column, max_sources> sources;
+  std::array<Column, max_row_sources> sources;
 };
 
 /// Resizes `results` to the batch and fills it through the array kernels.

@@ -17,13 +17,13 @@ struct Fault {
   std::string_view name;
   /// Whether the form has the step that goes wrong at all.
   Predicate has_meaning;
-  /// Given that, whether any operands bring it to light: `.sat` hides a wrong sign of zero, for one.
-  Predicate can_show;
   /// Takes `lane_inputs` and gives a lane, or takes registers and gives a register.
   std::uint64_t (*faulty)(const Form&, const Operands&);
+  /// Whose units do this by design, if any do.
+  std::string_view remark{};
   Scope scope = Scope::each_lane;
 
-  /// Whether some operands give a wrong result in this form.
+  /// Whether the first cases that `verify` tries give a wrong result: `.sat` hides a wrong sign of zero, for one.
   [[nodiscard]] bool applies(const Form& form) const;
   /// The faulty unit's result register; the right one where the fault has no meaning.
   [[nodiscard]] std::uint64_t evaluate(const Form& form, const Operands& operands) const;

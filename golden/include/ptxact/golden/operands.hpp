@@ -28,7 +28,8 @@ constexpr bool has_own_cases(const Form& form) {
     case Family::f16:
     case Family::bf16: return !form.oob;
     case Family::approx: return lane_bits(form.result.type) == 16;
-    case Family::cvt: return ptxact::detail::converts_within_32_bits(form) && form.rounding != Rounding::rs && !form.scaled;
+    case Family::cvt:
+      return ptxact::detail::converts_within_32_bits(form) && form.rounding != Rounding::rs && !form.scaled;
     case Family::compare: return form.result.lanes == 2;
     case Family::bits: return form.op == Op::prmt || form.op == Op::lop3 || form.op == Op::shf;
     default: return false;

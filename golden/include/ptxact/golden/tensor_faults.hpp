@@ -16,6 +16,8 @@ struct TensorFault {
   /// Whether the unit has the part that goes wrong, and some operands show it.
   bool (*applies)(const TensorForm&, const TensorUnit&);
   std::uint64_t (*evaluate)(const TensorForm&, const TensorUnit&, const DotOperands&);
+  /// Whose units do this by design, if any do.
+  std::string_view remark{};
 };
 
 std::span<const TensorFault> all_tensor_faults();

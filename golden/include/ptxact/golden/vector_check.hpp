@@ -21,15 +21,11 @@ struct CheckOptions {
   bool coverage = false;
   /// A file of results alone, in the order of the rows. `read.result_column` and `read.prefix` then apply to it.
   std::filesystem::path results;
-  WideForms wide_forms = tensor_forms();
 };
 
 struct Mismatch {
   std::string file;
   std::uint64_t line;
-  /// Both are empty for a wide form.
-  Form form;
-  Operands operands;
   std::uint64_t expected;
   std::uint64_t observed;
   /// The file's text, in quotes, if it has `x` or `z` digits.
@@ -57,6 +53,8 @@ struct Outcome {
   std::uint64_t allowed = 0;
   /// Lines on the results that are not unknown: which known faults explain them, or what they have in common.
   std::string diagnosis;
+  /// Under `Strictness::isa_only`, lines on the differences that were accepted.
+  std::string excuse;
 };
 
 struct CheckReport {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <ptxact/chip.hpp>
 #include <ptxact/golden/coverage_report.hpp>
 #include <ptxact/golden/operands.hpp>
 #include <ptxact/golden/vector_format.hpp>
@@ -36,12 +35,12 @@ struct GenOptions {
   std::optional<VectorFormat> format;
   bool coverage = false;
   /// Written into the header. A form whose bits there are unknown is refused.
-  std::optional<Chip> chip;
+  std::optional<ChipChoice> chip;
 };
 
 struct GeneratedFile {
   std::filesystem::path path;
-  Form form;
+  RowForm form;
   VectorFormat format;
   std::uint64_t count = 0;
   Metadata metadata;
@@ -50,21 +49,13 @@ struct GeneratedFile {
   /// What the reader passed over in a file of operands.
   std::vector<std::string> notes;
   std::optional<CoverageReport> coverage;
-  /// The name, in place of `form`, of a tensor form.
-  std::string wide_form;
 };
 
 /// In memory, up to `max_sections_bytes`.
-Section generate_section(const Form& form, const GenOptions& options);
+Section generate_section(const RowForm& any_chip, const GenOptions& options);
 
-/// `-` is standard output. A file appears whole or not at all.
-GeneratedFile generate_file(const Form& form, const GenOptions& options, const std::filesystem::path& path);
-
-/// A file for each form, and when all are there, `SHA256SUMS` and `manifest.json`.
-std::vector<GeneratedFile> generate_folder(std::span<const Form> forms, const GenOptions& options,
-                                           const std::filesystem::path& folder);
-
-/// One file for one form; a folder for patterns, or where `output` is or ends like a folder.
+/// One file for one form; `-` is standard output. For patterns, or where `output` is or ends like a folder, a file for
+/// each form, and when all are there, `SHA256SUMS` and `manifest.json`. A file appears whole or not at all.
 std::vector<GeneratedFile> generate(std::span<const std::string> patterns, const GenOptions& options,
                                     const std::filesystem::path& output);
 

@@ -5,10 +5,8 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <ptxact/golden/batch.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <ptxact/golden/vector_format.hpp>
-#include <ptxact/golden/wide_forms.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +17,7 @@ inline constexpr std::size_t max_line_bytes = 65536;
 
 struct ReadOptions {
   /// For a file that does not name its form. One that names another is refused.
-  std::optional<Form> form;
+  std::optional<RowForm> form;
   /// Otherwise told from the content, or for `bin` from the file's extension.
   std::optional<VectorFormat> format;
   /// The rows that the whole file must hold.
@@ -28,10 +26,8 @@ struct ReadOptions {
   bool operands_only = false;
   /// Rows need no sources.
   bool results_only = false;
-  /// In place of `form`, a spelling that `WideSink::claims`.
-  std::string wide_form;
   /// For sections that do not name theirs. One that names another is refused.
-  std::optional<Chip> chip;
+  std::optional<ChipChoice> chip;
   /// The columns' names, in place of a header. `-` is a column to pass over.
   std::vector<std::string> columns;
   /// The name of the only result column, or its number from 1.
@@ -40,6 +36,8 @@ struct ReadOptions {
   std::string prefix;
   /// Each column of a row has a line of its own.
   bool word_a_line = false;
+  /// A GPU's recording may be of a form whose bits on its chip the emulator does not know.
+  bool takes_unknown_bits = false;
 };
 
 /// A result with `x` or `z` digits. It reads as 0 in `Rows::results`.
@@ -59,9 +57,9 @@ struct OtherResult {
 
 /// Consecutive rows of one section.
 struct Rows {
-  explicit Rows(const Form& of) : form(of), operands(of), results(of.result) {}
+  explicit Rows(const RowForm& of) : form(of), operands(of.sources()), results(of.result()) {}
 
-  Form form;
+  RowForm form;
   Batch operands;
   Column results;
   /// Each row's line, or in a binary file its number. Both count from 1.
@@ -73,30 +71,12 @@ struct Rows {
   bool is_guessed = false;
 };
 
-struct WideRow {
-  std::span<const WideWord> sources;
-  std::uint64_t result;
-  /// The result's text, if it has `x` or `z` digits.
-  std::string unknown;
-  std::optional<OtherResult> other;
-  std::uint64_t line;
-};
-
-/// Takes the sections of forms outside the catalogue, from text files.
-struct WideSink {
-  std::function<bool(std::string_view instruction)> claims;
-  /// Comes before the section's rows, and gives the bits of each source and of the result.
-  std::function<std::vector<int>(const WideSection&)> open;
-  std::function<void(const WideRow&)> row;
-};
-
 struct VectorSink {
   std::function<void(const Rows&)> rows;
   /// Follows the section's rows. The metadata leaves out `instruction`, `format-version` and `count`.
-  std::function<void(const Form&, const Metadata&)> end_of_section = [](const Form&, const Metadata&) {};
+  std::function<void(const RowForm&, const Metadata&)> end_of_section = [](const RowForm&, const Metadata&) {};
   /// Hears of what the reader passed over, such as a title, with its file and line.
   std::function<void(const std::string&)> note = [](const std::string&) {};
-  WideSink wide;
 };
 
 /// The name that messages give a file. `-` is standard input.

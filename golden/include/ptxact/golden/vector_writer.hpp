@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <ptxact/golden/batch.hpp>
+#include <ptxact/golden/row_form.hpp>
 #include <ptxact/golden/vector_format.hpp>
 #include <string>
 
@@ -10,7 +10,7 @@ namespace ptxact::golden {
 /// The bytes of a vector file: its header, rows in as many batches as suit the caller, and its footer.
 class VectorWriter {
  public:
-  VectorWriter(const Form& form, VectorFormat format) : form_(form), format_(format) {}
+  VectorWriter(RowForm form, VectorFormat format) : form_(std::move(form)), format_(format) {}
 
   /// Adds the form, the format version and the count to the metadata, in the formats that have room for it.
   [[nodiscard]] std::string header(const Metadata& metadata, std::uint64_t count) const;
@@ -18,7 +18,7 @@ class VectorWriter {
   [[nodiscard]] std::string footer() const;
 
  private:
-  Form form_;
+  RowForm form_;
   VectorFormat format_;
 };
 

@@ -34,14 +34,13 @@ struct Capture {
   bool reconstructed = false;
 };
 
-/// Whether the recording is of the generation whose bits the emulator gives, or of the `chosen` chip. Any other may
-/// differ under a caveat and still be right.
+/// For a scalar form: whether the recording is of the generation whose bits the emulator gives, or of the `chosen`
+/// chip. Any other may differ under a caveat and still be right.
 bool binds_every_bit(const Capture& capture, std::optional<Chip> chosen);
 
 /// Reads the provenance and digests in the sections' metadata. Errors name `place`.
 std::vector<Capture> captures_in(std::vector<golden::Section> sections, const std::string& place);
 
-/// The captures of catalogue forms in a file. Sections of tensor forms are passed over.
 std::vector<Capture> read_captures(const std::filesystem::path& path);
 
 /// The captures of golden/captures, which are built into the program.
