@@ -30,10 +30,10 @@ ExitStatus run_merge(const MergeArguments& arguments) {
 
 Command merge_command() {
   const auto values = std::make_shared<MergeArguments>();
-  std::vector<Argument> arguments = {reads({"shards", "", &values->files, "The --json report of every shard", true})};
+  std::vector<Argument> arguments = {reads({"shards", "", &values->files, "The --json report of every shard, or of every node", true})};
   values->require.declare(arguments);
   values->reports.declare(arguments, true);
-  return {"merge", "Join the shards of a verify or sweep run into one report",
+  return {"merge", "Join the shards of a verify or sweep run, or many nodes' runs, into one report",
           "A missing, repeated, partial or foreign shard is status 2. Journals give a partial report, and status 4.\n"
           "Example: ptxact merge shard-*.json --require-gpu --html report.html",
           arguments, [values] { return run_merge(*values); }};

@@ -76,6 +76,25 @@ TEST(Evidence, AnUnusableGpuIsNamedAndTheOthersRun) {
   EXPECT_THAT(to_text(verify(options, run)), AllOf(HasSubstr("live native"), HasSubstr("INCOMPLETE")));
 }
 
+TEST(Evidence, MergeOfWholeNodesPutsTheOddCardFirst) {
+  const auto node = [](const std::string& host, const Emulator& card) {
+    Report report = verify({.patterns = {"neg.f16", "dp4a.s32.s32"}, .cases = 1000},
+                           {.gpus = {simulated_gpu(simulated({90}), card)}});
+    report.machines.at(0).host = host;
+    report.machines.at(0).uuid = "GPU-" + host;
+    return std::pair(host + ".json", report);
+  };
+  const Report merged = merge_shards({node("a", real_emulator()), node("b", with_other_nans()), node("c", real_emulator())});
+  const std::string text = to_text(merged);
+  EXPECT_THAT(text, AllOf(HasSubstr("\n  in b\n"), HasSubstr("FAILED: 1 agree, 1 differ")));
+  EXPECT_THAT(text, testing::ContainsRegex("card\n +2 +1 [^\n]* in b, GPU-b\n +2 +0 +2,000 [^\n]* in a, GPU-a\n"));
+  const std::string page = to_html(merged);
+  EXPECT_LT(page.find("GPU-b"), page.find("GPU-a"));
+  EXPECT_FALSE(has_failures(merge_shards({node("a", real_emulator()), node("c", real_emulator())})));
+  EXPECT_THAT([&] { merge_shards({node("a", real_emulator()), node("a", real_emulator())}); },
+              testing::ThrowsMessage<InputError>(HasSubstr("the run of a is repeated")));
+}
+
 TEST(Evidence, MergeFindsTheShardThatHadNoGpu) {
   const VerifyOptions options{.patterns = {"add.f16", "sub.f16"}, .cases = 10};
   const gpu::Gpus gpus = {simulated_gpu(simulated({90}))};

@@ -43,10 +43,23 @@ Node add_table(Node parent, const std::vector<std::string>& headings) {
   return table;
 }
 
+void add_cards(Node body, const std::vector<CardTotals>& cards) {
+  if (cards.empty()) return;
+  const Node table =
+      add_table(body, {"Card", "UUID", "Serial number", "Driver", "Forms", "Failed", "Cases", "First failed form"});
+  for (const auto& [card, forms, failed, first_failed, cases] : cards) {
+    const Node row = add(table, "tr", "", failed != 0 ? "failed" : nullptr);
+    for (const std::string& text : {card.gpu, card.uuid, card.serial, card.driver}) add(row, "td", text);
+    for (const std::uint64_t number : {forms, failed, cases}) add(row, "td", grouped(number), "number");
+    add(row, "td", first_failed, "form");
+  }
+}
+
 void add_summary(Node body, const Report& report, const std::vector<Result>& rows) {
   const std::string headline = outcome(report);
   const char* const unless_failed = headline.starts_with("PASSED") ? "outcome passed" : "outcome skipped";
   add(body, "p", headline, has_failures(report) ? "outcome failed" : unless_failed);
+  add_cards(body, card_totals(report));
   const Node facts = add(body, "table", "", "beside");
   for (const auto& [name, value] : provenance(report)) {
     const Node row = add(facts, "tr");

@@ -165,6 +165,32 @@ std::vector<FamilyTotals> family_totals(const std::vector<Result>& rows) {
   return families;
 }
 
+std::vector<CardTotals> card_totals(const Report& report) {
+  std::map<std::string, CardTotals> by_label;
+  for (const Machine& machine : report.machines) {
+    if (machine.gpu != "none" && !by_label.emplace(machine.gpu, CardTotals{machine}).second) return {};
+  }
+  if (by_label.size() < 2) return {};
+  for (const Result& row : rows_of(report)) {
+    std::map<std::string, bool> has_failed;
+    for (const Check& check : row.checks) {
+      if (check.basis != Basis::live || check.verdict == Verdict::skipped || !by_label.contains(check.gpu)) continue;
+      by_label.at(check.gpu).cases += check.cases;
+      has_failed[check.gpu] |= check.verdict == Verdict::failed;
+    }
+    for (const auto& [label, failed] : has_failed) {
+      CardTotals& totals = by_label.at(label);
+      ++totals.forms;
+      if (failed && totals.failed++ == 0) totals.first_failed = row.name;
+    }
+  }
+  std::vector<CardTotals> cards;
+  cards.reserve(by_label.size());
+  for (auto& [label, totals] : by_label) cards.push_back(std::move(totals));
+  std::ranges::stable_sort(cards, {}, [](const CardTotals& totals) { return std::pair(~totals.failed, totals.forms); });
+  return cards;
+}
+
 std::vector<std::pair<std::string, std::string>> provenance(const Report& report) {
   std::vector<std::pair<std::string, std::string>> facts;
   const auto add = [&](const char* name, const std::string& value) {

@@ -38,6 +38,18 @@ struct FamilyTotals {
 
 std::vector<FamilyTotals> family_totals(const std::vector<Result>& rows);
 
+struct CardTotals {
+  Machine card;
+  /// The forms that it ran, those of them that it got wrong, and the first of those.
+  std::uint64_t forms = 0;
+  std::uint64_t failed = 0;
+  std::string first_failed;
+  std::uint64_t cases = 0;
+};
+
+/// Those that failed most come first, and then those that ran least. Empty unless the checks tell several cards apart.
+std::vector<CardTotals> card_totals(const Report& report);
+
 /// GPU, driver, toolkit, the cases from each GPU, seed and the other settings, date, host, version.
 std::vector<std::pair<std::string, std::string>> provenance(const Report& report);
 

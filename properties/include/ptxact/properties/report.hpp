@@ -161,7 +161,8 @@ bool has_failures(const Report& report);
 void judge_evidence(Report& report, bool require_gpu, bool require_native);
 
 /// Joins the shards of one run. Throws `InputError` for a missing, repeated, partial or foreign one. With a
-/// journal among them, the answer is a partial report of what there is.
+/// journal among them, the answer is a partial report of what there is. Whole runs of one job on different nodes or
+/// cards become one run on all those cards.
 Report merge_shards(const std::vector<std::pair<std::string, Report>>& named_shards);
 
 }  // namespace ptxact::properties
