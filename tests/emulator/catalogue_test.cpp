@@ -28,11 +28,7 @@ TEST(Catalogue, FamiliesHaveTheirSizes) {
   std::map<std::string, int> sizes;
   for (const Form& form : all_forms()) ++sizes[name_of(form.family)];
   EXPECT_EQ(sizes, (std::map<std::string, int>{
-                       {"f32x2", 32},    {"f32", 64},      {"f16", 76},        {"dot", 12},        {"bf16", 30},
-                       {"set", 126},     {"cvt", 144},     {"mixed", 48},      {"approx", 8},      {"intcvt", 56},
-                       {"bits", 12},     {"special", 22},  {"divide", 40},     {"f64", 16},        {"order", 705},
-                       {"integer", 164}, {"convert", 475}, {"predicate", 153}, {"stochastic", 18}, {"video", 384},
-                       {"oob", 10},      {"narrow", 56},   {"bytes", 18}}));
+                       {"f32x2", 32}, {"f32", 101}, {"f16", 82}, {"bf16", 34}, {"mixed", 48}, {"dot", 12}, {"f64", 21}, {"divide", 40}, {"approx", 30}, {"cvt", 757}, {"compare", 938}, {"integer", 120}, {"bits", 70}, {"video", 384}}));
 }
 
 TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {

@@ -41,7 +41,7 @@ TEST(Isa, MarksWhatPascalLowersOtherwise) {
   for (const Form& form : select_forms(std::vector<std::string>{"f32", "f16", "cvt", "compare"})) {
     for (const Caveat* caveat : caveats_of(form)) marked += caveat->name == "Pascal lowering" ? 1 : 0;
   }
-  EXPECT_EQ(marked, 21);
+  EXPECT_EQ(marked, 32);
 }
 
 TEST(Isa, ExcusesNothingElse) {

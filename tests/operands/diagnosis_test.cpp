@@ -81,7 +81,7 @@ TEST(Diagnosis, SeesAFaultBehindOtherNans) {
       diagnosis.add(batch[i], result == 0x7fffffff ? 0x7fc00000 : result);
     }
     EXPECT_THAT(diagnosis.report() + diagnosis.excuse(),
-                AllOf(HasSubstr("explained by: ignores .ftz"), HasSubstr("a NaN with only the quiet bit set")));
+                AllOf(HasSubstr("explained by: ignores .ftz"), HasSubstr(strictness == Strictness::isa_only ? "payload of a NaN" : "leaving aside")));
   }
 }
 

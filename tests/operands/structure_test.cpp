@@ -317,11 +317,12 @@ TEST(StructuralGenerator, CatchesEachSlipOfAnAdderOnEverySeed) {
   }
 }
 
-TEST(StructuralGenerator, ItsFirstThousandRowsCatchEveryKnownFault) {
+TEST(StructuralGenerator, ItsThemesOrElseItsDefaultRowsCatchEveryKnownFault) {
   for (const char* name : assorted_forms) {
     const Form form = parse_form(name);
-    Batch batch(form, 1000);
-    OperandGenerator(form, 1, latest_generator).fill(0, batch);
+    const OperandGenerator generator(form, 1, latest_generator);
+    Batch batch(form, has_own_cases(form) ? 1000 : generator.default_count());
+    generator.fill(0, batch);
     const Cases cases(form, batch);
     for (const Fault& fault : all_faults()) {
       EXPECT_TRUE(!fault.applies(form) || cases.catches(form, fault)) << name << ": " << fault.name;

@@ -157,6 +157,11 @@ bool is_wrapping_sum(const Form& form) {
   return (form.op == Op::add || form.op == Op::sub) && !reads_floats(form) && !form.sat;
 }
 
+bool could_saturate(const Form& form) {
+  const bool is_integer_cvt = form.op == Op::cvt && !reads_floats(form) && !gives_floats(form);
+  return (is_wrapping_sum(form) || is_integer_cvt) && lane_bits(form.result.type) < 64;
+}
+
 template <Op... Ops>
 bool is_any_of(const Form& form) {
   return !reads_floats(form) && ((form.op == Ops) || ...);
@@ -178,9 +183,7 @@ std::vector<Fault> integer_faults() {
       {"sums the products in too few bits", is_dot, with_narrow_tree},
       {"loses the carry between the accumulator's halves", is_dot, with_split_accumulator},
       {"loses the carry into the upper half", is_wrapping_sum, with_split_adder},
-      {"saturates in place of wrapping",
-       [](const Form& form) { return is_wrapping_sum(form) && lane_bits(form.result.type) < 64; },
-       as_if<&Form::sat, true>},
+      {"saturates in place of wrapping", could_saturate, as_if<&Form::sat, true>},
       {"rounds a quotient down", is_any_of<Op::div, Op::rem>, flooring},
       {"gives the dividend as the remainder by zero", is_any_of<Op::rem>, dividend_over_zero, remarks::riscv},
       {"wraps an integer that is out of range", converts_to_integer, finishing<wrapping>},
