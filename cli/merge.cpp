@@ -30,7 +30,8 @@ ExitStatus run_merge(const MergeArguments& arguments) {
 
 Command merge_command() {
   const auto values = std::make_shared<MergeArguments>();
-  std::vector<Argument> arguments = {reads({"shards", "", &values->files, "The --json report of every shard, or of every node", true})};
+  std::vector<Argument> arguments = {
+      reads({"shards", "", &values->files, "The --json report of every shard, or of every node", true})};
   values->require.declare(arguments);
   values->reports.declare(arguments, true);
   return {"merge", "Join the shards of a verify or sweep run, or many nodes' runs, into one report",

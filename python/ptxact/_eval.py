@@ -62,7 +62,9 @@ def _warn_of_bits(form: Form, operands: tuple[Operand, ...], labels: list[str]) 
     """The bits of a single integer are its value, so those need no warning."""
     for operand, source, label in zip(operands, form.sources, labels, strict=False):
         array = _torch.as_array(operand, label)
-        is_integer = type(array) is int or (array.ndim == 0 and array.dtype.kind == "i" and array.itemsize == source.dtype.itemsize)
+        is_integer = type(array) is int or (
+            array.ndim == 0 and array.dtype.kind == "i" and array.itemsize == source.dtype.itemsize
+        )
         if is_integer and (source.lanes > 1 or source.lane_dtype.kind not in "iub"):
             warnings.warn(
                 f"{label} is the integer {array}, which is read as the bits of {source.name} and not as a value. "
@@ -72,7 +74,9 @@ def _warn_of_bits(form: Form, operands: tuple[Operand, ...], labels: list[str]) 
             )
 
 
-def _eval_arrays(form: Form, chip: str, arrays: list[Array], are_lanes: list[bool], labels: list[str], given: Tensor) -> Array:
+def _eval_arrays(
+    form: Form, chip: str, arrays: list[Array], are_lanes: list[bool], labels: list[str], given: Tensor
+) -> Array:
     lanes = form.result.lanes
     lane_shape = None
     if lanes > 1 and all(are_lanes) and all(source.lanes == lanes for source in form.sources):

@@ -30,7 +30,9 @@ class Vectors:
 
 
 def _ints(column: Array) -> Iterator[int]:
-    return (int.from_bytes(word.tobytes(), "little") for word in column) if column.dtype.kind == "V" else map(int, column)
+    return (
+        (int.from_bytes(word.tobytes(), "little") for word in column) if column.dtype.kind == "V" else map(int, column)
+    )
 
 
 @dataclass(frozen=True)

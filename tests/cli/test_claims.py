@@ -96,7 +96,9 @@ class Journals(CommandTest):
             self.replace_in(name, f'"{key}":"[^"]*"', f'"{key}":"{other}"')
             self.ptxact(*QUICK, "--journal", name, status=2, says=f"{other}, which say nothing of this one")
             for _ in range(2):
-                self.assertIn(other, self.ptxact(*QUICK, "--journal", name, "--resume-anywhere", says="nothing ran now"))
+                self.assertIn(
+                    other, self.ptxact(*QUICK, "--journal", name, "--resume-anywhere", says="nothing ran now")
+                )
             self.ptxact(*QUICK, "--journal", name, status=2, says=other)
 
     def test_shards_of_two_builds_do_not_merge(self):

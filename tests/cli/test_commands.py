@@ -101,7 +101,9 @@ class Verify(CommandTest):
 
     def test_credits_the_hashes_of_other_cards(self):
         form = "cvt.rn.satfinite.e2m1x2.f32"
-        self.ptxact("verify", form, says="8,192 cases reconstructed from hashes of NVIDIA RTX PRO 6000, sm_120, by pantheon")
+        self.ptxact(
+            "verify", form, says="8,192 cases reconstructed from hashes of NVIDIA RTX PRO 6000, sm_120, by pantheon"
+        )
         self.ptxact("verify", form, "--plant", "swaps lanes", status=1, says=f"MISMATCH {form}: emulator = hash")
 
     def test_a_failure_replays(self):

@@ -181,8 +181,8 @@ TEST(StrictLaunchDeathTest, FollowsTheEnvironmentUntilItIsSet) {
 }
 
 TEST(Launch, AShuffleFromALaneThatTakesNoPartGivesZero) {
-  int values[20];
-  ptxact::launch([](int* results) { results[threadIdx.x] = __shfl_down_sync(all, 7, 1); }, 1, 20, values);
+  std::vector<int> values(20);
+  launch(+[](int* results) { results[threadIdx.x] = __shfl_down_sync(all, 7, 1); }, 1, 20, values.data());
   EXPECT_EQ(values[18], 7);
   EXPECT_EQ(values[19], 0);
 }

@@ -27,8 +27,20 @@ TEST(Catalogue, EveryNameLeadsBackToItsOwnForm) {
 TEST(Catalogue, FamiliesHaveTheirSizes) {
   std::map<std::string, int> sizes;
   for (const Form& form : all_forms()) ++sizes[name_of(form.family)];
-  EXPECT_EQ(sizes, (std::map<std::string, int>{
-                       {"f32x2", 32}, {"f32", 101}, {"f16", 82}, {"bf16", 34}, {"mixed", 48}, {"dot", 12}, {"f64", 21}, {"divide", 40}, {"approx", 30}, {"cvt", 757}, {"compare", 938}, {"integer", 120}, {"bits", 70}, {"video", 384}}));
+  EXPECT_EQ(sizes, (std::map<std::string, int>{{"f32x2", 32},
+                                               {"f32", 101},
+                                               {"f16", 82},
+                                               {"bf16", 34},
+                                               {"mixed", 48},
+                                               {"dot", 12},
+                                               {"f64", 21},
+                                               {"divide", 40},
+                                               {"approx", 30},
+                                               {"cvt", 757},
+                                               {"compare", 938},
+                                               {"integer", 120},
+                                               {"bits", 70},
+                                               {"video", 384}}));
 }
 
 TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {

@@ -72,7 +72,7 @@ TEST(Routines, EveryChainWouldShowFusion) {
       signs = fma.result.with_lane(signs, lane, format_of(fma.result.type).sign_bit());
     }
     int differences = 0;
-    for (const auto [a, b, c] : cases_for(fma, 1000)) {
+    for (const auto [a, b, c, d, e] : cases_for(fma, 1000)) {
       differences += chain.on_host({a, b, c}) != evaluate(fma, {a, b, c ^ signs}) ? 1 : 0;
     }
     EXPECT_GT(differences, 10) << chain.name;
@@ -84,7 +84,7 @@ TEST(Routines, AProductPlusTheNeutralZeroIsTheProduct) {
   for (const Form& mul : select_forms(std::vector<std::string>{"mul.*.f32x2"})) {
     const Form fma = parse_form("fma" + std::string(mul.name).substr(3));
     const std::uint64_t zeros = mul.rounding == Rounding::rm ? 0 : 0x8000000080000000;
-    for (const auto [a, b, unused] : cases_for(mul, 20000)) {
+    for (const auto [a, b, c, d, e] : cases_for(mul, 20000)) {
       ASSERT_EQ(evaluate(fma, {a, b, zeros}), evaluate(mul, {a, b})) << mul.name << std::hex << ' ' << a << ' ' << b;
     }
   }

@@ -123,8 +123,7 @@ class ShippedCode : public NeedsToolkit {
 
 TEST_F(ShippedCode, EachArithmeticTwinIsItsInstructionWithItsModifiers) {
   std::vector<Form> forms = select_forms(std::vector<std::string>{"f32x2", "f32", "f16", "bf16", "mixed", "dot"});
-  std::erase_if(forms,
-                [](const Form& form) { return form.source_count == 1 || form.op == Op::min || form.op == Op::max; });
+  std::erase_if(forms, [](const Form& form) { return form.oob || (form.op > Op::fma && form.family != Family::dot); });
   for (const int sm : {toolkit_release() < 1300 ? 61 : 75, 90, 100, 120}) {
     ASSERT_TRUE(run_ptxas(gpu::twin_kernels(forms, {sm}), {sm}).succeeded);
     const Kernels kernels = disassemble(cubin_path()).at(sm);

@@ -33,7 +33,8 @@ TEST(Diagnosis, NamesEveryFaultInTheFirstAndLastFormThatItAppliesTo) {
   for (const Fault& fault : all_faults()) {
     const auto applies = [&](const Form& form) { return fault.applies(form); };
     const std::span<const Form> forms = all_forms();
-    for (const Form& form : {*std::ranges::find_if(forms, applies), *std::find_if(forms.rbegin(), forms.rend(), applies)}) {
+    for (const Form& form :
+         {*std::ranges::find_if(forms, applies), *std::find_if(forms.rbegin(), forms.rend(), applies)}) {
       EXPECT_THAT(diagnose_fault(form, fault).report(), HasSubstr(": " + std::string(fault.name))) << form.name;
     }
   }
@@ -47,9 +48,11 @@ TEST(Diagnosis, RightRowsRuleOutBroaderFaults) {
   diagnosis.add_agreeing(Operands{0x3c00, 0x1200});
   EXPECT_EQ(diagnosis.report(), "the mismatch is explained by: rounds ties toward zero");
   diagnosis.add(Operands{0x3c03, 0x1000}, 0x3c04);
-  EXPECT_THAT(diagnosis.report(),
-              StartsWith("no known fault explains the mismatch; the nearest is 'rounds ties toward zero', which gives 1 of them, "
-            "but would spoil 1 right row"));
+  EXPECT_THAT(
+      diagnosis.report(),
+      StartsWith(
+          "no known fault explains the mismatch; the nearest is 'rounds ties toward zero', which gives 1 of them, "
+          "but would spoil 1 right row"));
 }
 
 TEST(Diagnosis, FindsAFaultInOneLane) {
@@ -67,8 +70,8 @@ TEST(Diagnosis, NamesAFaultInEachLane) {
     return (fault_named("ignores .ftz").evaluate(form, operands) & 0xffff0000) |
            (fault_named("truncates").evaluate(form, operands) & 0xffff);
   });
-  EXPECT_THAT(diagnosis.report(), AllOf(HasSubstr("lane 0 is explained by: truncates"),
-                                        HasSubstr("lane 1 is explained by: ignores .ftz")));
+  EXPECT_THAT(diagnosis.report(),
+              AllOf(HasSubstr("lane 0 is explained by: truncates"), HasSubstr("lane 1 is explained by: ignores .ftz")));
 }
 
 TEST(Diagnosis, SeesAFaultBehindOtherNans) {
@@ -81,7 +84,8 @@ TEST(Diagnosis, SeesAFaultBehindOtherNans) {
       diagnosis.add(batch[i], result == 0x7fffffff ? 0x7fc00000 : result);
     }
     EXPECT_THAT(diagnosis.report() + diagnosis.excuse(),
-                AllOf(HasSubstr("explained by: ignores .ftz"), HasSubstr(strictness == Strictness::isa_only ? "payload of a NaN" : "leaving aside")));
+                AllOf(HasSubstr("explained by: ignores .ftz"),
+                      HasSubstr(strictness == Strictness::isa_only ? "payload of a NaN" : "leaving aside")));
   }
 }
 
@@ -90,7 +94,7 @@ TEST(Diagnosis, SaysWhenNothingFits) {
   EXPECT_EQ(diagnose(form, [&](const Operands& operands) { return evaluate(form, operands); }).report(),
             "no mismatches");
   EXPECT_THAT(diagnose(form, [&](const Operands& operands) { return evaluate(form, operands) ^ 0x40; }).report(),
-            StartsWith("no known fault explains all 1000 mismatches"));
+              StartsWith("no known fault explains all 1000 mismatches"));
 }
 
 TEST(Diagnosis, FollowsEveryMismatchOfALongStream) {

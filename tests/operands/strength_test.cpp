@@ -42,7 +42,8 @@ TEST(Faults, DirectedCasesCatchExactlyThoseThatApply) {
 
 TEST(Faults, ServeEveryForm) {
   for (const Form& form : all_forms()) {
-    EXPECT_TRUE(std::ranges::any_of(all_faults(), [&](const Fault& fault) { return fault.applies(form); })) << form.name;
+    EXPECT_TRUE(std::ranges::any_of(all_faults(), [&](const Fault& fault) { return fault.applies(form); }))
+        << form.name;
   }
 }
 

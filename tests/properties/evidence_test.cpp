@@ -84,7 +84,8 @@ TEST(Evidence, MergeOfWholeNodesPutsTheOddCardFirst) {
     report.machines.at(0).uuid = "GPU-" + host;
     return std::pair(host + ".json", report);
   };
-  const Report merged = merge_shards({node("a", real_emulator()), node("b", with_other_nans()), node("c", real_emulator())});
+  const Report merged =
+      merge_shards({node("a", real_emulator()), node("b", with_other_nans()), node("c", real_emulator())});
   const std::string text = to_text(merged);
   EXPECT_THAT(text, AllOf(HasSubstr("\n  in b\n"), HasSubstr("FAILED: 1 agree, 1 differ")));
   EXPECT_THAT(text, testing::ContainsRegex("card\n +2 +1 [^\n]* in b, GPU-b\n +2 +0 +2,000 [^\n]* in a, GPU-a\n"));

@@ -217,7 +217,8 @@ std::string Diagnosis::excuse() const {
       *form_.excuse(first.row, result.with_lane(first.expected, lane, result.lane(first.observed, lane)));
   const std::uint64_t allowed = rows_[index_of(Scope::allowed)];
   const std::uint64_t mixed = allowed + rows_[index_of(Scope::fixed)] - rows_[index_of(Scope::both)];
-  const std::string text = fmt::format("differences in {}{} are accepted, the first because {}", detail::counted(allowed, "row"),
+  const std::string text =
+      fmt::format("differences in {}{} are accepted, the first because {}", detail::counted(allowed, "row"),
                   mixed == 0 ? "" : fmt::format(" ({} with another lane wrong)", mixed), caveat.explanation);
   const std::vector<const Suspect*> suspects = explanations(Scope::allowed, all_lanes);
   return suspects.empty() || suspects[0]->kind != Kind::fault ? text

@@ -58,7 +58,8 @@ Report with_places(Report report) {
     for (Check& check : result.checks) {
       if (check.basis == Basis::live && labels.contains(check.gpu)) check.gpu = labels.at(check.gpu);
     }
-    for (Failure& failure : result.failures) failure.lines.insert(failure.lines.begin(), "in " + report.machines[0].host);
+    for (Failure& failure : result.failures)
+      failure.lines.insert(failure.lines.begin(), "in " + report.machines[0].host);
   }
   return report;
 }
@@ -87,7 +88,8 @@ Report merge_nodes(const std::vector<NamedShard>& runs) {
     if (run.machines.empty() || run.machines[0].host.empty()) throw InputError(name + " does not name its host");
     for (const Machine& machine : run.machines) {
       const NamedShard* const other = by_card.try_emplace({machine.host, machine.uuid}, &named).first->second;
-      if (other != &named) throw InputError(fmt::format("the run of {} is repeated: {} and {}", machine.host, other->first, name));
+      if (other != &named)
+        throw InputError(fmt::format("the run of {} is repeated: {} and {}", machine.host, other->first, name));
     }
     const Report placed = with_places(run);
     add_provenance(merged, placed);

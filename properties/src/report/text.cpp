@@ -34,7 +34,8 @@ std::string to_text(const Report& report) {
   const std::vector<CardTotals> cards = card_totals(report);
   if (!cards.empty()) text += fmt::format(line, "", "forms", "failed", "cases", "card");
   for (const auto& [card, forms, failed, first_failed, cases] : cards)
-    text += fmt::format(line, "", forms, failed, grouped(cases), card.uuid.empty() ? card.gpu : card.gpu + ", " + card.uuid);
+    text += fmt::format(line, "", forms, failed, grouped(cases),
+                        card.uuid.empty() ? card.gpu : card.gpu + ", " + card.uuid);
   if (!cards.empty()) text += '\n';
   for (const auto& [name, value] : provenance(report)) text += fmt::format("{:<9} {}\n", name, value);
   return golden::printable(text) + outcome(report) + '\n';
