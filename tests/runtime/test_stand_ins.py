@@ -76,9 +76,10 @@ class Loader(EmulationTest):
         self.outside("c++", "count.cpp", runtime, f"-Wl,--disable-new-dtags,-rpath,{runtime.parent}")
         self.emulate("./a.out")
 
-    def test_the_static_runtime_loses_by_path_and_by_name(self):
+    def test_the_static_runtime_loses_however_it_is_named(self):
         archive = toolkit_file(self, "libcudart_static.a")
-        for words in [archive], [f"-L{archive.parent}", "-lcudart_static"]:
+        (self.folder / "libraries").write_text(f'-lm "{archive}"')
+        for words in [archive], [f"-L{archive.parent}", "-lcudart_static"], ["@libraries"]:
             self.build("c++", "count.cpp", *words, *(["-fsanitize=address,undefined"] if PRELOAD else []))
             self.emulate("./a.out")
 

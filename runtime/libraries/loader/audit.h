@@ -8,7 +8,7 @@
 /* Where the stand-ins are. */
 extern char stand_in_folder[PATH_MAX];
 
-/* Changes a linker's arguments, so that it takes the stand-in for the static runtime. */
+/* Starts a linker again if it was given NVIDIA's static runtime, with the stand-in for that. */
 void replace_static_runtime(int count, char** arguments);
 
 /* Starts the program again if `library` would not fit in its thread-local storage. */
