@@ -144,6 +144,7 @@ def adapt(_module: ModuleType) -> None:
     if torch.version.cuda is None:
         return
     _avoid_cudnn()
+    torch.cuda._parse_visible_devices = lambda: [0]  # As the driver does, it ignores CUDA_VISIBLE_DEVICES.
     wants_cpu = os.environ.get("PTXACT_CPU_OPERATORS") == "1"
     if driver.release_of(torch.__version__) < (2, 9):
         if wants_cpu:

@@ -27,7 +27,7 @@ class OwnKernels(EmulationTest):
         output, errors = process.communicate()
         self.assertRegex(output, r"FAILED \S*::test_closed_libraries.*\n1 failed, 2 passed")
         self.assertIn(
-            "aten::_fft_r2c needs cuFFT, which cannot be emulated. Give `ptxact emulate` --cpu-operators", output
+            "aten::_fft_c2c needs cuFFT, which cannot be emulated. Give `ptxact emulate` --cpu-operators", output
         )
         self.assertNotIn("operators on the CPU:", errors)
 
