@@ -7,6 +7,7 @@
 #include <limits>
 #include <queue>
 
+#include "dominators.hpp"
 #include "passes.hpp"
 
 namespace ptxact::executor {
@@ -61,16 +62,50 @@ std::vector<Usage> usages_of(const Routine& routine, const std::vector<StepRange
   return usages;
 }
 
+/// A range that jumps go back to, and the last that one comes from.
+using Loop = std::pair<std::uint32_t, std::uint32_t>;
+
+std::vector<Loop> loops_of(const std::vector<StepRange>& blocks) {
+  std::vector<Loop> loops;
+  for (std::uint32_t i = 0; i < blocks.size(); ++i) {
+    const std::vector<std::uint32_t>& before = blocks[i].predecessors;
+    if (!before.empty() && before.back() >= i) loops.emplace_back(i, before.back());
+  }
+  return loops;
+}
+
+/// Most values are made in one range that dominates all their uses, and following each back would take quadratic time.
+/// It dominates every range that needs the value too, so those come after it. One that lies past the last use must
+/// jump back on its way there, to a range after the one that makes the value.
+bool cover_without_search(Usage& usage, const std::vector<StepRange>& blocks, const Dominators& dominators,
+                          const std::vector<Loop>& loops) {
+  if (usage.replacing.size() != 1 || usage.needing.empty()) return false;
+  const std::uint32_t maker = usage.replacing.front();
+  const auto is_after_maker = [&](std::uint32_t user) { return user != maker && dominators.dominates(maker, user); };
+  if (!std::ranges::all_of(usage.needing, is_after_maker)) return false;
+  std::uint32_t last = usage.needing.back();
+  for (auto loop = std::ranges::upper_bound(loops, maker, {}, &Loop::first); loop != loops.end() && loop->first <= last;
+       ++loop) {
+    if (loop->second < last) continue;
+    last = loop->second;
+    usage.interval.cover(2 * blocks[last].end - 1);
+  }
+  return true;
+}
+
 /// Follows each value back from its uses to the steps that replace it.
 std::vector<Interval> intervals_of(const Routine& routine) {
   const std::vector<StepRange> blocks = basic_blocks(routine.steps);
   std::vector<Usage> usages = usages_of(routine, blocks);
+  const std::optional<Dominators> dominators = Dominators::of(blocks);
+  const std::vector<Loop> loops = loops_of(blocks);
   std::vector<Interval> intervals;
   intervals.reserve(usages.size());
   std::vector<Slot> replaces(blocks.size(), no_slot);
   std::vector<Slot> needs(blocks.size(), no_slot);
   for (Slot slot = 0; slot < usages.size(); ++slot) {
     auto& [interval, work, replacing] = usages[slot];
+    if (dominators && cover_without_search(usages[slot], blocks, *dominators, loops)) work.clear();
     for (const std::uint32_t block : replacing) replaces[block] = slot;
     for (const std::uint32_t block : work) needs[block] = slot;
     while (!work.empty()) {
