@@ -85,7 +85,7 @@ macro(generate library major file)
     string(REPLACE PER_THREAD PerThreadRuntimeCall code "${code}")
     string(REPLACE REFUSE refuse_runtime_call code "${code}")
   endif()
-  file(CONFIGURE OUTPUT ${OUTPUT}/${file} CONTENT "${code}" @ONLY)
+  file(CONFIGURE OUTPUT ${OUTPUT}/${file} CONTENT "// NOLINTBEGIN\n${code}// NOLINTEND\n" @ONLY)
 endmacro()
 
 generate(driver 0 driver_calls.inc)

@@ -211,7 +211,7 @@ std::vector<Reported> Ledger::reports() const {
   std::map<std::pair<Report, std::string>, std::size_t> places;
   for (const Book::Entry& entry : book_->used()) {
     const Report kind = entry.kind;
-    if (kind == Report{}) continue;
+    if (kind < Report::finding) continue;
     const auto [place, is_new] = places.try_emplace({kind, book_->text_of(entry)}, reports.size());
     if (is_new) reports.push_back({kind, place->first.second});
     reports[place->second].count += entry.count;

@@ -28,12 +28,14 @@ struct FatBinaryWrapper {
   const void* const* inputs;
 };
 
+bool is_wrapper(const void* code) {
+  const char* const text = &at(static_cast<const char*>(code));
+  return std::string_view(text, strnlen(text, 4)) == FatBinaryWrapper::magic_bytes;
+}
+
 std::vector<PtxImage> images_at(const void* code) {
-  const char* text = &at(static_cast<const char*>(code));
   const Chip chip = device().settings.chip;
-  if (std::string_view(text, strnlen(text, 4)) != FatBinaryWrapper::magic_bytes) {
-    return executor::ptx_for(chip, executor::container_at(code));
-  }
+  if (!is_wrapper(code)) return executor::ptx_for(chip, executor::container_at(code));
   const auto& wrapper = *static_cast<const FatBinaryWrapper*>(code);
   if (wrapper.version != FatBinaryWrapper::linked || wrapper.inputs == nullptr || *wrapper.inputs == nullptr) {
     return executor::ptx_for(chip, executor::container_at(wrapper.fat_binary));
@@ -59,10 +61,7 @@ std::string Source::file() const {
   return path != nullptr ? std::filesystem::absolute(path).string() : file_that_holds(code);
 }
 
-bool Source::is_from_nvcc() const {
-  return code != nullptr && !size &&
-         std::strncmp(static_cast<const char*>(code), FatBinaryWrapper::magic_bytes.data(), 4) == 0;
-}
+bool Source::is_from_nvcc() const { return code != nullptr && !size && is_wrapper(code); }
 
 JitOptions::JitOptions(unsigned count, const JitOption* names, void** values) {
   require(count == 0 || (names != nullptr && values != nullptr));

@@ -2,6 +2,11 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 ptxact_add_suite(runtime SOURCES container_test.cpp LIBRARIES ptxact_container ptxact_compression)
 
+add_executable(runtime_threads_stress threads_stress.cpp)
+target_link_libraries(runtime_threads_stress PRIVATE ptxact_abi ptxact_driver)
+add_test(NAME Emulate.ThreadsAtOnce COMMAND runtime_threads_stress)
+set_tests_properties(Emulate.ThreadsAtOnce PROPERTIES LABELS runtime)
+
 # A sanitized stand-in needs its sanitizer loaded first.
 set(preload "")
 if(PTXACT_SANITIZE)

@@ -51,7 +51,8 @@ print(wait(address), cuda.cuCtxSynchronize())"""
 
     def test_one_thread_runs_racing_streams_in_the_order_of_submission(self):
         code = """
-slow = kernel_of(b'''mov.u32 i, 0; again: add.u32 i, i, 1; st.global.u32 [a], i; setp.lt.u32 q, i, 3000000; @q bra again;''')
+slow = kernel_of(b'''mov.u32 i, 0; again: add.u32 i, i, 1; st.global.u32 [a], i;
+  setp.lt.u32 q, i, 3000000; @q bra again;''')
 double = kernel_of(b"ld.global.u32 v, [a]; add.u32 v, v, v; st.global.u32 [a], v;")
 slow(address, new_stream()), double(address, last := new_stream())
 cuda.cuMemcpyDtoHAsync_v2(c.byref(value), address, c.c_size_t(4), last)
@@ -73,7 +74,9 @@ print(value.value)"""
     def test_a_library_reaches_device_memory_in_the_order_of_its_stream(self):
         code = """
 cuda.ptxact_host_view.restype, seen = c.POINTER(c.c_uint32), []
-run = c.CFUNCTYPE(None, c.c_void_p)(lambda _: seen.append((cuda.ptxact_host_view(address)[0], cuda.ptxact_extent(address))))
+@c.CFUNCTYPE(None, c.c_void_p)
+def run(_):
+    seen.append((cuda.ptxact_host_view(address)[0], cuda.ptxact_extent(address)))
 release = c.CFUNCTYPE(None, c.c_void_p)(lambda _: seen.append("released"))
 cuda.cuMemsetD32_v2(address, 7, c.c_size_t(1)), cuda.ptxact_submit(None, run, None, release)
 print(cuda.cuCtxSynchronize(), seen)"""

@@ -1,17 +1,18 @@
-// Several threads use the stand-in driver at once. The `threads` stage includes this after the driver's sources, and
-// runs it under ThreadSanitizer.
+// Several threads use the stand-in driver at once. The `threads` stage runs this under ThreadSanitizer too.
 #include <cstdio>
 #include <cstdlib>
 #include <source_location>
 #include <thread>
 
-#include "driver/state.hpp"
+#include "driver_api.hpp"
 
 namespace ptxact::runtime {
 
 PTXACT_API Result cuCtxCreate_v2(Context** context, unsigned flags, Ordinal ordinal);
 
 namespace {
+
+constexpr unsigned non_blocking = 1;
 
 constexpr const char* kernels = R"(.version 8.0
 .target sm_90
@@ -54,8 +55,8 @@ void use_streams(Context* shared, bool has_own_context) {
     must(cuModuleLoadData(&module, kernels));
     must(cuModuleGetFunction(&count, module, "count"));
     must(cuModuleGetFunction(&await, module, "await"));
-    must(cuStreamCreate(&first, Stream::non_blocking));
-    must(cuStreamCreate(&second, Stream::non_blocking));
+    must(cuStreamCreate(&first, non_blocking));
+    must(cuStreamCreate(&second, non_blocking));
     must(cuEventCreate(&event, 0));
     must(cuMemAllocAsync(&value, 4, first));
     must(cuMemsetD32Async(value, 0, 1, first));

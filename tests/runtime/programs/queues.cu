@@ -19,7 +19,7 @@ __global__ void await(const volatile int* flag) {
   while (*flag == 0) continue;
 }
 __global__ void count(int* value) { *value = ++counter; }
-__global__ void from_heap(void** block) { *block = malloc(16); }
+__global__ void from_heap(void* block) { *static_cast<void**>(block) = malloc(16); }
 __global__ void crowded(float* values, int rounds) {
   float held[90];
 #pragma unroll
@@ -74,8 +74,8 @@ volatile int* gate_in(cudaStream_t stream) {
 
 void beside() {
   int* const values = zeros();
-  const cudaStream_t held = new_stream(), unheld = new_stream(), follower = new_stream();
-  const cudaEvent_t start = new_event(), end = new_event();
+  cudaStream_t held = new_stream(), unheld = new_stream(), follower = new_stream();
+  cudaEvent_t start = new_event(), end = new_event();
   float milliseconds = 0;
   MUST(cudaEventRecord(start, held));
   volatile int* const gate = gate_in(held);
@@ -105,7 +105,7 @@ void beside() {
 
 void legacy() {
   int* const values = zeros();
-  const cudaStream_t blocking = new_stream(cudaStreamDefault), other = new_stream(cudaStreamDefault);
+  cudaStream_t blocking = new_stream(cudaStreamDefault), other = new_stream(cudaStreamDefault);
   volatile int* const gate = gate_in(blocking);
   add<<<1, 1>>>(values, 1);
   SHOW(cudaStreamSynchronize(nullptr));
@@ -122,7 +122,7 @@ void legacy() {
 void host_functions() {
   static std::mutex mutex;
   static std::thread::id caller;
-  const cudaStream_t stream = new_stream();
+  cudaStream_t stream = new_stream();
   int* const values = zeros();
   {
     const std::scoped_lock lock(mutex);
@@ -141,8 +141,8 @@ void host_functions() {
 
 void captures() {
   int *const values = zeros(), *pooled = nullptr, *own = nullptr;
-  const cudaStream_t stream = new_stream(), other = new_stream();
-  const cudaEvent_t event = new_event();
+  cudaStream_t stream = new_stream(), other = new_stream();
+  cudaEvent_t event = new_event();
   cudaGraph_t graph = nullptr, twin = nullptr;
   cudaGraphExec_t executable = nullptr, second = nullptr;
   const auto during_capture = [&](const char* what, auto call) {
@@ -193,10 +193,10 @@ void contexts() {
   MUST(cudaDeviceSynchronize());
   SHOW(cudaDeviceReset());
   SHOW(first_of(pooled));
-  void** const block = reinterpret_cast<void**>(zeros());
+  void* const block = zeros();
   void* heap = nullptr;
   from_heap<<<1, 1>>>(block);
-  MUST(cudaMemcpy(&heap, block, sizeof heap, cudaMemcpyDeviceToHost));
+  MUST(cudaMemcpy(static_cast<void*>(&heap), block, sizeof heap, cudaMemcpyDeviceToHost));
   SHOW(cudaMemcpy(block, heap, 4, cudaMemcpyDeviceToDevice));
   std::fflush(stdout);
   if (fork() == 0) {
@@ -215,6 +215,7 @@ void mappings() {
   CUdeviceptr first = 0;
   CUmemGenericAllocationHandle one = 0, two = 0, found = 0;
   unsigned long long allowed = 9;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime takes as a pointer what the driver gives as a number.
   const auto at = [&](std::size_t offset) { return reinterpret_cast<int*>(first + offset); };
   SHOW(cuMemGetAllocationGranularity(&unit, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
   SHOW(unit);
@@ -243,7 +244,7 @@ void mappings() {
 }
 
 void registers() {
-  float* const values = reinterpret_cast<float*>(zeros(90 * 1024));
+  float* const values = reinterpret_cast<float*>(zeros(std::size_t{90} * 1024));
   cudaFuncAttributes kernel{};
   int blocks = 0, threads = 0;
   MUST(cudaFuncGetAttributes(&kernel, crowded));
@@ -259,7 +260,7 @@ void registers() {
   SHOW(blocks * 10000 + threads);
   MUST(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, crowded, 256, 0));
   int rounds = 0;
-  const void* arguments[] = {&values, &rounds};
+  const void* arguments[] = {static_cast<const void*>(&values), &rounds};
   SHOW(cudaLaunchCooperativeKernel(crowded, 132 * blocks + 1, 256, const_cast<void**>(arguments)));
   for (const int carveout : {0, 10, 50, 75}) {
     MUST(cudaFuncSetAttribute(add, cudaFuncAttributePreferredSharedMemoryCarveout, carveout));

@@ -106,7 +106,7 @@ struct ThreadPlace {
 struct ParameterBytes : std::vector<std::byte> {
   ParameterBytes() = default;
   template <std::size_t Size>
-  ParameterBytes(std::span<const std::byte, Size> bytes) : vector(bytes.begin(), bytes.end()) {}
+  ParameterBytes(std::span<const std::byte, Size> bytes) : vector(bytes.begin(), bytes.end()) {}  // NOLINT(google-*)
 };
 
 /// A value, which can be queued, kept in a graph and run again. The first group of members is what a GPU gets too.

@@ -22,7 +22,7 @@ enum class Report : std::uint8_t {
 };
 
 struct Reported {
-  Report kind{};
+  Report kind = Report::finding;
   std::string text;
   std::uint64_t count = 0;
 };
