@@ -35,46 +35,55 @@ std::optional<std::string> state_if_asleep(const std::function<bool(int)>& matte
 class Stall {
  public:
   Stall(Task& task, const executor::Kernel& kernel) : task_(task), kernel_(kernel) {}
+  Stall(const Stall&) = delete;
+  Stall& operator=(const Stall&) = delete;
+  ~Stall() {
+    for (const int thread : spinners_) gpu_.spinners.erase(gpu_.spinners.find(thread));
+  }
 
   bool others_may_write(std::span<const std::uint64_t> polled) {
-    Device& gpu = device();
     const std::scoped_lock lock(driver_lock());
-    spinners_.insert(gettid());
-    const TaskRunner::Others others = gpu.runner.give_way(task_);
+    if (spinners_.insert(gettid()).second) gpu_.spinners.insert(gettid());
+    const bool others_work = gpu_.runner.give_way(task_);
     const Clock::time_point now = Clock::now();
     if (now - std::exchange(last_asked_, now) > 1s) since_ = now;
-    if (others == TaskRunner::Others::working) return true;
-    if (gpu.runner.is_draining()) {
+    if (!others_work && gpu_.runner.is_draining()) {
       is_abandoned_ = true;
       throw executor::Fault(executor::FaultKind::interrupted, "the program has ended");
     }
-    if (now - since_ > 10s) {
-      say_once(fmt::format("kernel {} has waited for 10 s, and goes on waiting, for {} to write what it polls",
-                           kernel_.name, others == TaskRunner::Others::none ? "the host" : "another stream"));
-    }
-    return others == TaskRunner::Others::waiting || host_may_write(polled, now - since_);
+    if (!others_work && !host_may_write(polled, now - since_)) return false;
+    gpu_.runner.forget_who_is_stuck();
+    if (!others_work && now - since_ > 10s)
+      say_once(fmt::format("kernel {} has waited for 10 s, and goes on waiting, for the host to write what it polls",
+                           kernel_.name));
+    return true;
+  }
+
+  bool others_may_go_on(std::uint64_t changes) {
+    const std::scoped_lock lock(driver_lock());
+    return !gpu_.runner.all_are_stuck(task_, changes);
   }
 
   bool is_abandoned() const { return is_abandoned_; }
 
  private:
   bool host_may_write(std::span<const std::uint64_t> polled, Clock::duration waited) {
-    const Device& gpu = device();
     // Another process may share registered memory.
     const auto is_registered = [&](Address address) {
-      return gpu.memory.find(address).value_or(executor::Range{}).origin == executor::Origin::borrowed;
+      return gpu_.memory.find(address).value_or(executor::Range{}).origin == executor::Origin::borrowed;
     };
     if (std::ranges::any_of(polled, is_registered)) return true;
     // Only a call can reach device memory. Test runners keep threads that never make one, and never sleep for good.
     const bool needs_a_call = waited > 30s && std::ranges::all_of(polled, executor::is_hidden);
     const std::optional<std::string> state = state_if_asleep([&](int thread) {
-      return !spinners_.contains(thread) && !gpu.runner.own_threads().contains(thread) &&
+      return !gpu_.spinners.contains(thread) && !gpu_.runner.own_threads().contains(thread) &&
              (!needs_a_call || has_called(thread));
     });
     // One look could miss a thread that wakes another and then sleeps.
     return std::exchange(host_state_, state) != state || !state;
   }
 
+  Device& gpu_ = device();
   Task& task_;
   const executor::Kernel& kernel_;
   std::set<int> spinners_;
@@ -115,6 +124,7 @@ void perform(KernelWork& work, Context& context, Task& task) {
   launch.print = keep_output;
   launch.progress = std::ref(progress);
   launch.others_may_write = [&stall](std::span<const std::uint64_t> polled) { return stall.others_may_write(polled); };
+  launch.others_may_go_on = [&stall](std::uint64_t changes) { return stall.others_may_go_on(changes); };
   try {
     const Unlocked unlocked;
     run_counted(*work.module->program, *work.kernel, launch);

@@ -196,6 +196,8 @@ struct Device {
   /// The process has begun to exit.
   bool is_ending = false;
   TaskRunner runner{driver_lock(), show_old_kernel_output};
+  /// By `gettid`, the threads that run kernels which wait.
+  std::multiset<int> spinners;
   executor::Memory memory;
   std::uint64_t last_id = 0;
   std::uint64_t launches = 0;

@@ -60,7 +60,7 @@ void TaskRunner::hurry() {
   host_work_.notify_one();
 }
 
-TaskRunner::Others TaskRunner::give_way(Task& task) {
+bool TaskRunner::give_way(Task& task) {
   const std::uint64_t turns_before = task.turns_seen_ = turns_;
   ++task.giving_way_;
   hurry();
@@ -70,8 +70,19 @@ TaskRunner::Others TaskRunner::give_way(Task& task) {
   const bool all_wait = std::ranges::all_of(running_, [](const TaskPointer& other) { return other->giving_way_ != 0; });
   --task.giving_way_;
   task.turn_ends_.reset();
-  if (turns_ != turns_before || !ready_.empty() || !all_wait) return Others::working;
-  return running_.size() == 1 ? Others::none : Others::waiting;
+  return turns_ != turns_before || !ready_.empty() || !all_wait;
+}
+
+bool TaskRunner::all_are_stuck(Task& task, std::uint64_t changes) {
+  // The first finding may date from before another's last change, and the second may have begun before it.
+  constexpr int enough = 3;
+  if (std::exchange(task.changes_, changes) != changes) forget_who_is_stuck();
+  ++task.times_stuck_;
+  return std::ranges::all_of(running_, [](const TaskPointer& each) { return each->times_stuck_ >= enough; });
+}
+
+void TaskRunner::forget_who_is_stuck() {
+  for (const TaskPointer& task : running_) task->times_stuck_ = 0;
 }
 
 void TaskRunner::drain() {
@@ -118,6 +129,7 @@ void TaskRunner::run(Task& next) {
   next.execute();
   inside_task = false;
   ++turns_;
+  forget_who_is_stuck();
   finish(*take(running_));
 }
 

@@ -59,6 +59,8 @@ class Task {
   /// How many of its threads are giving way, and how many turns had ended when the last began to.
   int giving_way_ = 0;
   std::uint64_t turns_seen_ = 0;
+  int times_stuck_ = 0;
+  std::optional<std::uint64_t> changes_;
 };
 
 using TaskPointer = std::shared_ptr<Task>;
@@ -78,10 +80,12 @@ class TaskRunner {
   void hurry();
   bool is_idle() const { return ready_.empty() && running_.empty(); }
 
-  /// What the tasks beside one are doing.
-  enum class Others : std::uint8_t { none, waiting, working };
-  /// For a running task that waits for something outside it: lets the next one run.
-  Others give_way(Task& task);
+  /// For a running task that waits for something outside it: lets the next one run. Gives whether any other is at work.
+  bool give_way(Task& task);
+  /// Notes that a task has again found that it cannot go on, having made that many changes. Gives whether every running
+  /// one has, often enough to have seen all the changes of the others.
+  bool all_are_stuck(Task& task, std::uint64_t changes);
+  void forget_who_is_stuck();
 
   /// For a process that is ending. Waits for all that is submitted, unless a host task holds it up.
   void drain();

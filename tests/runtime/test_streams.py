@@ -36,6 +36,21 @@ class Streams(EmulationTest):
         for code in ["wait(address)", "wait(flag, blocks=4)", idle_thread + "wait(flag)"]:
             self.assertEqual(self.client(code + "; print(cuda.cuCtxSynchronize())", says="spins on memory"), "702\n")
 
+    def test_streams_that_all_wait_are_a_deadlock(self):
+        code = "wait(address, new_stream()), wait(flag, new_stream(), blocks=3); print(cuda.cuCtxSynchronize())"
+        for threads in "12":
+            self.assertEqual(self.client(code, "--threads", threads, says="spins on memory"), "702\n")
+
+    def test_streams_that_wait_in_turn_are_none(self):
+        code = """
+body = b'''mov.u32 i, 0; again: ld.volatile.global.u32 v, [a]; setp.ne.u32 q, v, %d; @q bra again;
+  st.volatile.global.u32 [a], %d; add.u32 i, i, 1; setp.lt.u32 q, i, 20; @q bra again;'''
+for turn in range(3):
+    kernel_of(body % (turn, (turn + 1) % 3))(address, new_stream())
+print(cuda.cuCtxSynchronize())"""
+        for threads in "12":
+            self.assertEqual(self.client(code, "--threads", threads), "0\n")
+
     def test_a_wait_that_a_sleeping_thread_will_end_is_none(self):
         code = """
 def release():

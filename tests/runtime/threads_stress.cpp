@@ -97,6 +97,8 @@ int main() {
   Context* shared = nullptr;
   must(cuInit(0));
   must(cuDevicePrimaryCtxRetain(&shared, 0));
+  // The sanitizer cannot see the executor guard its tables, which it makes at their first use.
+  use_streams(shared, false);
   const std::jthread threads[] = {std::jthread(use_streams, shared, false), std::jthread(use_streams, shared, false),
                                   std::jthread(use_streams, shared, true)};
 }

@@ -48,6 +48,8 @@ struct Crew {
   std::size_t working = 0;
   std::set<const void*> stuck;
   std::uint64_t stuck_at = 0;
+  /// Whether any of them has been stuck on global memory.
+  bool polls_global = false;
 };
 
 /// A kernel puts back the floating-point state that it found, and on x86 a change to that state costs as much as a
@@ -177,8 +179,13 @@ class Worker {
     if (++watch_.returns < 2 || crew_.progress != watch_.progress) return;
     if (std::exchange(crew_.stuck_at, watch_.progress) != watch_.progress) crew_.stuck.clear();
     crew_.stuck.insert(this);
+    crew_.polls_global |= polls_global;
     must_rest_ = crew_.stuck.size() < crew_.working;
     if (must_rest_) return;
+    if (crew_.polls_global && grid_.launch.others_may_go_on && grid_.launch.others_may_go_on(watch_.progress)) {
+      crew_.stuck.clear();
+      return;
+    }
     const bool some_unstarted = crew_.next < crew_.total && polls_global;
     resident_.front()->report_deadlock(
         fmt::format("every thread waits, or spins on memory that nothing changes{}",

@@ -135,6 +135,9 @@ struct Launch {
   /// the host or another launch may still write them. If not, or if this is not set, the launch is a deadlock.
   /// Several threads may ask at once, and it may block.
   std::function<bool(std::span<const std::uint64_t> polled)> others_may_write;
+  /// Asked last, once the whole launch is stuck, with a count of its changes to memory: whether another launch, which
+  /// waits too, may still go on.
+  std::function<bool(std::uint64_t changes)> others_may_go_on;
   /// Gets what device `printf` writes, in the order of the blocks. By default it goes to standard output.
   TextSink print;
   /// Called about ten times a second, from one thread at a time, with the blocks done and their total. False stops.
