@@ -83,9 +83,7 @@ class Builds(EmulationTest):
 
     def test_fetches_an_nvcc_that_knows_the_chip(self):
         (self.folder / "app.cu").write_text(SMALL)
-        self.ptxact(
-            "emulate", "--chip", "sm_61", "app.cu", status=209 + 5, says="0 arguments, sm_61", CUDACXX="/no/nvcc"
-        )
+        self.ptxact("emulate", "--chip", "sm_61", "app.cu", status=5, says="0 arguments, sm_61", CUDACXX="/no/nvcc")
 
     def test_make(self):
         self.ptxact("emulate", "make", "test", says=PASSED)
