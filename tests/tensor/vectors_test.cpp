@@ -144,7 +144,7 @@ TEST_F(TensorFiles, OtherNansAreExcusedAndHideNothing) {
 TEST_F(TensorFiles, CheckFitsAUnitOfItsOwnAndThenPassesIt) {
   const TensorForm form = parse_tensor_form(f16_form);
   const char* const own = "sm_90,step=4,bits=27,terms=rz,sum=rn";
-  const auto unit = std::bind_front(dot_on, form, unit_of(form, parse_chip_choice(own).value()));
+  const auto unit = std::bind_front(dot_on, form, RowForm(form).on(parse_chip_choice(own)).unit());
   EXPECT_THAT(report_on(rows_from(form, "sm_90", unit)), HasSubstr(std::string("give --chip ") + own));
   EXPECT_THAT(report_on(rows_from(form, own, unit)), HasSubstr("PASS"));
   for (const char* bad : {"sm_90,step=3", "sm_90,bits=99", "sm_90,sum=up", "sm_90,size=8"}) {
