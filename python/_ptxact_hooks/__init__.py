@@ -18,6 +18,7 @@ _HOOKS = {
     "cupy._version": "cupy",
     "torch": "pytorch",
     "torch._inductor.runtime.triton_heuristics": "inductor",
+    "triton": "triton_tools",
     "triton.runtime.autotuner": "autotuning",
 }
 
