@@ -31,7 +31,9 @@ def wait_for_stream() -> None:
     if result == _NO_CONTEXT:  # Autograd's thread gets one from its first call of the runtime.
         torch.cuda.current_stream().synchronize()
     elif result != 0:
-        raise RuntimeError(f"CUDA error {result}, in work before this operator")
+        text = ctypes.c_char_p()
+        driver.library.cuGetErrorString(result, ctypes.byref(text))
+        raise RuntimeError(f"CUDA error: {(text.value or b'').decode()}. ptxact has explained it on standard error")
 
 
 @functools.lru_cache(maxsize=4096)

@@ -101,7 +101,7 @@ Chip chip() {
 
 int threads() {
   const char* const chosen = std::getenv("PTXACT_THREADS");
-  return chosen != nullptr ? std::max(0, std::atoi(chosen)) : 0;
+  return chosen != nullptr ? static_cast<int>(std::max(0L, std::strtol(chosen, nullptr, 10))) : 0;
 }
 
 Element element_of(DataType type) {

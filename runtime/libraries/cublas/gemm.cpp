@@ -125,7 +125,7 @@ Sums sums_of(const Gemm& gemm, const Summing& summing, Index batch) {
   const Matrix a = gemm.a.open(batch);
   const Matrix b = gemm.b.open(batch);
   if (is_microscaled(gemm.scale_a.mode)) {
-    const Index blocks = begun(a.columns, summing.form->scale_block());
+    const Index blocks = begun(a.columns, gemm.scale_a.mode == ScaleMode::block16_ue4m3 ? 16 : 32);
     Lanes storage[4];
     return sum_products(unpacked(a, storage[0]), unpacked(b.transposed(), storage[1]).transposed(), summing,
                         untiled(gemm.scale_a.address, batch, a.rows, blocks, storage[2]),

@@ -1,6 +1,8 @@
 // cuBLAS's handles and settings, and its copies between the host and the device.
 #include "handle.hpp"
 
+#include <memory>
+
 #include "../driver.hpp"
 
 namespace ptxact::cublas {
@@ -46,7 +48,7 @@ PTXACT_CUBLAS_API Status cublasCreate_v2(Handle** handle) {
   return call(__func__, [&] {
     require(handle != nullptr);
     use_context();
-    *handle = new Handle;
+    *handle = std::make_unique<Handle>().release();
   });
 }
 

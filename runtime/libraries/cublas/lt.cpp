@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <memory>
 
 #include "gemm.hpp"
 #include "handle.hpp"
@@ -73,9 +75,12 @@ class Descriptor {
 
   template <class T = Index>
   T get(const Attribute& attribute) const {
-    T value{};
-    std::memcpy(&value, &words_[place_of(attribute.id)], sizeof value);
-    return value;
+    const std::int64_t word = words_[place_of(attribute.id)];
+    if constexpr (std::is_pointer_v<T>) {
+      return std::bit_cast<T>(word);
+    } else {
+      return static_cast<T>(word);
+    }
   }
 
   void set(int id, const void* from, std::size_t bytes) {
@@ -264,7 +269,7 @@ LT_CALL(Create, (void** handle), use_context(), at(handle) = &the_handle)
 LT_CALL(Destroy, (void* /*handle*/), )
 
 LT_CALL(MatrixLayoutCreate, (Layout * *made, int type, Index rows, Index columns, Index leading),
-        require(made != nullptr), *made = new Layout(make_layout(type, rows, columns, leading)))
+        require(made != nullptr), *made = std::make_unique<Layout>(make_layout(type, rows, columns, leading)).release())
 LT_CALL(MatrixLayoutInit_internal,
         (Layout * made, std::size_t bytes, int type, Index rows, Index columns, Index leading),
         require(bytes >= sizeof(Layout)), at(made) = make_layout(type, rows, columns, leading))
@@ -275,7 +280,7 @@ LT_CALL(MatrixLayoutGetAttribute, (Layout * given, int id, void* to, std::size_t
         at(given).of.get(id, to, bytes, written))
 
 LT_CALL(MatmulDescCreate, (Product * *made, int compute, int factor_type), require(made != nullptr),
-        *made = new Product(make_product(compute, factor_type)))
+        *made = std::make_unique<Product>(make_product(compute, factor_type)).release())
 LT_CALL(MatmulDescInit_internal, (Product * made, std::size_t bytes, int compute, int factor_type),
         require(bytes >= sizeof(Product)), at(made) = make_product(compute, factor_type))
 LT_CALL(MatmulDescDestroy, (Product * given), delete given)

@@ -49,8 +49,8 @@ Sums by_tensor_form(const Matrix& a, const Matrix& b, const TensorForm& form, Ch
 
 Sums by_chains(const Matrix& a, const Matrix& b) {
   // These tensor forms are such chains, and the same on every chip.
-  static const TensorForm in_f64 = *tensor_form_for(default_chip, Type::f64, Type::f64, Type::f64);
-  static const TensorForm in_s32 = *tensor_form_for(default_chip, Type::s8, Type::s8, Type::s32);
+  static const TensorForm in_f64 = parse_tensor_form("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64");
+  static const TensorForm in_s32 = parse_tensor_form("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32");
   if (a.element.type == Type::f64) return by_tensor_form(a, b, in_f64, default_chip);
   if (a.element.type == Type::s8) return by_tensor_form(a, b, in_s32, default_chip);
   const Index rows = round_up(a.rows, chain_rows);
