@@ -126,7 +126,8 @@ void Library::link_variables() {
     constants.size = (address = round_up(constants.size, variable.alignment)) + variable.size;
     constant_alignment = std::max<std::size_t>(constant_alignment, variable.alignment);
     // ptxas may drop the other constants, if nothing uses them.
-    if (variable.linkage == Linkage::visible && (visible_bytes += variable.size) > most_constant_bytes) {
+    if (variable.linkage == Linkage::visible) visible_bytes += variable.size;
+    if (visible_bytes > most_constant_bytes) {
       throw ParseError(variable.position, fmt::format("with {} the constants have {} bytes, and the limit is {}",
                                                       variable.name, visible_bytes, most_constant_bytes));
     }

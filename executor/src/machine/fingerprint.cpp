@@ -1,6 +1,7 @@
 #include "fingerprint.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 
 #include "block.hpp"
@@ -10,11 +11,14 @@ namespace {
 
 /// The steps that a thread may pass on its way from `at` back to it: loops that overlap count as one.
 std::span<const Step> loop_around(std::span<const Step> steps, std::uint32_t at) {
-  std::uint32_t first = steps.size();
-  std::uint32_t end = first;
-  for (std::uint32_t i = end; i-- > 0 && (i >= at || i >= first);) {
-    if (i < first) first = i, end = i + 1;
-    for (const std::uint32_t target : steps[i].targets) first = std::min(first, target);
+  std::size_t first = steps.size();
+  std::size_t end = first;
+  for (std::size_t after = end; after > std::min<std::size_t>(at, first); --after) {
+    if (after == first) {
+      end = after;
+      first = after - 1;
+    }
+    for (const std::size_t target : steps[after - 1].targets) first = std::min(first, target);
   }
   return steps.subspan(first, end - first);
 }
@@ -28,11 +32,11 @@ std::vector<bool> slots_that_steer(const Routine& kernel, std::uint32_t at) {
       grew |= !steers[slot];
       steers[slot] = true;
     };
-    for (auto step = loop.rbegin(); step != loop.rend(); ++step) {
+    for (const Step& step : loop | std::views::reverse) {
       const auto is_needed = [&](Slot slot) -> bool { return steers[slot]; };
-      if (step->role == Role::compute && std::ranges::none_of(step->writes, is_needed)) continue;
-      if (step->guard != no_slot) add(step->guard);
-      std::ranges::for_each(step->reads, add);
+      if (step.role == Role::compute && std::ranges::none_of(step.writes, is_needed)) continue;
+      if (step.guard != no_slot) add(step.guard);
+      std::ranges::for_each(step.reads, add);
     }
   }
   return steers;

@@ -69,7 +69,12 @@ void RegisterTaints::compute(const Block& block, const Step& step) {
       std::ranges::copy(either, &taints[first]);
     }
   }
-  // A source that is defined can settle the result alone.
+  refine_result(block, step);
+}
+
+/// A source that is defined can settle the result alone.
+void RegisterTaints::refine_result(const Block& block, const Step& step) {
+  Taints& taints = result(0);
   const auto refine = [&](const auto& taint_of) {
     block.active().for_each([&](int thread) {
       if (taints[thread] != 0) taints[thread] = taint_of(thread);
@@ -85,11 +90,9 @@ void RegisterTaints::compute(const Block& block, const Step& step) {
     const auto settles = [&](std::size_t i, int thread) {
       return source(i, thread) == 0 && value(i, thread) == settling;
     };
-    const bool masks = step.form->result.type != Type::pred &&
-                       block.scheduler.frame().routine->slots[step.reads[1]].kind == SlotInfo::Kind::constant;
-    refine([&](int thread) {
-      return settles(0, thread) || settles(1, thread) ? 0 : taints[thread] | (masks ? is_masked : 0);
-    });
+    const bool by_constant = block.scheduler.frame().routine->slots[step.reads[1]].kind == SlotInfo::Kind::constant;
+    const Taint mark = by_constant && step.form->result.type != Type::pred ? is_masked : 0;
+    refine([&](int thread) { return settles(0, thread) || settles(1, thread) ? 0 : taints[thread] | mark; });
   } else if (is(Op::bit_or)) {
     // A word counts as defined once one of its bit fields is.
     const auto sets_field = [&](std::size_t i, int thread) {

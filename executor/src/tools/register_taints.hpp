@@ -46,6 +46,7 @@ class RegisterTaints {
  private:
   void enter(const Frame& frame);
   void find_sources(const Block& block, const Step& step);
+  void refine_result(const Block& block, const Step& step);
   bool shuffle_alike(const Block& block, const Step& step, Shuffle mode);
   void write_results(const Block& block, const Step& step, const ThreadSet& done);
   void write(Slot slot, const Taints& taints, const ThreadSet& threads);
