@@ -129,8 +129,7 @@ TEST(Engines, AgreeOnEachWayOfPassingValues) {
       ld.param.u16 x, [a+2]; ld.param.u32 y, [b+4]; st.param.b16 [r], x; st.param.b16 [r+2], y; })";
   const char* const calls[] = {
       "st.param.b32 [a], %a; st.param.b64 [b], %y; @%p0 call (r), CALLEE, (a, b); @%p0 ld.param.b32 %r0, [r];",
-      "st.param.b16 [a], %a; st.param.b16 [a+2], %b; st.param.v2.b32 [b], {%b, %c}; call (r), CALLEE, (a, b);"
-      "ld.param.u16 %r0, [r+2];",
+      "st.param.v2.b16 [a], {3, 9}; st.param.v2.b32 [b], {%b, %c}; call (r), CALLEE, (a, b); ld.param.u16 %r0, [r+2];",
       "@%p0 call (%r0), CALLEE, (%a, %y);", "call (%r0), CALLEE, (100, -9);",
       "call (%r1), held, (%t, -9); @%p0 call (%r0), CALLEE, (%t, 7); add.u32 %r0, %r0, %r1;"};
   for (const std::string call : calls) {

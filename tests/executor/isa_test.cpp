@@ -92,7 +92,7 @@ std::optional<std::set<long>> lines_refused_by_ptxas(const std::string& ptx, con
   const std::string path = fmt::format("{}isa_test_{}.ptx", testing::TempDir(), getpid());
   std::ofstream(path) << ptx;
   const std::string command = fmt::format("'{}' -arch={} -o /dev/null '{}' 2>&1", PTXACT_PTXAS, target, path);
-  std::FILE* const messages = popen(command.c_str(), "r");
+  std::FILE* const messages = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   std::set<long> lines;
   for (std::array<char, 4096> text{}; std::fgets(text.data(), text.size(), messages) != nullptr;) {
     const char* const place = std::strstr(text.data(), ", line ");

@@ -10,7 +10,6 @@
 #include <hwy/highway.h>
 
 #include <cstring>
-#include <ptxact/executor/memory.hpp>
 
 #include "lane_loops.hpp"
 
@@ -20,6 +19,11 @@ namespace ptxact::executor::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr std::size_t two_runs = std::size_t{2} * run_length;
+
+/// A transfer's addresses are the host's already, and `host_pointer` would cost an instruction for each.
+HWY_INLINE std::byte* bytes_at(std::uint64_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 /// Calls `visit` with a zero of the unsigned type that has `width` bytes.
 template <class Visit>
@@ -148,7 +152,7 @@ HWY_INLINE void fill_runs(T* values, std::size_t period, const Active& active, c
 template <class T>
 HWY_INLINE T value_at(std::uint64_t address) {
   T value;
-  std::memcpy(&value, host_pointer(address), sizeof(T));
+  std::memcpy(&value, bytes_at(address), sizeof(T));
   return value;
 }
 
@@ -164,7 +168,7 @@ HWY_NOINLINE void gather_runs(T* values, const Transfer& transfer, const Active&
     });
   } else if (is_even && pattern.spacing == sizeof(T)) {
     fill_runs(values, pattern.period, active, [=](auto tag, std::size_t thread) HWY_ATTR {
-      return hn::LoadU(tag, reinterpret_cast<const T*>(host_pointer(origin + addresses[thread])));
+      return hn::LoadU(tag, reinterpret_cast<const T*>(bytes_at(origin + addresses[thread])));
     });
   } else {
     fill_runs(values, pattern.period, active, [=](auto tag, std::size_t thread) HWY_ATTR {
@@ -183,7 +187,7 @@ HWY_NOINLINE void scatter_runs(const T* values, const Transfer& transfer, const 
   const A* const addresses = transfer.addresses.as<A>();
   const std::uint64_t origin = transfer.origin;
   for (std::size_t at = active.first, end = active.end; at < end; at += hn::Lanes(tag))
-    hn::StoreU(hn::LoadU(tag, values + at), tag, reinterpret_cast<T*>(host_pointer(origin + addresses[at])));
+    hn::StoreU(hn::LoadU(tag, values + at), tag, reinterpret_cast<T*>(bytes_at(origin + addresses[at])));
 }
 
 template <bool Stores, class T>
@@ -191,7 +195,7 @@ HWY_NOINLINE void move_each(T* values, const Transfer& transfer, const Active& a
   const std::uint64_t origin = transfer.origin;
   const std::uint64_t stride = transfer.stride;
   const auto move = [=](std::size_t thread, std::uint64_t address, std::size_t size) HWY_ATTR {
-    std::byte* const memory = host_pointer(origin + thread * stride + address);
+    std::byte* const memory = bytes_at(origin + thread * stride + address);
     Stores ? std::memcpy(memory, values + thread, size) : std::memcpy(values + thread, memory, size);
   };
   const auto by_address = [&](const auto* addresses) HWY_ATTR {

@@ -4,6 +4,12 @@
 
 namespace ptxact::executor {
 
+namespace {
+
+bool sets_field(Taint x, Taint y) { return std::min(x, y) == 0 && ((x | y) & is_masked) != 0; }
+
+}  // namespace
+
 void RegisterTaints::clear() {
   if (std::exchange(count_, 0) == 0) return;
   for (auto& [frame, slots] : frames_) {
@@ -95,10 +101,7 @@ void RegisterTaints::refine_result(const Block& block, const Step& step) {
     refine([&](int thread) { return settles(0, thread) || settles(1, thread) ? 0 : taints[thread] | mark; });
   } else if (is(Op::bit_or)) {
     // A word counts as defined once one of its bit fields is.
-    const auto sets_field = [&](std::size_t i, int thread) {
-      return (source(i, thread) & is_masked) != 0 && source(1 - i, thread) == 0;
-    };
-    refine([&](int thread) { return sets_field(0, thread) || sets_field(1, thread) ? 0 : taints[thread]; });
+    refine([&](int thread) { return sets_field(source(0, thread), source(1, thread)) ? 0 : taints[thread]; });
   } else if (step.move == Move::join || is(Op::prmt) || is(Op::bfi)) {
     // Bytes that are packed together, or picked out again, are not followed one by one.
     refine([&](int thread) { return source(1, thread) == 0 ? 0 : source(0, thread); });
