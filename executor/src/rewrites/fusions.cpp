@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "check.hpp"
+#include "respelling.hpp"
 
 namespace ptxact::executor::rewrites {
 namespace {
@@ -29,19 +30,13 @@ std::vector<Operand> fused_sources(Rewriter& rewriter, Index sum, const Fusion& 
 }
 
 /// ptxas makes `2 * x - x` just x, even for an infinity or -0.
-bool cancel(Rewriter& rewriter, Index sum, const Fusion& fusion) {
+void cancel(Rewriter& rewriter, Index sum, const Fusion& fusion) {
   const Values& values = rewriter.values;
   const FloatModifiers modifiers(rewriter.at(sum));
   const FloatType& type = *modifiers.type;
   const Index x = values.source(fusion.product, 0).constant ? 1 : 0;
-  const auto& factor = values.source(fusion.product, 1 - x).constant;
-  // In every format 2 is the top bit of the exponent alone.
-  if (type.paired || !factor || (*factor & ~type.sign) != type.sign / 2) return false;
-  const bool negated = fusion.negated != ((*factor & type.sign) != 0);
+  const bool negated = fusion.negated != ((values.source(fusion.product, 1 - x).constant.value_or(0) & type.sign) != 0);
   const SignedCopy doubled = values.through_signs(values.read(fusion.product, x), type, modifiers.flushes);
-  const SignedCopy other = values.through_signs(values.read(sum, 1 - fusion.source), type, modifiers.flushes);
-  if (doubled.of != other.of || (doubled.negated != negated) == terms_of(values, sum)[1 - fusion.source].negated)
-    return false;
   std::vector operands{rewriter.at(sum).operands[0], rewriter.keep({fusion.product, x + 1})};
   std::string opcode = fmt::format("mov.b{}", type.bits);
   if (negated || !modifiers.bare() || modifiers.flushes) {
@@ -57,17 +52,30 @@ bool cancel(Rewriter& rewriter, Index sum, const Fusion& fusion) {
   if (!result.merges.empty() || std::ranges::any_of(result.readers, computes) || doubled.negated ||
       (origin != none && is(rewriter.at(origin), Mnemonic::mul, Mnemonic::abs)))
     Check(rewriter, sum).refuse("2 * x - x becomes x, which ptxas may then merge with the arithmetic round it");
-  return true;
 }
 
 void fuse(Rewriter& rewriter, Index sum, const Fusion& fusion) {
-  if (cancel(rewriter, sum, fusion)) return;
+  if (cancels(rewriter.values, sum, fusion)) return cancel(rewriter, sum, fusion);
   const Instruction& instruction = rewriter.at(sum);
   std::vector<Operand> operands = fused_sources(rewriter, sum, fusion);
   operands.insert(operands.begin(), instruction.operands[0]);
   rewriter.editor.replace(sum, fused_opcode(FloatModifiers(instruction)), std::move(operands));
   rewriter.report(sum, fmt::format("{} takes the unrounded product of line {}", spelling(instruction),
                                    rewriter.at(fusion.product).position.line));
+}
+
+/// Changes the readers where they stand, so that later passes copy the new operand.
+void add_fused_copy(Rewriter& rewriter, Index sum, const FusedCopy& copy) {
+  const Instruction& instruction = rewriter.at(sum);
+  const Operand& result = instruction.operands[0];
+  const Operand fused =
+      rewriter.editor.compute_before(sum, rewriter.editor.bits_of(result), fused_opcode(FloatModifiers(instruction)),
+                                     fused_sources(rewriter, sum, copy.fusion));
+  for (const Index reader : copy.readers) {
+    rewriter.editor.function().body[reader].operands = operands_reading(rewriter.at(reader), result, fused);
+    rewriter.report(reader, fmt::format("{} reads a copy of line {} that takes the unrounded product",
+                                        spelling(rewriter.at(reader)), instruction.position.line));
+  }
 }
 
 /// What a multiply by a small power of two gives if it takes the product, but for its `.sat`.
@@ -165,13 +173,18 @@ void check_unsettled(Rewriter& rewriter, Index reader, const Question& question)
   }
   check.refuse(fmt::format("ptxas may or may not merge {} with {}, and {}", spelling(rewriter.at(reader)), products,
                            rewriter.obstacle().empty()
-                               ? "its code does not show which. Write an fma, or round each known, as __fmul_rn does"
+                               ? "its code does not show which. Write an fma, or round each step, as __fmul_rn does"
                                : "it could not be asked: " + rewriter.obstacle()));
 }
 
 }  // namespace
 
 void make_fusions(Rewriter& rewriter) {
+  // One copy's factor may be another's result, and must be changed before it is kept.
+  for (const Index i : rewriter.values.order) {
+    const auto copy = rewriter.fused_copies.find(i);
+    if (copy != rewriter.fused_copies.end()) add_fused_copy(rewriter, i, copy->second);
+  }
   for (const auto& [reader, question] : rewriter.unsettled) check_unsettled(rewriter, reader, question);
   for (const auto& [reader, fusion] : rewriter.fusions) {
     if (is_sum(rewriter.at(reader))) {

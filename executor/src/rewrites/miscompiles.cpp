@@ -138,10 +138,13 @@ void check_bounds(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
   const Value& result = values.all[values.facts[at].results[0]];
   const std::optional<Decision> decision = decide_by_range(values, at);
-  if (result.constant || !decision || !decision->is_wrong_for_nan) return;
+  const bool is_zero = result.range.low == result.range.high && !decision;
+  if (result.constant || !(is_zero || (decision && decision->is_wrong_for_nan))) return;
   Check check(rewriter, at);
   const Operand ours = check.result(at);
-  if (is(rewriter.at(at), Mnemonic::slct)) {
+  if (!decision) {
+    check.when(check.differ(ours, integer_operand(0)));
+  } else if (is(rewriter.at(at), Mnemonic::slct)) {
     check.when(check.differ(ours, check.source(at, decision->holds ? 0 : 1)));
   } else {
     check.when(decision->holds ? check.compute(1, "not.pred", {ours}) : ours);

@@ -37,6 +37,12 @@ struct Question {
   bool may_be_copied = false;
 };
 
+/// A second copy of a sum, which takes a product where the first does not.
+struct FusedCopy {
+  Fusion fusion;
+  std::vector<Index> readers;
+};
+
 /// What the passes after the analysis share.
 class Rewriter {
  public:
@@ -72,6 +78,7 @@ class Rewriter {
   std::vector<Rewrite> reports;
   /// The product that each add, multiply or conversion takes.
   std::map<Index, Fusion> fusions;
+  std::map<Index, FusedCopy> fused_copies;
   /// The instructions for which neither our rules nor ptxas could say.
   std::map<Index, Question> unsettled;
   /// The values that checks read, which must therefore still be computed.
@@ -102,7 +109,7 @@ void predict_scaling(Rewriter& rewriter);
 /// Each instruction of that kind that reads a product. ptxas moves, copies and removes code by costs that we do not
 /// know, and the questions that this could bear on are open.
 std::map<Index, Question> question_sums(const Rewriter& rewriter);
-std::map<Index, Question> question_scales(const Rewriter& rewriter);
+std::map<Index, Question> question_scales(Rewriter& rewriter);
 
 /// Puts the open questions to ptxas, corrects `fusions`, and enters in `unsettled` what it does not answer.
 void settle(Rewriter& rewriter, const std::map<Index, Question>& questions);

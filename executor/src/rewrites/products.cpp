@@ -101,4 +101,17 @@ std::array<Fusion, 2> terms_of(const Values& values, Index sum) {
   return terms;
 }
 
+bool cancels(const Values& values, Index sum, const Fusion& fusion) {
+  const FloatModifiers modifiers(values.function.body[sum]);
+  const FloatType& type = *modifiers.type;
+  const Index x = values.source(fusion.product, 0).constant ? 1 : 0;
+  const auto& factor = values.source(fusion.product, 1 - x).constant;
+  // In every format 2 is the top bit of the exponent alone.
+  if (type.paired || !factor || (*factor & ~type.sign) != type.sign / 2) return false;
+  const bool negated = fusion.negated != ((*factor & type.sign) != 0);
+  const SignedCopy doubled = values.through_signs(values.read(fusion.product, x), type, modifiers.flushes);
+  const SignedCopy other = values.through_signs(values.read(sum, 1 - fusion.source), type, modifiers.flushes);
+  return doubled.of == other.of && (doubled.negated != negated) != terms_of(values, sum)[1 - fusion.source].negated;
+}
+
 }  // namespace ptxact::executor::rewrites

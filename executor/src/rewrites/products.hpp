@@ -55,6 +55,9 @@ std::string fused_opcode(const FloatModifiers& sum);
 /// What gives each operand of a sum, be it a product or not.
 std::array<Fusion, 2> terms_of(const Values& values, Index sum);
 
+/// Whether the sum, with this product, is `2 * x - x` or its negation.
+bool cancels(const Values& values, Index sum, const Fusion& fusion);
+
 /// The exponent of an f32 that is a power of two from 1/8 to 8.
 std::optional<int> scale_of(std::uint64_t factor);
 /// The exponent of that kind by which a multiply scales the value `product`; nothing if it is anything else.

@@ -206,16 +206,24 @@ class SumQuestions {
 
 std::map<Index, Question> question_sums(const Rewriter& rewriter) { return SumQuestions(rewriter).run(); }
 
-std::map<Index, Question> question_scales(const Rewriter& rewriter) {
+std::map<Index, Question> question_scales(Rewriter& rewriter) {
   const Values& values = rewriter.values;
   std::optional<Survey> survey;
   std::map<Index, Question> questions;
-  for (const Index product : products_left(rewriter)) {
+  const std::vector<Index> left = products_left(rewriter);
+  const std::set<Index> unfused(left.begin(), left.end());
+  for (const Index product : values.order) {
+    if (!is_loose_product(values, product, rewriter.options) || !names(rewriter.at(product), f32)) continue;
     const Index result = values.facts[product].results[0];
     const Readers readers(values, result, f32, true);
     for (const Index reader : readers.instructions) {
       const bool flushes = flushes_by_multiply(rewriter.at(reader)) && !numeric(rewriter.at(product)).ftz;
       if (!values.facts[reader].plain || (!flushes && !scale_of(values, reader, result))) continue;
+      // Pinning a product that a sum has taken changes the code in any case, so ptxas cannot be asked.
+      if (!unfused.contains(product)) {
+        rewriter.unsettled[reader].choices.push_back({product});
+        continue;
+      }
       if (!survey) survey.emplace(rewriter);
       survey->add_choice(questions[reader], {product}, readers, reader);
     }

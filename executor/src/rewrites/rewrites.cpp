@@ -54,7 +54,7 @@ Operand Rewriter::keep(OperandPlace place) {
   // Changing the instruction at all keeps an expansion, and so its registers, from being put back.
   editor.touch(place.instruction);
   const bool dominates = values.all[values.facts[place.instruction].reads[place.operand - 1]].inputs.empty();
-  if (dominates && values.writes[operand.index] == 1) return operand;
+  if (dominates && operand.index < values.writes.size() && values.writes[operand.index] == 1) return operand;
   const auto [kept, is_new] = kept_.try_emplace({place.instruction, place.operand});
   const std::uint16_t bits = editor.bits_of(operand);
   const std::string move = bits == 1 ? "mov.pred" : fmt::format("mov.b{}", bits);

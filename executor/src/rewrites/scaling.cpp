@@ -20,6 +20,7 @@ std::optional<Index> passed_factor(const Values& values, Index multiply) {
 
 std::vector<Index> products_left(const Rewriter& rewriter) {
   std::set<Index> fused;
+  for (const auto& [sum, copy] : rewriter.fused_copies) fused.insert(copy.fusion.product);
   for (const auto& [reader, fusion] : rewriter.fusions) {
     if (is_sum(rewriter.at(reader))) fused.insert(fusion.product);
   }

@@ -1,17 +1,16 @@
 // Asks ptxas which products it merges, by its bytes alone. A rounding modifier keeps an instruction out of every
-// fusion, and an `fma` spells one out. If the machine code stays the same after such a change, it already did that.
-#include <fmt/core.h>
-
+// merge, and an `fma` spells one out. If the machine code stays the same after such a change, it already did that.
 #include <span>
+#include <utility>
 
-#include "passes.hpp"
+#include "respelling.hpp"
 
 namespace ptxact::executor::rewrites {
 namespace {
 
 /// Instructions that read the same products. Respelling some of them alone could change what ptxas does with the rest.
 using Group = std::vector<Index>;
-/// Nothing stands for no fusion.
+/// Nothing stands for no merge.
 using Choice = std::optional<Fusion>;
 
 class Settling {
@@ -22,7 +21,7 @@ class Settling {
   void run() {
     std::vector<Group> spelled;
     for (Group& group : open_groups()) {
-      if (respellings_of(group)) {
+      if (respelled(group).changes()) {
         spelled.push_back(std::move(group));
       } else {
         investigate(group);
@@ -63,79 +62,25 @@ class Settling {
     if (choice) rewriter_.fusions.emplace(reader, *choice);
   }
 
-  /// The change that keeps a sum or a product out of every fusion, if PTX has one.
-  std::optional<Respelling> pin(Index i) const {
-    const Instruction& instruction = rewriter_.at(i);
-    if (rewriter_.expansion_of(i) != nullptr || always_fuses(FloatModifiers(instruction).type, rewriter_.options))
-      return std::nullopt;
-    return rewriter_.respell(i, std::string(spelling(instruction)).insert(3, ".rn"), instruction.operands);
+  /// What to pin, to keep a reader from taking any product.
+  Index pinned_for(Index reader) const {
+    return is_sum(rewriter_.at(reader)) ? reader : questions_.at(reader).choices.front().product;
   }
 
-  std::optional<Respelling> pin_apart(Index reader) const {
-    return pin(is_sum(rewriter_.at(reader)) ? reader : questions_.at(reader).choices.front().product);
-  }
+  Respeller pinned(Index instruction) const { return Respeller(rewriter_).pin(instruction); }
 
-  std::optional<CodeHash> code_with(const std::optional<Respelling>& change) {
-    return change ? rewriter_.code_with({&*change, 1}) : std::nullopt;
-  }
-  bool agrees(const std::optional<Respelling>& change) { return change && rewriter_.ptxas_agrees({&*change, 1}); }
-
-  /// Adds the `fma` that a sum stands for, and a copy of each factor that is overwritten.
-  void spell_fused(Index sum, const Fusion& fusion, std::map<Index, Respelling>& changes) const {
-    const Instruction& add = rewriter_.at(sum);
-    const Instruction& multiply = rewriter_.at(fusion.product);
-    const FloatModifiers modifiers(add);
-    const FloatType& type = *modifiers.type;
-    const auto text_of = [&](const Operand& operand) { return to_text(operand, values_.function, rewriter_.module); };
-    std::array<std::string, 3> sources{"", "", text_of(add.operands[2 - fusion.source])};
-    std::string copies;
-    for (const Index k : {0U, 1U}) {
-      const Operand& factor = multiply.operands[k + 1];
-      sources[k] = text_of(factor);
-      if (!factor.is(Operand::Kind::reg) || values_.writes[factor.index] == 1) continue;
-      const std::string copy = fmt::format("%ptxact_{}_{}", fusion.product, k);
-      copies += fmt::format(".reg .b{0} {1}; mov.b{0} {1}, {2}; ", type.bits, copy, std::exchange(sources[k], copy));
-    }
-    if (!copies.empty()) {
-      Respelling& kept = changes[fusion.product] =
-          rewriter_.respell(fusion.product, spelling(multiply), multiply.operands);
-      kept.text.insert(0, copies);
-    }
-    std::string text;
-    const auto negate = [&](std::size_t k) {
-      const std::string negated = fmt::format("%ptxact_{}_minus_{}", sum, k);
-      text += fmt::format(fmt::runtime(&type == &f32x2 ? ".reg .b64 {0}; {{ .reg .b32 %a, %b; mov.b64 {{%a, %b}}, {1}; "
-                                                         "neg.f32 %a, %a; neg.f32 %b, %b; mov.b64 {0}, {{%a, %b}}; }} "
-                                                       : ".reg .b{2} {0}; neg.{3} {0}, {1}; "),
-                          negated, std::exchange(sources[k], negated), type.bits, type.name);
-    };
-    const Value& first = values_.source(fusion.product, 0);
-    if (fusion.negated) negate((first.constant || first.in_bank) != negates_other_factor_ ? 1 : 0);
-    if (fusion.source == 0 && is(add, Mnemonic::sub)) negate(2);
-    Respelling& fused = changes[sum] = rewriter_.respell(sum, fused_opcode(modifiers), {add.operands[0]});
-    fused.text = fmt::format("{}{}, {}, {}, {}", text, fused.text, sources[0], sources[1], sources[2]);
-  }
-
-  /// The changes that spell out the present choices, if PTX can.
-  std::optional<std::vector<Respelling>> respellings_of(std::span<const Index> readers) const {
-    std::map<Index, Respelling> changes;
+  /// Spells out the present choices.
+  Respeller respelled(std::span<const Index> readers, Respeller::Sign sign = {}) const {
+    Respeller respeller(rewriter_, sign);
     for (const Index reader : readers) {
-      if (const Choice choice = chosen(reader)) {
-        if (!is_sum(rewriter_.at(reader)) || rewriter_.expansion_of(choice->product) != nullptr) return std::nullopt;
-        spell_fused(reader, *choice, changes);
-      } else if (const std::optional<Respelling> pinned = pin_apart(reader)) {
-        changes[is_sum(rewriter_.at(reader)) ? reader : questions_.at(reader).choices.front().product] = *pinned;
-      } else {
-        return std::nullopt;
-      }
+      const Choice choice = chosen(reader);
+      choice ? respeller.fuse(reader, *choice) : respeller.pin(pinned_for(reader));
     }
-    std::vector<Respelling> all;
-    for (auto& [index, change] : changes) all.push_back(std::move(change));
-    return all;
+    return respeller;
   }
 
-  bool is_proven(std::span<const Index> readers) {
-    const auto changes = respellings_of(readers);
+  bool is_proven(const Respeller& respeller) {
+    const auto changes = respeller.changes();
     return changes && rewriter_.ptxas_agrees(*changes);
   }
 
@@ -143,7 +88,7 @@ class Settling {
   void confirm(std::span<const Group> groups) {
     Group all;
     for (const Group& group : groups) all.insert(all.end(), group.begin(), group.end());
-    if (all.empty() || is_proven(all)) return;
+    if (all.empty() || is_proven(respelled(all))) return;
     if (groups.size() == 1) return investigate(all);
     confirm(groups.first(groups.size() / 2));
     confirm(groups.subspan(groups.size() / 2));
@@ -152,10 +97,10 @@ class Settling {
   /// The merges that the bytes do not rule out, the predicted one first. None if the reader is proven to stay apart.
   std::vector<Choice> possible_choices(Index reader) {
     std::vector<Choice> possible;
-    if (agrees(pin_apart(reader))) return possible;
+    if (is_proven(pinned(pinned_for(reader)))) return possible;
     const Question& question = questions_.at(reader);
     for (const Fusion& fusion : question.choices) {
-      if (!agrees(pin(fusion.product)))
+      if (!is_proven(pinned(fusion.product)))
         possible.insert(fusion == chosen(reader) ? possible.begin() : possible.end(), fusion);
     }
     if (!possible.empty() || question.has_hidden_choice) possible.emplace_back();
@@ -172,13 +117,10 @@ class Settling {
         rest /= possible[i].size();
       }
       if (rest != 0) return false;
-      if (is_proven(readers)) return true;
-      if (std::ranges::none_of(readers, [&](Index reader) { return chosen(reader).value_or(Fusion{}).negated; }))
-        continue;
-      negates_other_factor_ = true;
-      const bool is_proven_so = is_proven(readers);
-      negates_other_factor_ = false;
-      if (is_proven_so) return true;
+      const auto is_negated = [&](Index reader) { return chosen(reader).value_or(Fusion{}).negated; };
+      if (is_proven(respelled(readers)) ||
+          (std::ranges::any_of(readers, is_negated) && is_proven(respelled(readers, Respeller::Sign::on_other_factor))))
+        return true;
     }
     return false;
   }
@@ -192,7 +134,48 @@ class Settling {
     const Index product = possible.front().value_or(Fusion{}).product;
     const bool is_division = product != none && rewriter_.expansion_of(product) != nullptr &&
                              possible.front() == predicted_.at(reader) && !rewriter_.options.gets_scale;
-    return (!question.may_be_copied || is_division) && code_with(pin_apart(reader)).has_value();
+    const auto changes = pinned(pinned_for(reader)).changes();
+    return (!question.may_be_copied || is_division) && !reads_flushed_copy(reader) && changes &&
+           rewriter_.code_with(*changes);
+  }
+
+  /// ptxas holds one as arithmetic that a sum can take too, which is another cause.
+  bool reads_flushed_copy(Index reader) const {
+    return std::ranges::any_of(values_.facts[reader].reads, [&](Index read) {
+      const Value& source = values_.all[values_.all[read].same];
+      if (source.instruction == none) return false;
+      const Instruction& origin = rewriter_.at(source.instruction);
+      return numeric(origin).ftz && !names(origin, f32) && (source.signed_copy || is(origin, Mnemonic::abs));
+    });
+  }
+
+  /// The instructions that name a sum's result, if they are few and can be given another register in its place.
+  std::vector<Index> readers_to_split(Index sum) const {
+    constexpr std::size_t most_readers = 4;
+    std::vector<Index> readers;
+    std::ranges::copy_if(values_.order, std::back_inserter(readers), [&](Index i) {
+      return std::ranges::count(values_.facts[i].reads, values_.facts[sum].results[0]) != 0 &&
+             rewriter_.expansion_of(i) == nullptr && !rewriter_.editor.changes_any(i, i);
+    });
+    return readers.size() <= most_readers && is_sum(rewriter_.at(sum)) ? readers : std::vector<Index>{};
+  }
+
+  /// ptxas may compute a sum twice, and fuse just one of the copies. This finds which readers get that one.
+  bool try_splitting(Index sum, const std::vector<Choice>& possible) {
+    const std::vector<Index> readers = readers_to_split(sum);
+    for (const Choice& choice : possible) {
+      if (!choice || cancels(values_, sum, *choice)) continue;
+      for (unsigned subset = 1; subset < 1U << readers.size(); ++subset) {
+        FusedCopy copy{*choice};
+        for (std::size_t i = 0; i < readers.size(); ++i) {
+          if ((subset >> i & 1) != 0) copy.readers.push_back(readers[i]);
+        }
+        if (!is_proven(Respeller(rewriter_).split(sum, copy))) continue;
+        rewriter_.fused_copies.emplace(sum, std::move(copy));
+        return true;
+      }
+    }
+    return false;
   }
 
   void investigate(const Group& group) {
@@ -211,9 +194,14 @@ class Settling {
     if (readers.empty() || try_combinations(readers, possible)) return;
     for (std::size_t i = 0; i < readers.size(); ++i) {
       const Index reader = readers[i];
-      const bool is_settled = is_only_cause(reader, possible[i]);
-      choose(reader, is_settled ? possible[i].front() : predicted_.at(reader));
-      if (!is_settled) rewriter_.unsettled.emplace(reader, questions_.at(reader));
+      if (is_only_cause(reader, possible[i])) {
+        choose(reader, possible[i].front());
+      } else if (!questions_.at(reader).has_hidden_choice && try_splitting(reader, possible[i])) {
+        choose(reader, std::nullopt);
+      } else {
+        choose(reader, predicted_.at(reader));
+        rewriter_.unsettled.emplace(reader, questions_.at(reader));
+      }
     }
   }
 
@@ -221,8 +209,6 @@ class Settling {
   const Values& values_;
   const std::map<Index, Question>& questions_;
   std::map<Index, Choice> predicted_;
-  /// Either factor can carry a minus sign, and the bytes agree only for the one that ptxas chose.
-  bool negates_other_factor_ = false;
 };
 
 }  // namespace

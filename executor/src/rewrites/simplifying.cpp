@@ -30,7 +30,9 @@ class Simplifier {
     if (!known_.plain || !is_arithmetic(instruction_) || fold()) return;
     const std::size_t sources = known_.reads.size();
     const Range range = result().range = range_of_result(values_, index_);
-    if (numeric(instruction_).sat && range.low == range.high) {
+    // Without `.sat`, a zero may have either sign.
+    if (range.low == range.high && (numeric(instruction_).sat || range.low != 0) &&
+        is_one_of(name, {Mnemonic::add, Mnemonic::sub, Mnemonic::mul, Mnemonic::cvt, Mnemonic::abs, Mnemonic::neg})) {
       result().constant = std::bit_cast<std::uint32_t>(range.low);
       known_.is_bounded_to_constant = true;
       return;
