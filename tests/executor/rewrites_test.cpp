@@ -243,7 +243,29 @@ TEST(Rewrites, TakePtxasAtItsWord) {
   EXPECT_THAT(after("fma.rn.f32 w, a, b, u", 2), proven("fma.rn.f32 w, a, b, u"));
   EXPECT_THAT(after("fma.rn.f32 w, c, d, t", 7), proven("fma.rn.f32 w, c, d, t"));
   EXPECT_THAT(after("add.rn.f32 w, t, u", 3), proven("add.f32 w, t, u"));
-  EXPECT_THAT(after("nothing", 9), HasSubstr(unproven_opcode));
+  EXPECT_THAT(after("nothing", 10), HasSubstr(unproven_opcode));
+}
+
+TEST(Rewrites, FollowASumThatIsFusedForSomeReadersAlone) {
+  int runs = 0;
+  const RewriteOptions options = answering(runs, [](const std::string& change) {
+    return change.ends_with("fma.rn.f32 %ptxact_fused, a, b, c; add.rn.f32 u, t, c") ||
+           change == "mul.rn.f32 w, %ptxact_fused, d";
+  });
+  EXPECT_THAT(
+      rewritten("mul.f32 t, a, b; add.f32 u, t, c; st.global.v2.b32 [m+8], {t, u}; mul.rn.f32 w, u, d; @p ret;",
+                options),
+      testing::ContainsRegex("fma.rn.f32 %ptxas12, a, b, c; add.f32 u, t, c; .*t, u.; mul.rn.f32 w, %ptxas12, d"));
+}
+
+TEST(Rewrites, CheckEachParameterThatMayBeAScale) {
+  const auto checks = [](bool gets_scale) {
+    Module module = parse(R"(.version 8.7 .target sm_90 .address_size 64
+      .func (.reg .b32 r) product(.reg .b32 x, .reg .b32 y) { mul.f32 r, x, y; ret; })");
+    return rewrite(module.functions.back(), module, {.gets_scale = gets_scale}).changes.size();
+  };
+  EXPECT_EQ(checks(true), 2U);
+  EXPECT_EQ(checks(false), 0U);
 }
 
 TEST(Rewrites, FindTheOneWrongPredictionAmongManyInFewRuns) {
@@ -307,6 +329,9 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
       {"neg.f32 t, a; neg.f32 u, a; selp.f32 w, t, u, p;", "u, a", "u, b"},
       {"neg.f32 t, a; selp.f32 w, t, b, q; @p bra M; mov.b32 t, c; M: st.global.b32 [m+8], t;", "mov.b32 t, c;", ""},
       // Faults that are not among the recorded kernels.
+      {"add.s32 t, a, b; sub.sat.s32 w, t, b;", ".sat", ""},
+      {"mul.sat.f32 t, a, b; mul.f32 v, t, 0.0; add.f32 u, v, 1.0; mul.f32 w, u, c;", "0.0", "3.0"},
+      {"mul.f32 t, a, 2.0; st.global.b32 [m+8], t; sub.f32 w, t, a;", "2.0", "3.0"},
       {"mul.sat.f32 t, a, b; add.sat.f32 u, t, 1.0; mul.f32 w, u, c;", "1.0", "0.5"},
       {".reg .b16 h<6>; ld.global.v4.b16 {h0, h1, h2, h3}, [m]; add.f16 g, h0, h1; selp.b16 h4, h2, h1, p; add.f16 h, "
        "h4, h3; mov.b32 w, {g, h};",

@@ -100,12 +100,27 @@ bool loses_sign_of_set(const Pair& pair) {
          is(pair.second, Mnemonic::neg, Mnemonic::mul, Mnemonic::sub);
 }
 
-bool keeps_old_sign(const Pair& pair) { return pair.first_copies && numeric(pair.second).xorsign; }
+/// A lone `neg` or `abs` is safe, but several can add up to a copy that flushes.
+bool keeps_old_sign(const Pair& pair) {
+  const bool follows_copy = pair.before != nullptr && has_float(*pair.before) &&
+                            is(*pair.before, Mnemonic::neg, Mnemonic::abs, Mnemonic::mul, Mnemonic::sub, Mnemonic::cvt,
+                               Mnemonic::min, Mnemonic::max);
+  return pair.first_copies && numeric(pair.second).xorsign &&
+         (follows_copy || !is(pair.first, Mnemonic::neg, Mnemonic::abs));
+}
 
 /// `mma` can negate its operands, and then stands in for a multiply by -1 whatever its modifiers.
 bool drops_modifiers(const Pair& pair) {
   return is(pair.second, Mnemonic::mma) && pair.first_copies && is(pair.first, Mnemonic::mul, Mnemonic::sub) &&
          names(pair.first, f16x2) && (numeric(pair.first).sat || numeric(pair.first).ftz);
+}
+
+/// ptxas regroups integer sums, and cancels `a + b - b`, as if none of them saturated.
+bool regroups_saturated_sum(const Pair& pair) {
+  const Instruction& first = pair.first;
+  const Instruction& second = pair.second;
+  return is(first, Mnemonic::add, Mnemonic::sub, Mnemonic::neg) && is_sum(second) && !has_float(first) &&
+         !has_float(second) && numeric(second).sat && last_type(second) == Shape{Type::s32, 1};
 }
 
 /// The bits of an f32 are read as something else, and ptxas still treats them as an f32.
@@ -133,6 +148,11 @@ void when_out_of_bounds(Check& check, const Rewriter& rewriter, Index first, Ind
   const Operand number = check.source(first, 0);
   check.when(check.compute(1, "setp.gt.u32", {number, integer_operand(greatest_byte)}))
       .when(check.is_subnormal(number, f32));
+}
+
+void when_saturated(Check& check, const Rewriter& rewriter, Index /*first*/, Index second) {
+  check.when(check.differ(check.result(second),
+                          check.result(second, is(rewriter.at(second), Mnemonic::add) ? "add.s32" : "sub.s32")));
 }
 
 void when_changed(Check& check, const Rewriter& rewriter, Index first, Index second) {
@@ -166,6 +186,7 @@ struct Miscompile {
 constexpr Miscompile miscompiles[] = {
     {forgets_overflow, "may be wrong for the least integer", when_least},
     {joins_saturation, "may become one conversion with other bounds", when_out_of_bounds},
+    {regroups_saturated_sum, "may skip its .sat", when_saturated},
     {loses_operand, "may read another register"},
     {drops_rounding, "may skip it, and round to nearest"},
     {drops_round_trip, "may skip both conversions", when_changed},

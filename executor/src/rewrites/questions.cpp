@@ -164,7 +164,10 @@ class SumQuestions {
     const auto [first, second] = terms_of(values_, sum);
     if (first.product == product && second.product == product) return;
     if (first.product == product || second.product == product) {
-      survey_.add_choice(questions_[sum], first.product == product ? first : second, readers, sum);
+      const Fusion& choice = first.product == product ? first : second;
+      Question& question = questions_[sum];
+      survey_.add_choice(question, choice, readers, sum);
+      question.is_open = question.is_open || (readers.instructions.size() > 1 && cancels(values_, sum, choice));
     }
   }
 

@@ -5,15 +5,31 @@
 namespace ptxact::executor::rewrites {
 namespace {
 
-/// The factor that comes straight from a parameter, if one does.
-std::optional<Index> passed_factor(const Values& values, Index multiply) {
-  for (const Index k : {0U, 1U}) {
-    const Value& factor = values.all[values.through_signs(values.read(multiply, k), f32, true).of];
-    const bool is_loaded = factor.instruction != none &&
-                           accesses_parameter(values.function.body[factor.instruction], Mnemonic::ld, values.function);
-    if (is_loaded || (factor.instruction == none && factor.inputs.empty() && !factor.constant)) return k;
-  }
-  return std::nullopt;
+bool is_passed(const Values& values, Index multiply, Index k) {
+  const Value& factor = values.all[values.through_signs(values.read(multiply, k), f32, true).of];
+  if (factor.instruction == none) return factor.inputs.empty() && !factor.constant;
+  return accesses_parameter(values.function.body[factor.instruction], Mnemonic::ld, values.function);
+}
+
+/// A scale that ptxas knows changes a NaN's payload, the ends of the range, and what a product is fused into.
+void check_passed_scale(Rewriter& rewriter, Index multiply, Index k) {
+  const Values& values = rewriter.values;
+  constexpr std::uint64_t tiny = 0x03000000;
+  constexpr std::uint64_t huge = 0x7C800000;
+  Check check(rewriter, multiply);
+  const Operand factor = check.compute(32, "abs.f32", {check.source(multiply, k)});
+  const Operand other = check.compute(32, "abs.f32", {check.source(multiply, 1 - k)});
+  const Operand fraction = check.compute(32, "shl.b32", {factor, integer_operand(9)});
+  const Operand is_power = check.both(check.compute(1, "setp.eq.b32", {fraction, integer_operand(0)}),
+                                      check.compute(1, "testp.normal.f32", {factor}));
+  const Operand is_small = check.both(check.compute(1, "setp.lt.f32", {other, f32_operand(tiny)}),
+                                      check.compute(1, "setp.gt.f32", {other, f32_operand(0)}));
+  check.when(check.both(is_power, is_small));
+  check.when(check.both(is_power, check.compute(1, "setp.gtu.f32", {other, f32_operand(huge)})));
+  const Index origin = values.all[values.through_signs(values.read(multiply, 1 - k), f32, true).of].instruction;
+  if (origin != none && is_loose_product(values, origin))
+    check.when(check.compute(1, "setp.eq.f32", {factor, f32_operand(f32.one)}));
+  check.refuse("ptxas may simplify this multiply for a call's constant argument");
 }
 
 }  // namespace
@@ -58,27 +74,11 @@ void predict_scaling(Rewriter& rewriter) {
 }
 
 void check_passed_scales(Rewriter& rewriter) {
-  const Values& values = rewriter.values;
-  constexpr std::uint64_t tiny = 0x03000000;
-  constexpr std::uint64_t huge = 0x7C800000;
-  for (const Index i : values.order) {
-    if (!is_loose_product(values, i) || !names(rewriter.at(i), f32)) continue;
-    const std::optional<Index> passed = passed_factor(values, i);
-    if (!passed) continue;
-    // A scale that ptxas knows changes a NaN's payload, the ends of the range, and what a product is fused into.
-    Check check(rewriter, i);
-    const Operand factor = check.compute(32, "abs.f32", {check.source(i, *passed)});
-    const Operand other = check.compute(32, "abs.f32", {check.source(i, 1 - *passed)});
-    const Operand is_power = check.compute(
-        1, "setp.eq.b32", {check.compute(32, "shl.b32", {factor, integer_operand(9)}), integer_operand(0)});
-    const Operand is_small = check.both(check.compute(1, "setp.lt.f32", {other, f32_operand(tiny)}),
-                                        check.compute(1, "setp.gt.f32", {other, f32_operand(0)}));
-    check.when(check.both(is_power, is_small));
-    check.when(check.both(is_power, check.compute(1, "setp.gtu.f32", {other, f32_operand(huge)})));
-    const Index origin = values.all[values.through_signs(values.read(i, 1 - *passed), f32, true).of].instruction;
-    if (origin != none && is_loose_product(values, origin))
-      check.when(check.compute(1, "setp.eq.f32", {factor, f32_operand(f32.one)}));
-    check.refuse("ptxas may simplify this multiply for a call's constant argument");
+  for (const Index i : rewriter.values.order) {
+    if (!is_loose_product(rewriter.values, i) || !names(rewriter.at(i), f32)) continue;
+    for (const Index k : {0U, 1U}) {
+      if (is_passed(rewriter.values, i, k)) check_passed_scale(rewriter, i, k);
+    }
   }
 }
 

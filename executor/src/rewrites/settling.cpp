@@ -100,7 +100,8 @@ class Settling {
     if (is_proven(pinned(pinned_for(reader)))) return possible;
     const Question& question = questions_.at(reader);
     for (const Fusion& fusion : question.choices) {
-      if (!is_proven(pinned(fusion.product)))
+      // ptxas cancels `2 * x - x` even if the product is pinned.
+      if ((is_sum(rewriter_.at(reader)) && cancels(values_, reader, fusion)) || !is_proven(pinned(fusion.product)))
         possible.insert(fusion == chosen(reader) ? possible.begin() : possible.end(), fusion);
     }
     if (!possible.empty() || question.has_hidden_choice) possible.emplace_back();
@@ -134,19 +135,11 @@ class Settling {
     const Index product = possible.front().value_or(Fusion{}).product;
     const bool is_division = product != none && rewriter_.expansion_of(product) != nullptr &&
                              possible.front() == predicted_.at(reader) && !rewriter_.options.gets_scale;
+    // A pin can change the code of a sum of halves that was never fused, so there it only confirms our rules.
+    const bool is_wide = names(rewriter_.at(reader), f32) || names(rewriter_.at(reader), f64);
+    const bool may_infer = is_wide || possible.front() == predicted_.at(reader);
     const auto changes = pinned(pinned_for(reader)).changes();
-    return (!question.may_be_copied || is_division) && !reads_flushed_copy(reader) && changes &&
-           rewriter_.code_with(*changes);
-  }
-
-  /// ptxas holds one as arithmetic that a sum can take too, which is another cause.
-  bool reads_flushed_copy(Index reader) const {
-    return std::ranges::any_of(values_.facts[reader].reads, [&](Index read) {
-      const Value& source = values_.all[values_.all[read].same];
-      if (source.instruction == none) return false;
-      const Instruction& origin = rewriter_.at(source.instruction);
-      return numeric(origin).ftz && !names(origin, f32) && (source.signed_copy || is(origin, Mnemonic::abs));
-    });
+    return (!question.may_be_copied || is_division) && may_infer && changes && rewriter_.code_with(*changes);
   }
 
   /// The instructions that name a sum's result, if they are few and can be given another register in its place.
