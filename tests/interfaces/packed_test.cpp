@@ -85,6 +85,34 @@ TEST(PackedArithmetic, TheResultMayBeAnOperand) {
   EXPECT_EQ(x, (float2{70, 284}));
 }
 
+TEST(PackedArithmetic, NegatesAndSteps) {
+  EXPECT_EQ(to_bits(-half2{0, -2}), 0x40008000U);
+  EXPECT_EQ(to_bits(-bfloat16(1)), 0xbf80);
+  EXPECT_EQ(to_bits(-+float2{0, -2}), 0x4000000080000000U);
+  EXPECT_EQ(to_bits(-from_bits<half>(0x7c01)), 0x7fff);  // As neg.f16 does.
+  half2 x{1, 2048};
+  EXPECT_EQ(x++, (half2{1, 2048}));
+  EXPECT_EQ(x, (half2{2, 2048}));
+  EXPECT_EQ(--x, (half2{1, 2047}));
+  EXPECT_EQ(half2(3), (half2{3, 3}));
+}
+
+TEST(PackedArithmetic, DividesToNearest) {
+  EXPECT_EQ(to_bits(half2{1, -2} / half2(3)), 0xb9553555U);
+  EXPECT_EQ(to_bits(bfloat16(1) / bfloat16(3)), 0x3eab);
+  EXPECT_EQ(to_bits(from_bits<half2>(0x00030001) / half2(2)), 0x00020000U);  // Ties to even, among subnormals.
+  EXPECT_EQ(to_bits(half2{-1, 0} / half2(0)), 0x7ffffc00U);
+  float2 x{1, 6};
+  EXPECT_EQ(to_bits(x /= float2(3)), 0x400000003eaaaaabU);
+}
+
+TEST(PackedTypes, AreInOrderWhenEveryLaneIs) {
+  EXPECT_TRUE(half(-2) < half(-1) && half(2) > half(1) && half(-0.F) >= half(0.F) && bfloat16(1) <= bfloat16(1));
+  EXPECT_FALSE(half(-0.F) < half(0.F) || half(NAN) <= half(1) || half(NAN) > half(1));
+  EXPECT_TRUE((half2{1, 2} < half2{2, 3}));
+  EXPECT_FALSE((half2{1, 3} < half2{2, 3} || half2{1, 3} >= half2{2, 3}));
+}
+
 TEST(PackedArithmetic, MacRoundsOnceAndTheOperatorsTwice) {
   // (1 + 2^-10)^2 is 1 + 2^-9 + 2^-20, and only the fused form keeps the last term.
   const auto x = from_bits<half2>(0x3c013c01);

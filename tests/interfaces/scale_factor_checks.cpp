@@ -94,13 +94,14 @@ struct OtherMembers {
 };
 static_assert(has_none<DataMembers> && has_none<OtherMembers>);
 
-// Qualifiers on the mainloop change nothing, and those on its types are kept.
+// Qualifiers and references on the mainloop change nothing, and those on its types are kept.
 struct Qualified {
   using ElementSF = const Element;
   using LayoutSFA = volatile LayoutA;
   using LayoutSFB = LayoutB&;
 };
 static_assert(has_all<const Complete> && has_all<volatile Complete> && has_all<const volatile Complete>);
+static_assert(has_all<Complete&> && has_all<const Complete&> && has_all<Complete&&>);
 static_assert(gives<Qualified, const Element, volatile LayoutA, LayoutB&>);
 
 // A mainloop may say `void` itself.
@@ -113,6 +114,6 @@ static_assert(has_only<Unscaled, void, LayoutA, LayoutB>);
 struct Incomplete;
 enum class Enumeration : char {};
 static_assert(has_none<Incomplete> && has_none<Enumeration> && has_none<int> && has_none<void>);
-static_assert(has_none<Complete*> && has_none<Complete&> && has_none<Complete[2]> && has_none<Complete()>);
+static_assert(has_none<Complete*> && has_none<Complete[2]> && has_none<Complete()>);
 
 }  // namespace scale_factor_checks

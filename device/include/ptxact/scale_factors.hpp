@@ -1,5 +1,5 @@
 // The scale-factor types of a GEMM mainloop. Each trait's `type` is the mainloop's nested type of that
-// name, or `void` if there is none that may be named from outside.
+// name, or `void` if there is none that may be named from outside. They see through references and `const`.
 #pragma once
 
 #include <type_traits>
@@ -26,11 +26,11 @@ std::type_identity<void> layout_sfb_of(long);
 }  // namespace detail
 
 template <class Mainloop>
-struct ElementSFType : decltype(detail::element_sf_of<Mainloop>(0)) {};
+struct ElementSFType : decltype(detail::element_sf_of<std::remove_cvref_t<Mainloop>>(0)) {};
 template <class Mainloop>
-struct LayoutSFAType : decltype(detail::layout_sfa_of<Mainloop>(0)) {};
+struct LayoutSFAType : decltype(detail::layout_sfa_of<std::remove_cvref_t<Mainloop>>(0)) {};
 template <class Mainloop>
-struct LayoutSFBType : decltype(detail::layout_sfb_of<Mainloop>(0)) {};
+struct LayoutSFBType : decltype(detail::layout_sfb_of<std::remove_cvref_t<Mainloop>>(0)) {};
 
 template <class Mainloop>
 using ElementSFType_t = typename ElementSFType<Mainloop>::type;

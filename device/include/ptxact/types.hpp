@@ -72,6 +72,9 @@ struct alignas(2 * sizeof(Lane)) Pair {
   template <class X, class Y>
     requires std::is_constructible_v<Lane, X> && std::is_constructible_v<Lane, Y>
   PTXACT_INLINE constexpr Pair(const X& lane0, const Y& lane1) : x(lane0), y(lane1) {}
+  template <class X>
+    requires std::is_constructible_v<Lane, X>
+  PTXACT_INLINE constexpr explicit Pair(const X& both) : x(both), y(both) {}
   template <register_like<Pair> Other>
   PTXACT_INLINE constexpr Pair(const Other& other) : Pair(from_bits<Pair>(to_bits(other))) {}
 
@@ -112,11 +115,6 @@ struct OwnType<Lane, 1> : std::type_identity<Float16<Lane>> {};
 template <Type Lane>
   requires packed_register<typename OwnType<Lane, 1>::type>
 struct OwnType<Lane, 2> : std::type_identity<Pair<typename OwnType<Lane, 1>::type>> {};
-
-template <class T>
-concept own_type =
-    packed_register<T> &&
-    std::is_same_v<T, typename OwnType<register_traits<T>::shape.type, register_traits<T>::shape.lanes>::type>;
 
 }  // namespace detail
 }  // namespace ptxact
