@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <ptxact/golden/atomic_file.hpp>
 #include <ptxact/runtime/settings.hpp>
 #include <span>
 #include <utility>
@@ -176,6 +177,10 @@ ExitStatus run_emulate(EmulateOptions& options) {
   // What runs under `--check` stays checked, through a build's own `ptxact emulate` too.
   settings.check = options.check || runtime::run_variable("PTXACT_CHECK") == "1";
   settings.validate();
+  if (settings.traced_thread.ends_with(".jsonl")) {
+    settings.traced_thread = fs::absolute(settings.traced_thread);
+    golden::write_file(settings.traced_thread, "");
+  }
   if (options.command.front().ends_with(".cu")) warn_of_misplaced(options.command);
   continue_as_keeper();
   end_like(build_and_run(options));
@@ -208,7 +213,8 @@ Command emulate_command() {
                         {"--stop-at-nan", "", &settings.stop_at_nan,
                          "Stop a kernel where finite operands give a NaN or an infinity"},
                         {"--trace", "BLOCK:THREAD", &settings.traced_thread,
-                         "Print one thread's instructions and results, as in 0:31 or 2,1:7,0"}},
+                         "Print one thread's instructions and results, as in 0:31 or 2,1:7,0; or write every thread's "
+                         "to FILE.jsonl"}},
           .run = [options] { return run_emulate(*options); },
           .wrapped_command = &options->command};
 }

@@ -2,12 +2,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <filesystem>
+#include <ptxact/executor/every_thread.hpp>
 #include <ptxact/runtime/progress.hpp>
 #include <ptxact/runtime/session.hpp>
 
@@ -36,6 +38,14 @@ void fetch_toolkit(executor::Release release) {
   }
 }
 
+/// The lock keeps out the lines of another process, whose launches have the same numbers.
+void append_to_trace(const std::string& path, std::string_view lines) {
+  static std::FILE* const file = std::fopen(path.c_str(), "ae");
+  static const bool is_ours = file != nullptr && flock(fileno(file), LOCK_EX | LOCK_NB) == 0;
+  if (!is_ours || std::fwrite(lines.data(), 1, lines.size(), file) != lines.size() || std::fflush(file) != 0)
+    report(Report::refusal, fmt::format("cannot write the trace {}, or another process is writing it", path));
+}
+
 void explain(const executor::Rewrite& rewrite) {
   say(fmt::format("{}, PTX line {}: {}", rewrite.function, rewrite.position.line, rewrite.description));
 }
@@ -62,9 +72,17 @@ void apply(const Settings& settings, executor::Launch& launch) {
   }
   launch.findings = nullptr;
   if (settings.check) launch.findings = [](std::string_view message) { report(Report::finding, message); };
-  if (!settings.traced_thread.empty()) launch.traced_thread = parse_thread_place(settings.traced_thread);
+  const std::string file = settings.traced_thread.ends_with(".jsonl") ? settings.traced_thread : "";
+  if (!file.empty()) {
+    launch.traced_thread = executor::every_thread;
+    launch.threads = 1;  // So that the lines have the same order every time.
+  } else if (!settings.traced_thread.empty()) {
+    launch.traced_thread = parse_thread_place(settings.traced_thread);
+  }
   if (launch.traced_thread || launch.stop_at_nan) {
-    launch.trace = [](std::string_view text) {
+    launch.trace = [file](std::string_view text) {
+      // The notes of `stop_at_nan` come this way too.
+      if (!file.empty() && text.starts_with('{')) return append_to_trace(file, text);
       erase_progress();
       fmt::print(stderr, "{}", text);
     };

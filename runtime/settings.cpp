@@ -36,7 +36,8 @@ executor::ThreadPlace parse_thread_place(std::string_view text) {
   executor::ThreadPlace place;
   if (colon == std::string_view::npos || !read_index(text.substr(0, colon), place.block) ||
       !read_index(text.substr(colon + 1), place.thread)) {
-    throw InputError(fmt::format("'{}' is not a thread; give BLOCK:THREAD, as in 0:31 or 2,1:7,0,0", text));
+    throw InputError(fmt::format(
+        "'{}' is not a thread; give BLOCK:THREAD, as in 0:31 or 2,1:7,0,0, or FILE.jsonl for every thread", text));
   }
   return place;
 }
@@ -48,7 +49,7 @@ void Settings::validate() const {
   if (!assembler.empty() && assembler != "none" && !executor::parse_release(assembler))
     throw InputError(
         fmt::format("'{}' is not a known ptxas; give a release of CUDA, such as 12.9, or none", assembler));
-  if (!traced_thread.empty()) parse_thread_place(traced_thread);
+  if (!traced_thread.empty() && !traced_thread.ends_with(".jsonl")) parse_thread_place(traced_thread);
 }
 
 void Settings::export_to_environment() const {

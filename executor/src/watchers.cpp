@@ -1,6 +1,9 @@
 #include "watchers.hpp"
 
+#include <ptxact/executor/every_thread.hpp>
+
 #include "races/races.hpp"
+#include "tools/commit_log.hpp"
 #include "tools/tools.hpp"
 
 namespace ptxact::executor {
@@ -20,7 +23,9 @@ bool has_products(const KernelCode& code) {
 std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
   const Launch& launch = cluster.grid.launch;
   std::vector<std::unique_ptr<Watcher>> watchers;
-  if (launch.traced_thread && launch.trace) watchers.push_back(trace_thread(cluster.grid));
+  if (launch.traced_thread && launch.trace)
+    watchers.push_back(launch.traced_thread->block == every_thread.block ? log_commits(cluster)
+                                                                         : trace_thread(cluster.grid));
   if (launch.stop_at_nan) watchers.push_back(watch_for_nan());
   if (launch.findings) {
     if (cluster.grid.shared_end != cluster.grid.code.lowest_shared) watchers.push_back(watch_shared_memory(cluster));

@@ -1,6 +1,8 @@
 // `--check`, `--stop-at-nan` and `--trace`.
 #include <gmock/gmock.h>
 
+#include <ptxact/executor/every_thread.hpp>
+
 #include "probe.hpp"
 
 namespace ptxact::executor {
@@ -78,6 +80,26 @@ TEST(Numbers, ATraceHasALineForEachOfOneThreadsInstructions) {
                   " +[0-9]+  @%p0 neg.f32 %r0, %r0  // skipped\n +[0-9]+  bar.red.popc.u32 %r1, 0, %p0  // %r1 = "
                   "0x00000002 .2.\n"
                   " +[0-9]+  ret\n$"));
+}
+
+TEST(Numbers, TheTraceOfEveryThreadHasEachInstructionOnceWithItsRegisters) {
+  std::vector<std::string> lines;
+  const Probe probe{
+      "mov.u32 %r0, %g;\nsetp.lt.u32 %p0, %t, 2;\n@%p0 add.u32 %r0, %r0, %r0;\nbar.red.popc.u32 %r1, 0, %p0;\nret;",
+      "grid 2 block 40"};
+  probe.run({.threads = 1, .traced_thread = every_thread, .trace = [&](std::string_view text) {
+               for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+                 lines.emplace_back(text.substr(0, end));
+             }});
+  using testing::Contains;
+  EXPECT_EQ(lines[0], R"({"format-version":1,"launch":1,"kernel":"probe","grid":[2,1,1],"block":[40,1,1]})");
+  EXPECT_THAT(lines, Contains(HasSubstr("format-version")).Times(1));
+  EXPECT_THAT(lines, Contains(AllOf(HasSubstr(R"("block":[1,0,0],"thread":[1,0,0],"line":)"),
+                                    HasSubstr(R"(%r0","reads":{"%r0":"0x00000029"},"writes":{"%r0":"0x00000052"}})"))));
+  EXPECT_THAT(lines, Contains(HasSubstr(R"(add.u32 %r0, %r0, %r0","skipped":true})")).Times(2 * 38));
+  EXPECT_THAT(lines, Contains(HasSubstr(R"("reads":{"%p0":false},"writes":{"%r1":"0x00000002"}})")).Times(2 * 38));
+  EXPECT_THAT(lines, Contains(HasSubstr("bar.red")).Times(80));
+  EXPECT_THAT(lines, Contains(HasSubstr(R"("ret","reads":{},"writes":{}})")).Times(80));
 }
 
 TEST(Numbers, ATraceNamesItsKernelOrSaysThatTheThreadIsMissing) {

@@ -19,7 +19,7 @@ struct Settings {
   bool print_rewrites = false;
   bool check = false;
   bool stop_at_nan = false;
-  /// `BLOCK:THREAD`, or empty.
+  /// `BLOCK:THREAD`, a file that ends in `.jsonl` for every thread, or empty.
   std::string traced_thread;
 
   /// Throws an `InputError` for a value that makes no sense.
