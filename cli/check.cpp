@@ -20,6 +20,7 @@ struct CheckArguments {
   std::string results;
   std::string junit;
   std::string json;
+  std::string covergroup;
   bool isa_only = false;
   bool hits = false;
   golden::CheckOptions options;
@@ -33,14 +34,15 @@ golden::CheckOptions options_of(const CheckArguments& arguments) {
   std::istringstream columns(arguments.columns);
   for (std::string name; std::getline(columns, name, ',');) options.read.columns.push_back(name);
   options.results = arguments.results;
-  if (arguments.hits) options.coverage = true;
+  if (arguments.hits || !arguments.covergroup.empty()) options.coverage = true;
   if (arguments.isa_only) options.strictness = Strictness::isa_only;
   return options;
 }
 
 /// The files in a folder are inputs too.
 void guard_folders(const CheckArguments& arguments) {
-  std::vector<golden::NamedFile> outputs = {{"--junit", arguments.junit}, {"--json", arguments.json}};
+  std::vector<golden::NamedFile> outputs = {
+      {"--junit", arguments.junit}, {"--json", arguments.json}, {"--covergroup", arguments.covergroup}};
   std::erase_if(outputs, [](const golden::NamedFile& output) { return output.path.empty(); });
   if (outputs.empty()) return;
   std::vector<golden::NamedFile> inputs;
@@ -53,6 +55,8 @@ void guard_folders(const CheckArguments& arguments) {
 void write_reports(const CheckArguments& arguments, const golden::CheckReport& report) {
   if (!arguments.junit.empty()) golden::write_file(arguments.junit, golden::report_junit(report));
   if (!arguments.json.empty()) golden::write_file(arguments.json, golden::report_json(report));
+  if (!arguments.covergroup.empty())
+    golden::write_file(arguments.covergroup, golden::covergroup_module(report.coverage));
 }
 
 ExitStatus run_check(const CheckArguments& arguments) {
@@ -67,7 +71,8 @@ ExitStatus run_check(const CheckArguments& arguments) {
     throw;
   }
   const auto is_printed = [](const std::string& name) { return !name.empty() && golden::is_standard_output(name); };
-  std::FILE* const summary = is_printed(arguments.junit) || is_printed(arguments.json) ? stderr : stdout;
+  std::FILE* const summary =
+      is_printed(arguments.covergroup) || is_printed(arguments.junit) || is_printed(arguments.json) ? stderr : stdout;
   fmt::print(summary, "{}", golden::report_text(report, arguments.hits));
   write_reports(arguments, report);
   return report.mismatches == 0 ? ExitStatus::agree : ExitStatus::mismatch;
@@ -99,6 +104,8 @@ Command check_command() {
        {"--isa-only", "", &arguments->isa_only, "Accept results that differ only where the PTX ISA allows it"},
        {"--coverage", "", &arguments->options.coverage, "Grade the operands, and name the corner cases that they miss"},
        {"--hits", "", &arguments->hits, "As --coverage, with the hits of every class"},
+       writes({"--covergroup", "FILE", &arguments->covergroup,
+               "As --coverage, and write the classes as a SystemVerilog covergroup"}),
        {"--show", "N", &arguments->options.shown, "Show the first N mismatches in full (default: 10)"},
        writes({"--junit", "FILE", &arguments->junit, "Write JUnit XML, with a case for each form of each file"}),
        writes({"--json", "FILE", &arguments->json, "Write the report as JSON"})},

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <ptxact/golden/tensor_generator.hpp>
+#include <ptxact/golden/tile_vectors.hpp>
 #include <ptxact/golden/vector_gen.hpp>
 
 #include "command.hpp"
@@ -15,6 +17,7 @@ struct GenArguments {
   std::string chip;
   std::string operands;
   std::string operands_format;
+  std::string tiles;
   bool quiet = false;
   bool hits = false;
   golden::GenOptions options;
@@ -27,6 +30,10 @@ ExitStatus run_gen(const GenArguments& arguments) {
   options.operands = arguments.operands;
   options.operands_format = golden::parse_vector_format(arguments.operands_format);
   options.coverage = arguments.hits || !arguments.quiet;
+  if (!arguments.tiles.empty()) {
+    golden::generate_tiles(arguments.patterns, arguments.tiles, options, arguments.output);
+    return ExitStatus::agree;
+  }
   for (const golden::GeneratedFile& file : golden::generate(arguments.patterns, options, arguments.output)) {
     for (const std::string& note : file.notes) fmt::print(stderr, "note: {}\n", note);
     if (const auto& coverage = file.coverage; coverage)
@@ -54,12 +61,14 @@ Command gen_command() {
        {"--count", "N", &options.count, "Rows per form (default: what the form needs, up to about 10000)"},
        {"--seed", "N", &options.seed, fmt::format("For the random rows (default: {})", golden::default_vector_seed)},
        {"--generator", "N", &options.generator,
-        fmt::format("The generator's version (default: the latest, {})", golden::latest_generator)},
+        fmt::format("The generator's version (default: the latest, {}, or {} for tensor forms)",
+                    golden::latest_generator, golden::latest_tensor_generator)},
        {"--exhaustive", "", &options.exhaustive,
         fmt::format("Every input, for forms with up to {} bits of sources", golden::max_exhaustive_bits)},
        reads({"--operands", "FILE", &arguments->operands,
               "Fill in the results for your own operands; - is standard input"}),
        {"--operands-format", "NAME", &arguments->operands_format, "Only bin needs it, unless the file ends in .bin"},
+       {"--tiles", "ORDER", &arguments->tiles, "Whole tiles of a tensor form, as matrices, fragments or elements"},
        {"--hits", "", &arguments->hits, "List the hits of every coverage class"},
        {"-q,--quiet", "", &arguments->quiet, "Leave out the coverage report"}},
       [arguments] { return run_gen(*arguments); }};

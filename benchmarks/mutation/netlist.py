@@ -108,10 +108,12 @@ class Simulation:
         return any(changed[output] for output in self.netlist.outputs)
 
 
-def mutate(folder: Path, source: Path, ties: dict[str, int], count: int, seed: int) -> tuple[Netlist, list[str]]:
-    """The module of the source's name, with an input for each mutant, and a line on each."""
-    (folder / source.name).write_text(source.read_text())
-    design = [f"read_verilog -sv {source.name}", f"hierarchy -top {source.stem}", "proc"]
+def mutate(folder: Path, sources: list[Path], ties: dict[str, int], count: int, seed: int) -> tuple[Netlist, list[str]]:
+    """The module of the first source's name, with an input for each mutant, and a line on each."""
+    for source in sources:
+        (folder / source.name).write_text(source.read_text())
+    design = [f"read_verilog -sv {source.name}" for source in sources]
+    design += [f"hierarchy -top {sources[0].stem}", "proc", "flatten"]
     for port, value in ties.items():
         design += [f"delete -port w:{port}", f"connect -nounset -set {port} 1'b{value}"]
     design.append("prep")

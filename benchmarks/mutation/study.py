@@ -23,6 +23,7 @@ class Unit:
     # The bytes of each column of a row. The column feeds the port of its name, and `d` is the result.
     columns: list[tuple[str, int]]
     ties: dict[str, int] = field(default_factory=dict)
+    is_tensor: bool = False
 
     @property
     def row_bytes(self) -> int:
@@ -38,6 +39,14 @@ UNITS = {
     "dot_product": Unit(
         "dp4a.s32.s32", [("a", 4), ("b", 4), ("c", 4), ("d", 4)], {"a_signed": 1, "b_signed": 1, "dp2a": 0, "hi": 0}
     ),
+    "dot_step": Unit(
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", [("a", 32), ("b", 32), ("c", 4), ("d", 4)], is_tensor=True
+    ),
+    "nvfp4_step": Unit(
+        "tcgen05.mma.kind::mxf4nvf4.block_scale.block16.f32.e2m1.e2m1.ue4m3",
+        [("a", 32), ("b", 32), ("c", 4), ("scale_a", 4), ("scale_b", 4), ("d", 4)],
+        is_tensor=True,
+    ),
 }
 BIT_DIGITS = [bytes(ord("0") + (byte >> bit & 1) for byte in range(256)) for bit in range(8)]
 
@@ -46,14 +55,24 @@ def vector_sets(name: str, options: argparse.Namespace) -> dict[str, bytes]:
     unit = UNITS[name]
 
     def gen(*arguments: str, operands: bytes = b"") -> bytes:
-        command = [options.ptxact, "gen", "--quiet", unit.form, "--format", "bin", *arguments]
-        return subprocess.run(command, input=operands, stdout=subprocess.PIPE, check=True).stdout
+        """Rows of little-endian words. Those of a tensor form come as text."""
+        command = [options.ptxact, "gen", "--quiet", unit.form, "--format", "hex" if unit.is_tensor else "bin"]
+        rows = subprocess.run([*command, *arguments], input=operands, stdout=subprocess.PIPE, check=True).stdout
+        if not unit.is_tensor:
+            return rows
+        lines = (line for line in rows.decode().splitlines() if not line.startswith("//"))
+        return b"".join(bytes.fromhex(word)[::-1] for line in lines for word in line.split())
 
     seed = ("--seed", str(options.vector_seed))
     sets = {"Default": gen(*seed), "Generator 1": gen("--generator", "1", *seed)}
-    source_bytes = sum(size for _, size in unit.columns[: [port for port, _ in unit.columns].index("d")])
-    uniform = random.Random(options.vector_seed).randbytes(len(sets["Default"]) // unit.row_bytes * source_bytes)
-    sets["Uniform"] = gen("--operands", "-", "--operands-format", "bin", operands=uniform)
+    sizes = [size for _, size in unit.columns[: [port for port, _ in unit.columns].index("d")]]
+    count = len(sets["Default"]) // unit.row_bytes
+    draw = random.Random(options.vector_seed).randbytes
+    if unit.is_tensor:
+        text = "".join(" ".join(draw(size).hex() for size in sizes) + "\n" for _ in range(count))
+        sets["Uniform"] = gen("--operands", "-", operands=text.encode())
+    else:
+        sets["Uniform"] = gen("--operands", "-", "--operands-format", "bin", operands=draw(count * sum(sizes)))
     for folder in options.compare:
         files = sorted(folder.glob(name + ".*"))
         sets[folder.name] = gen("--operands", str(files[0])) if files else b""
@@ -80,8 +99,9 @@ def survivors(netlist: Netlist, unit: Unit, rows: bytes, mutants: set[int]) -> s
 
 def study(name: str, options: argparse.Namespace, folder: Path) -> str:
     unit = UNITS[name]
-    source = ROOT / "golden/systemverilog/example" / f"{name}.sv"
-    netlist, mutations = mutate(folder, source, unit.ties, options.mutants, options.seed)
+    files = [f"tensor_example/{name}", "tensor_example/sum_encoder"] if unit.is_tensor else [f"example/{name}"]
+    sources = [ROOT / f"golden/systemverilog/{file}.sv" for file in files]
+    netlist, mutations = mutate(folder, sources, unit.ties, options.mutants, options.seed)
     sets = vector_sets(name, options)
     everyone = set(range(1, len(mutations) + 1))
     missed = survivors(netlist, unit, sets["Default"], everyone)

@@ -296,7 +296,7 @@ module ptxact_scoreboard;
       $display("Sent again alone, %0d of %0d wrong rows gave another result: the fault is in the control.", changed_alone, kept);
       show_circumstance();
     end else if (is_retrying) begin
-      $display("Sent again alone, %0d wrong rows gave the same results: see `ptxact check` on +results.", kept);
+      $display("Sent again alone, %0d of %0d wrong rows gave the same results: see `ptxact check` on +results.", kept, kept);
     end
     passed = 0;
     if (received < sent) verdict = $sformatf("FAIL: the unit answered %0d of %0d rows", received, sent);

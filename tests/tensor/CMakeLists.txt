@@ -1,7 +1,7 @@
 ptxact_add_suite(tensor SOURCES model_test.cpp matmul_test.cpp LIBRARIES ptxact_emulator)
 
 if(TARGET ptxact_properties)
-  target_sources(tensor_tests PRIVATE vectors_test.cpp verify_test.cpp)
+  target_sources(tensor_tests PRIVATE generator_test.cpp vectors_test.cpp verify_test.cpp)
   target_link_libraries(tensor_tests PRIVATE ptxact_properties)
   if(PTXACT_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.9)
     cmake_path(REPLACE_FILENAME CMAKE_CUDA_COMPILER ptxas OUTPUT_VARIABLE ptxas)

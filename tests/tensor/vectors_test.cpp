@@ -22,6 +22,7 @@ using testing::Not;
 using testing::ThrowsMessage;
 
 const std::string f16_form = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32";
+constexpr std::uint64_t default_vector_count = 1000;
 
 class TensorFiles : public testing::Test {
  protected:

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <ptxact/error.hpp>
-#include <ptxact/golden/tensor_cases.hpp>
+#include <ptxact/golden/tensor_generator.hpp>
 #include <ptxact/golden/vector_reader.hpp>
 #include <system_error>
 
@@ -15,12 +15,15 @@ namespace {
 
 OperandSource seeded_operands(const RowForm& form, const GenOptions& options) {
   const std::uint64_t seed = options.seed.value_or(default_vector_seed);
-  const int version = static_cast<int>(options.generator.value_or(latest_generator));
+  // The versions after a form's latest changed other forms alone.
+  const int latest = form.tensor() != nullptr ? latest_tensor_generator : latest_generator;
+  const int version = std::min(static_cast<int>(options.generator.value_or(latest)), latest);
   const Metadata metadata = {{"generator", std::to_string(version)}, {"seed", std::to_string(seed)}};
   if (form.tensor() != nullptr) {
-    return {options.count.value_or(default_vector_count), metadata, [form, seed](std::uint64_t first, Batch& batch) {
-              for (std::size_t i = 0; i < batch.size(); ++i)
-                form.set_case(batch, i, aimed_case(*form.tensor(), seed, first + i));
+    const TensorGenerator generator(*form.tensor(), version, seed);
+    return {options.count.value_or(generator.default_count()), metadata,
+            [form, generator](std::uint64_t first, Batch& batch) {
+              for (std::size_t i = 0; i < batch.size(); ++i) form.set_case(batch, i, generator(first + i));
             }};
   }
   const OperandGenerator generator(*form.scalar(), seed, version);
@@ -95,9 +98,9 @@ void require_consistent(const GenOptions& options) {
     throw InputError("a seed and a generator apply neither to an exhaustive file nor to your own operands");
   }
   if (options.operands_format && !from_file) throw InputError("the operands have a format, but no file");
-  if (options.generator == 0U || options.generator > std::uint64_t{latest_generator}) {
+  if (options.generator == 0U || options.generator > std::uint64_t{latest_tensor_generator}) {
     throw InputError(fmt::format("there is no generator version {}; the latest is {}", options.generator.value_or(0),
-                                 latest_generator));
+                                 latest_tensor_generator));
   }
 }
 

@@ -182,12 +182,14 @@ class Grader {
 
 }  // namespace
 
-TensorCoverage::TensorCoverage(const TensorForm& form, const TensorUnit& unit) : form_(form), unit_(unit) {}
+TensorCoverage::TensorCoverage(const TensorForm& form, const TensorUnit& unit)
+    : form_(form), unit_(unit), positions_(form, unit) {}
 
 void TensorCoverage::add(const DotOperands& operands) {
   const Grader grader(form_, unit_, operands);
   hits_.resize(grader.names.size());
   for (std::size_t i = 0; i < hits_.size(); ++i) hits_[i] += grader.hits[i] ? 1 : 0;
+  positions_.add(operands);
 }
 
 std::vector<CoverageClass> TensorCoverage::classes() const {
@@ -200,6 +202,7 @@ std::vector<CoverageClass> TensorCoverage::classes() const {
     const std::uint64_t hits = i < hits_.size() ? hits_[i] : 0;
     if (reachable[i] || hits != 0) classes.push_back({names[i], 0, hits});
   }
+  std::ranges::move(positions_.classes(), std::back_inserter(classes));
   return classes;
 }
 

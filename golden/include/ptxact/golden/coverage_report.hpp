@@ -4,6 +4,7 @@
 #include <ptxact/golden/coverage.hpp>
 #include <ptxact/golden/row_form.hpp>
 #include <ptxact/golden/tensor_faults.hpp>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -36,5 +37,8 @@ class Grader {
 
 /// A line with the score, then a line for each hole or group of holes, or with `every_class` for each class.
 std::string coverage_text(const CoverageReport& report, bool every_class);
+
+/// A SystemVerilog module with a covergroup for each report, which samples each class as often as it was hit.
+std::string covergroup_module(std::span<const CoverageReport> reports);
 
 }  // namespace ptxact::golden

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ptxact/golden/coverage.hpp>
+#include <ptxact/golden/tensor_positions.hpp>
 #include <ptxact/tensor/unit.hpp>
 #include <span>
 #include <string_view>
@@ -38,6 +39,7 @@ class TensorCoverage {
   TensorForm form_;
   TensorUnit unit_;
   std::vector<std::uint64_t> hits_;
+  PositionCoverage positions_;
 };
 
 }  // namespace ptxact::golden

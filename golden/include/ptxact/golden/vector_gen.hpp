@@ -14,8 +14,6 @@
 
 namespace ptxact::golden {
 
-/// For a tensor form. The others have `OperandGenerator::default_count`.
-inline constexpr std::uint64_t default_vector_count = 1000;
 inline constexpr std::uint64_t default_vector_seed = 1;
 inline constexpr int max_exhaustive_bits = 32;
 /// Grading a row costs several times as much as writing it, so only the start of a file is graded.
