@@ -68,8 +68,10 @@ std::string Respeller::fused_text(Index sum, const Fusion& fusion, const Operand
     const std::string negated = fmt::format("%ptxact_{}_minus_{}", sum, k);
     text += negation(type, negated, std::exchange(sources[k], negated));
   };
+  // As a rule the sign goes to a constant, and not to what constant memory holds.
   const Value& first = values.source(fusion.product, 0);
-  if (fusion.negated) negate((first.constant || first.in_bank) == (sign_ == Sign::on_usual_factor) ? 1 : 0);
+  const bool is_usually_second = !first.constant && (first.in_bank || values.source(fusion.product, 1).constant);
+  if (fusion.negated) negate(is_usually_second == (sign_ == Sign::on_usual_factor) ? 1 : 0);
   if (fusion.source == 0 && is(add, Mnemonic::sub)) negate(2);
   return fmt::format("{}{}, {}, {}, {}", text, rewriter_.respell(sum, fused_opcode(modifiers), {result}).text,
                      sources[0], sources[1], sources[2]);
