@@ -9,6 +9,7 @@
 #include <ptxact/golden/vector_writer.hpp>
 #include <ptxact/tensor/layout.hpp>
 #include <ptxact/tensor/lookup.hpp>
+#include <ranges>
 
 namespace ptxact::golden {
 namespace {
@@ -30,7 +31,7 @@ class HexWord {
   }
 
   void append_to(std::string& text) const {
-    for (auto digit = digits_.rbegin(); digit != digits_.rend(); ++digit) text += "0123456789abcdef"[*digit];
+    for (const std::uint8_t digit : digits_ | std::views::reverse) text += "0123456789abcdef"[digit];
   }
 
  private:
