@@ -185,6 +185,11 @@ const std::vector<ModuleName>& Library::addresses_taken() {
 }
 
 std::vector<Excerpt> Library::excerpts_for(ModuleName kernel) {
+  std::vector<Excerpt> excerpts;
+  if (std::optional<Excerpt> whole = outlines.size() == 1 ? outlines.front().take_whole() : std::nullopt) {
+    excerpts.push_back(*std::move(whole));
+    return excerpts;
+  }
   std::vector<std::set<std::uint32_t>> chosen(outlines.size());
   std::vector<std::pair<std::size_t, std::uint32_t>> unread;
   const auto choose = [&](ModuleName own) {
@@ -202,7 +207,6 @@ std::vector<Excerpt> Library::excerpts_for(ModuleName kernel) {
     const bool calls_pointers = outlines[module].for_each_name(statement, [&](auto name) { choose({module, name}); });
     if (calls_pointers && !std::exchange(has_pointers, true)) std::ranges::for_each(addresses_taken(), choose);
   }
-  std::vector<Excerpt> excerpts;
   excerpts.reserve(outlines.size());
   for (std::size_t i = 0; i < outlines.size(); ++i) excerpts.push_back(outlines[i].excerpt(std::move(chosen[i])));
   return excerpts;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ptxact/executor/parser.hpp>
+#include <utility>
 
 #include "body.hpp"
 #include "legality.hpp"
@@ -23,16 +24,25 @@ Outline::Outline(std::string text) : text_(std::move(text)) {
   }
 
   check_header(module);
-  for (Function& function : module.functions) {
+  std::vector<Function> functions = std::exchange(module.functions, {});
+  module.functions.reserve(functions.size());
+  for (const Function& function : functions) {
     if (!context.skips_bodies) check_function(function, module);
-    Function heading{.name = std::move(function.name),
-                     .is_kernel = function.is_kernel,
-                     .is_defined = function.is_defined,
-                     .linkage = function.linkage,
-                     .alias_of = function.alias_of};
-    if (std::ranges::any_of(function.variables, is_stored)) heading.variables = std::move(function.variables);
-    function = std::move(heading);
+    module.functions.push_back({.name = function.name,
+                                .is_kernel = function.is_kernel,
+                                .is_defined = function.is_defined,
+                                .linkage = function.linkage,
+                                .alias_of = function.alias_of});
+    if (std::ranges::any_of(function.variables, is_stored)) module.functions.back().variables = function.variables;
   }
+  if (!context.skips_bodies && std::ranges::count(functions, true, &Function::is_kernel) == 1)
+    whole_.emplace(module).functions = std::move(functions);
+}
+
+std::optional<Excerpt> Outline::take_whole() {
+  std::optional<Module> whole = std::exchange(whole_, std::nullopt);
+  if (!whole) return std::nullopt;
+  return Excerpt{text_, *std::move(whole)};
 }
 
 std::span<const std::uint32_t> Outline::statements_naming(std::string_view name) const {

@@ -36,6 +36,9 @@ class Outline {
   /// Those statements, and the ones that are common. Throws `ParseError`.
   Excerpt excerpt(std::set<std::uint32_t> statements) const;
 
+  /// A small module of one kernel has been parsed already, to check it. This gives that away, once.
+  std::optional<Excerpt> take_whole();
+
   /// A function has no body here, and no variables unless one of them is `.global` or `.const`.
   Module module;
 
@@ -44,6 +47,7 @@ class Outline {
   void visit_if_named(const parser::Token& token, const VisitName& visit) const;
 
   std::string text_;
+  std::optional<Module> whole_;
   std::vector<parser::Statement> statements_;
   std::vector<std::uint32_t> common_;
   std::unordered_map<std::string_view, std::vector<std::uint32_t>> statements_naming_;
