@@ -43,12 +43,15 @@ std::vector<TensorForm> forms_of(const TensorRule& rule) {
                                     .scale_count = rule.scale_count,
                                     .scale = rule.scale,
                                     .sparse = rule.sparse,
-                                    .chips = rule.chips}};
+                                    .ordered_metadata = rule.needs_ordered_metadata(),
+                                    .chips = rule.chips,
+                                    .bit_count = rule.bit_count}};
   std::vector<int> depths;
   for (int k = 1; k <= rule.depths; k *= 2) {
     if ((rule.depths & k) != 0) depths.push_back(k);
   }
-  if (rule.takes_ordered_metadata()) vary(forms, &TensorForm::ordered_metadata, {false, true});
+  if (rule.takes_ordered_metadata() && !rule.needs_ordered_metadata())
+    vary(forms, &TensorForm::ordered_metadata, {false, true});
   vary(forms, &TensorForm::k, depths);
   if (rule.takes_layouts()) {
     vary(forms, &TensorForm::a_column_major, {false, true});

@@ -86,7 +86,7 @@ void issue_any(const Issue& issue) {
   if (issue.unit.summation == Summation::integer) return issue_integers<Sparse>(issue);
   const bool special_in_a = decode_floats(issue, issue.form.a, issue.a);
   const bool has_specials = decode_floats(issue, issue.form.b, issue.b) || special_in_a;
-  if (issue.unit.run > 1) return issue_steps<Terms::runs, false>(issue, has_specials);
+  if (issue.unit.run > 1) return issue_steps<Terms::runs, Sparse>(issue, has_specials);
   if (has_narrow_range(issue.form)) return issue_steps<Terms::values, Sparse>(issue, has_specials);
   issue_steps<Terms::significands, Sparse>(issue, has_specials);
 }

@@ -39,6 +39,19 @@ void element_by_model(const TensorForm& form, const TensorUnit& unit, const Matr
   std::memcpy(result, &sum, element_bytes(form.accumulator));
 }
 
+/// One-bit forms wrap, so their instructions need not be told apart.
+void count_bits(const TensorForm& form, const Matrices& matrices) {
+  for (std::size_t row = 0; row < matrices.m; ++row) {
+    for (std::size_t column = 0; column < matrices.n; ++column) {
+      std::uint64_t sum = matrices.c.data == nullptr ? 0 : element(matrices.c, Type::s32, row, column);
+      for (std::size_t k = 0; k < matrices.k; ++k)
+        sum += detail::product_of_integers(form, element(matrices.a, Type::u8, row, k),
+                                           element(matrices.b, Type::u8, k, column));
+      std::memcpy(result_at(form, matrices, row, column), &sum, sizeof(std::uint32_t));
+    }
+  }
+}
+
 /// One instruction on whole vectors of 32-bit sums may work in D itself. It would spend more on copying than on them.
 bool works_in_place(const TensorForm& form, const Matrices& matrices) {
   const MatrixView& c = matrices.c;
@@ -114,13 +127,15 @@ class Block {
   /// A scale is copied to every element of its block.
   void fill_scales(const Reach& reach) const {
     const std::size_t block = form_.scale_block();
+    const std::size_t stored = form_.scaled_products();
     std::fill_n(issue_.a.exponents, issue_.a.count, 0);
     std::fill_n(issue_.b.exponents, issue_.b.count, 0);
     for (int i = 0; i < reach.scales.count; ++i) {
       MatrixView a = from(matrices_.scale_a, form_.scale, 0, reach.scales.first + i);
       MatrixView b = from(matrices_.scale_b, form_.scale, reach.scales.first + i, 0);
       a.column_stride = b.row_stride = 0;
-      copy(a, form_.scale, {issue_.a.exponents + (i * block), matrices_.m, block, static_cast<std::size_t>(form_.k)});
+      copy(a, form_.scale,
+           {issue_.a.exponents + (i * stored), matrices_.m, stored, static_cast<std::size_t>(form_.products())});
       copy(b, form_.scale, {issue_.b.exponents + (i * block * issue_.stride), block, matrices_.n, issue_.stride});
     }
   }
@@ -215,6 +230,7 @@ namespace ptxact {
 void detail::multiply_tile_with(std::size_t index, const TensorForm& form, const TensorUnit& unit,
                                 const Matrices& matrices) {
   using namespace tensor;
+  if (form.bit_count != BitCount::none) return count_bits(form, matrices);
   const TileKernels* const kernels = tile_kernels(index);
   const bool by_model = kernels == nullptr || unit.summation == Summation::f32_ops || matrices.k == 0;
   const std::size_t size = by_model ? 1 : block_size;

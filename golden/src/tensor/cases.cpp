@@ -43,7 +43,7 @@ class Plan {
       : form_(form),
         aim_(aim),
         dice_(dice),
-        group_(form.scale_count > 1 ? form.scale_block() : 1),
+        group_(form.scale_count > 1 ? form.scaled_products() : 1),
         metadata_(any_metadata(dice, form)) {
     const int places = form.products() / group_;
     twin_distance_ = 1 << dice.below(std::bit_width(static_cast<unsigned>(places)) - 1);

@@ -73,7 +73,7 @@ class Working {
   [[nodiscard]] std::string scales_text(int product) const {
     const auto scale = [&](std::uint32_t scales) {
       return exact_text(
-          ptxact::detail::term_of(form_.scale, (scales >> (8 * (product / form_.scale_block()))) & 0xff).value);
+          ptxact::detail::term_of(form_.scale, (scales >> (8 * (product / form_.scaled_products()))) & 0xff).value);
     };
     return fmt::format("{} x {}", scale(operands_.scale_a), scale(operands_.scale_b));
   }
@@ -149,9 +149,11 @@ std::string chips_text(const TensorForm& form, const DotOperands& operands) {
   std::string text;
   for (const Chip chip : chips_of(form)) {
     const TensorUnit unit = tensor_unit(form, chip);
-    text +=
-        fmt::format("{:<7} {:<28} {}; {}\n", name_of(chip), describe({form.accumulator, 1}, dot(form, unit, operands)),
-                    method_text(form, unit), unit.source == TensorSource::measured ? "measured" : "published");
+    text += fmt::format("{:<7} {:<28} {}; {}\n", name_of(chip),
+                        describe({form.accumulator, 1}, dot(form, unit, operands)), method_text(form, unit),
+                        unit.source == TensorSource::measured
+                            ? "measured"
+                            : (unit.source == TensorSource::inferred ? "inferred" : "published"));
   }
   return text;
 }

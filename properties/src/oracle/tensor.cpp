@@ -131,7 +131,7 @@ std::vector<std::uint64_t> elements_of(const PackedElements& packed, Type type, 
 /// The elements of B that a sparse A's stored ones meet.
 std::vector<std::uint64_t> chosen(const TensorForm& form, const std::vector<std::uint64_t>& b, std::uint64_t metadata) {
   std::vector<std::uint64_t> picked;
-  const std::size_t group = form.a == Type::s4 || form.a == Type::u4 ? 2 : 1;
+  const std::size_t group = form.a == Type::s4 || form.a == Type::u4 || form.k == 128 ? 2 : 1;
   for (std::size_t start = 0; start < b.size(); metadata /= 16) {
     if (form.a == Type::tf32) {
       picked.push_back(b[start + (metadata % 16 == 0b1110 ? 1 : 0)]);
@@ -163,10 +163,19 @@ class Dot {
       const Integer range = Integer(1) << layout_of(type).width;
       return type != Type::u8 && type != Type::u4 && bits >= range / 2 ? bits - range : Integer(bits);
     };
+    const auto product = [&](std::size_t i) -> Integer {
+      if (form_.bit_count == BitCount::none) return value(form_.a, a_[i]) * value(form_.b, b_[i]);
+      int count = 0;
+      for (std::uint64_t weight = 1; weight < 256; weight *= 2) {
+        const std::uint64_t ones = (a_[i] / weight % 2) + (b_[i] / weight % 2);
+        if (ones == (form_.bit_count == BitCount::both_set ? 2 : 1)) ++count;
+      }
+      return count;
+    };
     const Integer range = Integer(1) << 32;
     Integer sum = value(Type::s32, operands_.c);
     for (std::size_t i = 0; i < a_.size(); ++i) {
-      sum += value(form_.a, a_[i]) * value(form_.b, b_[i]);
+      sum += product(i);
       if (form_.satfinite && (i + 1) % unit_.step == 0) sum = std::min(std::max(sum, -range / 2), (range / 2) - 1);
     }
     return static_cast<std::uint64_t>((sum + range) % range);

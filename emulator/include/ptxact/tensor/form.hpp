@@ -12,6 +12,10 @@ enum class TensorOp : std::uint8_t { mma, wgmma, tcgen05 };
 /// The `.kind::` qualifier.
 enum class TensorKind : std::uint8_t { none, f16, tf32, i8, f8f6f4, mxf8f6f4, mxf4, mxf4nvf4 };
 
+/// `.and.popc` or `.xor.popc`. Such a form takes its one-bit elements eight at a time, as `u8`: its `k` counts bytes,
+/// and the product of two bytes is the number of bits that are set in both, or that differ.
+enum class BitCount : std::uint8_t { none, both_set, differing };
+
 /// The chips that have an instruction.
 struct ChipRange {
   int lowest = 0;
@@ -23,7 +27,7 @@ struct ChipRange {
 
 struct TensorForm {
   /// The canonical spelling.
-  char name[112]{};
+  char name[128]{};
   TensorOp op = TensorOp::mma;
   TensorKind kind = TensorKind::none;
   /// A is m by k and B is k by n. `tcgen05.mma` takes m and n from a descriptor, and has 0 for both here.
@@ -46,14 +50,18 @@ struct TensorForm {
   bool a_column_major = false;
   bool b_row_major = false;
   ChipRange chips;
+  BitCount bit_count = BitCount::none;
 
   /// The products in one element of D, and so the elements of A that a row stores.
   PTXACT_HOST_DEVICE constexpr int products() const { return sparse ? k / 2 : k; }
   /// The elements of B that share a scale.
   PTXACT_HOST_DEVICE constexpr int scale_block() const { return scale_count == 0 ? k : k / scale_count; }
+  /// The products that share a scale.
+  PTXACT_HOST_DEVICE constexpr int scaled_products() const { return sparse ? scale_block() / 2 : scale_block(); }
   /// The elements of B among which four bits of metadata choose.
   PTXACT_HOST_DEVICE constexpr int chunk_width() const {
-    return lane_bits(a) == 32 ? 2 : (lane_bits(a) == 4 && kind != TensorKind::f8f6f4 ? 8 : 4);
+    const bool in_bytes = kind == TensorKind::f8f6f4 || kind == TensorKind::mxf8f6f4;
+    return lane_bits(a) == 32 ? 2 : (lane_bits(a) == 4 && !in_bytes ? 8 : 4);
   }
   /// The four-bit groups of metadata in a row of A.
   PTXACT_HOST_DEVICE constexpr int chunks() const { return sparse ? k / chunk_width() : 0; }

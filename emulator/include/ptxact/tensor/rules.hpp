@@ -28,11 +28,15 @@ struct TensorRule {
   TensorKind kind = TensorKind::none;
   int scale_count = 0;
   Type scale = Type::ue8m0;
+  BitCount bit_count = BitCount::none;
 
-  constexpr bool takes_satfinite() const { return accumulators.has(Type::s32) && op != TensorOp::tcgen05; }
+  constexpr bool takes_satfinite() const {
+    return accumulators.has(Type::s32) && op != TensorOp::tcgen05 && bit_count == BitCount::none;
+  }
   constexpr bool takes_rounding() const { return accumulators.has(Type::f64); }
   constexpr bool takes_layouts() const { return m == 8 && inputs.has(Type::f16); }
   constexpr bool takes_ordered_metadata() const { return sparse && op == TensorOp::mma; }
+  constexpr bool needs_ordered_metadata() const { return takes_ordered_metadata() && kind != TensorKind::none; }
 };
 
 namespace tensor_rules {
@@ -59,6 +63,17 @@ inline constexpr ChipRange desktop_blackwell{120, 121};
 
 inline constexpr bool dense = false;
 inline constexpr bool sparse = true;
+
+/// `depths` counts bytes.
+constexpr TensorRule of_bits(TensorOp op, int m, int depths, ChipRange chips, BitCount count) {
+  return {.op = op,
+          .m = m,
+          .depths = depths,
+          .inputs = type_set<Type::u8>,
+          .accumulators = s32,
+          .chips = chips,
+          .bit_count = count};
+}
 
 // clang-format off
 inline constexpr TensorRule all[] = {
@@ -115,6 +130,24 @@ inline constexpr TensorRule all[] = {
     {tcgen05, 0, 16,         tf32,   f32,     datacentre_blackwell, sparse, Kind::tf32},
     {tcgen05, 0, 64,         int8,   s32,     {100, 110, 103},      sparse, Kind::i8},
     {tcgen05, 0, 64,         f8f6f4, f16_f32, datacentre_blackwell, sparse, Kind::f8f6f4},
+    {tcgen05, 0, 64,         f8f6f4, f32,     datacentre_blackwell, sparse, Kind::mxf8f6f4, 1},
+    {tcgen05, 0, 128,        fp4,    f32,     datacentre_blackwell, sparse, Kind::mxf4, 2},
+    {tcgen05, 0, 128,        fp4,    f32,     datacentre_blackwell, sparse, Kind::mxf4nvf4, 2},
+    {tcgen05, 0, 128,        fp4,    f32,     datacentre_blackwell, sparse, Kind::mxf4nvf4, 4},
+    {tcgen05, 0, 128,        fp4,    f32,     datacentre_blackwell, sparse, Kind::mxf4nvf4, 4, Type::ue4m3},
+
+    {mma,    16, 64,         f8f6f4, f16_f32, desktop_blackwell, sparse, Kind::f8f6f4},
+    {mma,    16, 64,         f8f6f4, f32,     desktop_blackwell, sparse, Kind::mxf8f6f4, 1},
+    {mma,    16, 128,        fp4,    f32,     desktop_blackwell, sparse, Kind::mxf4, 2},
+    {mma,    16, 128,        fp4,    f32,     desktop_blackwell, sparse, Kind::mxf4nvf4, 2},
+    {mma,    16, 128,        fp4,    f32,     desktop_blackwell, sparse, Kind::mxf4nvf4, 4},
+    {mma,    16, 128,        fp4,    f32,     desktop_blackwell, sparse, Kind::mxf4nvf4, 4, Type::ue4m3},
+
+    of_bits(mma,    8, 16,      {75},   BitCount::differing),
+    of_bits(mma,    8, 16,      {80},   BitCount::both_set),
+    of_bits(mma,   16, 16 | 32, {80},   BitCount::differing),
+    of_bits(mma,   16, 16 | 32, {80},   BitCount::both_set),
+    of_bits(wgmma, 64, 32,      hopper, BitCount::both_set),
 };
 // clang-format on
 
@@ -134,7 +167,8 @@ constexpr bool allows(const TensorRule& rule, const TensorForm& form) {
   const bool scales = form.scale_count == rule.scale_count && form.scale == rule.scale;
   const bool modifiers = (rule.takes_satfinite() || !form.satfinite) &&
                          (rule.takes_layouts() || !(form.a_column_major || form.b_row_major)) &&
-                         (rule.takes_ordered_metadata() || !form.ordered_metadata);
+                         (form.ordered_metadata ? rule.takes_ordered_metadata() : !rule.needs_ordered_metadata()) &&
+                         form.bit_count == rule.bit_count;
   return form.op == rule.op && form.kind == rule.kind && form.sparse == rule.sparse && shape && types && scales &&
          modifiers;
 }

@@ -28,6 +28,7 @@ inline constexpr TensorWord<TensorKind> tensor_kind_words[] = {
     {"kind::mxf4nvf4", TensorKind::mxf4nvf4}};
 inline constexpr TensorWord<Rounding> tensor_rounding_words[] = {
     {"rn", Rounding::rn}, {"rz", Rounding::rz}, {"rm", Rounding::rm}, {"rp", Rounding::rp}};
+inline constexpr TensorWord<BitCount> bit_count_words[] = {{"and", BitCount::both_set}, {"xor", BitCount::differing}};
 inline constexpr TensorWord<int> scale_count_words[] = {
     {"scale_vec::1X", 1}, {"scale_vec::2X", 2}, {"scale_vec::4X", 4}};
 inline constexpr TensorWord<int> scale_block_words[] = {{"block16", 16}, {"block32", 32}};
@@ -61,24 +62,28 @@ constexpr void write_name(TensorForm& form) {
     }
   };
   const bool is_mma = form.op == TensorOp::mma;
+  const bool has_bits = form.bit_count != BitCount::none;
   add(form.ordered_metadata ? "sp::ordered_metadata" : "sp", form.sparse);
   if (form.op != TensorOp::tcgen05) {
     add("sync.aligned.");
     add_extent('m', form.m);
     add_extent('n', form.n);
-    add_extent('k', form.k);
+    add_extent('k', has_bits ? 8 * form.k : form.k);
   }
   add(form.a_column_major ? "col" : "row", is_mma);
   add(form.b_row_major ? "row" : "col", is_mma);
   add(word_for(tensor_kind_words, form.kind), form.kind != TensorKind::none);
   add("block_scale", form.scale_count != 0);
-  add(is_mma ? word_for(scale_count_words, form.scale_count) : word_for(scale_block_words, form.scale_block()),
+  add(is_mma ? word_for(scale_count_words, form.scale_count) : word_for(scale_block_words, form.scaled_products()),
       form.scale_count != 0);
   add("satfinite", form.satfinite);
-  for (const Type type : {form.accumulator, form.a, form.b}) add(word_for(tensor_type_words, type));
+  add(word_for(tensor_type_words, form.accumulator));
+  for (const Type type : {form.a, form.b}) add(has_bits ? "b1" : word_for(tensor_type_words, type));
   add(word_for(tensor_type_words, form.accumulator), is_mma);
   add(word_for(tensor_type_words, form.scale), form.scale_count != 0);
   add(word_for(tensor_rounding_words, form.rounding), form.rounding != Rounding::rn);
+  add(word_for(bit_count_words, form.bit_count), has_bits);
+  add("popc", has_bits);
   *end = '\0';
 }
 
@@ -98,6 +103,9 @@ class TensorWordReader {
   /// False for a word that is unknown or says again what another said.
   constexpr bool read(std::string_view word) {
     if (Type type{}; read_word(tensor_type_words, word, type)) return append_to(types_, type_count_, type);
+    if (word == "b1") return ++bit_types_ <= 2 && append_to(types_, type_count_, Type::u8);
+    if (word == "popc") return once(popc_);
+    if (read_word(bit_count_words, word, form_.bit_count)) return once(bit_count_);
     if (word == "row" || word == "col") return append_to(row_major_, layout_count_, word == "row");
     if (word == "sp" || word == "sp::ordered_metadata") {
       form_.ordered_metadata = word != "sp";
@@ -121,10 +129,12 @@ class TensorWordReader {
     const bool warp_wide = form_.op != TensorOp::tcgen05;
     if (sync_ != warp_wide || aligned_ != warp_wide || shape_ != warp_wide || layout_count_ != (is_mma ? 2 : 0) ||
         type_count_ != 3 + int{is_mma} + int{block_scale_} || (is_mma && types_[3] != types_[0]) ||
-        (scale_size_ && !block_scale_)) {
+        (scale_size_ && !block_scale_) || popc_ != bit_count_ || bit_types_ != (popc_ ? 2 : 0) ||
+        (popc_ && form_.k % 8 != 0)) {
       return std::nullopt;
     }
     TensorForm form = form_;
+    if (popc_) form.k /= 8;
     form.accumulator = types_[0];
     form.a = types_[1];
     form.b = types_[2];
@@ -164,6 +174,9 @@ class TensorWordReader {
   bool row_major_[2]{};
   int layout_count_ = 0;
   int scale_block_ = 32;
+  int bit_types_ = 0;
+  bool bit_count_ = false;
+  bool popc_ = false;
   bool sync_ = false;
   bool aligned_ = false;
   bool shape_ = false;

@@ -89,7 +89,7 @@ PTXACT_HOST_DEVICE constexpr Term term_at(const TensorForm& form, const TensorUn
     term = {term.kind, 0, value_of(sum, quarters)};
   }
   if (form.scale_count == 0) return term;
-  const int shift = 8 * (first / form.scale_block());
+  const int shift = 8 * (first / form.scaled_products());
   return product_of(product_of(term, term_of(form.scale, (operands.scale_a >> shift) & 0xff)),
                     term_of(form.scale, (operands.scale_b >> shift) & 0xff));
 }
@@ -169,12 +169,20 @@ PTXACT_HOST_DEVICE constexpr std::uint64_t run_steps(const TensorForm& form, con
   return c_comes_last ? add(form.accumulator, sum, operands.c) : sum;
 }
 
+PTXACT_HOST_DEVICE constexpr std::int64_t product_of_integers(const TensorForm& form, std::uint64_t a,
+                                                              std::uint64_t b) {
+  if (form.bit_count == BitCount::none) return integer_value(form.a, a) * integer_value(form.b, b);
+  const std::uint64_t bits = form.bit_count == BitCount::both_set ? a & b : a ^ b;
+  constexpr std::uint64_t counts = 0x4332322132212110;  // Of each value of four bits.
+  return static_cast<std::int64_t>(((counts >> (bits % 16 * 4)) % 16) + ((counts >> (bits / 16 * 4)) % 16));
+}
+
 /// An integer form aligns nothing. This is `sum` plus `count` products from `first`, before the sum wraps or clamps.
 PTXACT_HOST_DEVICE constexpr std::int64_t exact_integer_dot(const TensorForm& form, const DotOperands& operands,
                                                             std::int64_t sum, int first, int count) {
   for (int i = first; i < first + count; ++i) {
-    sum += integer_value(form.a, operands.a.get(form.a, i)) *
-           integer_value(form.b, operands.b.get(form.b, partner_in_b(form, operands.metadata, i)));
+    sum += product_of_integers(form, operands.a.get(form.a, i),
+                               operands.b.get(form.b, partner_in_b(form, operands.metadata, i)));
   }
   return sum;
 }

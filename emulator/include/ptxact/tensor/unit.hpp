@@ -20,6 +20,7 @@ enum class TensorSource : std::uint8_t {
   measured,         ///< This project ran it.
   published_rows,   ///< A published description, whose published results the model matches.
   published_alone,  ///< A published description with no results to check it by.
+  inferred,         ///< sm_90's rule with this chip's parameters. A card's hashes confirm it where the sums are exact.
 };
 
 struct TensorUnit {
@@ -79,6 +80,8 @@ inline constexpr UnitRow units[] = {
     {{80},  mma,     tf32,   fused,    4,  24, 24, published_rows},
     {{86},  mma,     half,   fused,    8,  24, 24, published_rows},
     {{86},  mma,     tf32,   fused,    4,  24, 24, published_rows},
+    {{86},  mma,     f16,    f32_ops,  4,  0,  0,  inferred, true},
+    {{89},  mma,     f16,    f32_ops,  4,  0,  0,  inferred, true},
     {{89},  mma,     half,   fused,    8,  24, 24, published_rows},
     {{89},  mma,     tf32,   fused,    4,  24, 24, published_rows},
     {{89},  mma,     fp8,    fused,    16, 13, 24, published_rows},
@@ -100,6 +103,7 @@ inline constexpr UnitRow units[] = {
     {{103}, tcgen05, half,   fused,    16, 25, 25, published_alone},
     {{103}, tcgen05, tf32,   fused,    8,  25, 25, published_alone},
     {{103}, tcgen05, f8f6f4, fused,    32, 25, 25, published_alone},
+    {{120}, mma,     f16,    f32_ops,  4,  0,  0,  inferred, true},
     {{120}, mma,     half,   fused,    16, 25, 25, published_alone},
     {{120}, mma,     tf32,   fused,    8,  25, 25, published_alone},
     {{120}, mma,     f8f6f4, fused,    32, 25, 25, published_alone},
@@ -110,8 +114,8 @@ inline constexpr UnitRow units[] = {
 
 constexpr TensorUnit unit_from(const UnitRow& row, const TensorForm& form) {
   // Nobody has published results of sparse `tcgen05.mma`, only its rule.
-  const TensorSource source =
-      form.sparse && row.source != TensorSource::measured ? TensorSource::published_alone : row.source;
+  const TensorSource if_sparse = form.op == TensorOp::mma ? TensorSource::inferred : TensorSource::published_alone;
+  const TensorSource source = form.sparse && row.source != TensorSource::measured ? if_sparse : row.source;
   if (form.kind == TensorKind::mxf4 || form.kind == TensorKind::mxf4nvf4) {
     return {.step = 64, .fraction_bits = 35, .least_exponent = -139, .run = 16, .source = source};
   }
@@ -143,7 +147,9 @@ constexpr std::optional<TensorUnit> find_tensor_unit(const TensorForm& form, Chi
   }
   for (const detail::UnitRow& row : detail::tensor_rules::units) {
     if (row.chip.sm != chip.sm || row.op != form.op || !row.inputs.has(form.a) || row.volta != (form.m == 8)) continue;
-    if (form.sparse && form.op == TensorOp::mma && row.source != TensorSource::measured) return std::nullopt;
+    const bool has_sparse_hashes = chip.sm == 120 || ((chip.sm == 86 || chip.sm == 89) && lane_bits(form.a) >= 16);
+    if (form.sparse && form.op == TensorOp::mma && row.source != TensorSource::measured && !has_sparse_hashes)
+      return std::nullopt;
     return detail::unit_from(row, form);
   }
   return std::nullopt;
