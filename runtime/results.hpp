@@ -52,6 +52,7 @@ namespace ptxact::runtime {
   X(launch_failed, 719, "LAUNCH_FAILED", "LaunchFailure", "unspecified launch failure")                              \
   X(cooperative_too_large, 720, "COOPERATIVE_LAUNCH_TOO_LARGE", "CooperativeLaunchTooLarge",                         \
     "too many blocks in cooperative launch")                                                                         \
+  X(tensor_memory_leak, 721, "TENSOR_MEMORY_LEAK", "TensorMemoryLeak", "tensor memory not completely freed")         \
   X(not_permitted, 800, "NOT_PERMITTED", "NotPermitted", "operation not permitted")                                  \
   X(not_supported, 801, "NOT_SUPPORTED", "NotSupported", "operation not supported")                                  \
   X(capture_unsupported, 900, "STREAM_CAPTURE_UNSUPPORTED", "StreamCaptureUnsupported",                              \

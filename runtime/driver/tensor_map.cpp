@@ -20,6 +20,7 @@ PTXACT_API Result cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned rank
                                          const std::uint64_t* sizes, const std::uint64_t* strides, const unsigned* box,
                                          const unsigned* steps, int interleave, int swizzle, int promotion, int fill) {
   return guarded([&] {
+    require(strides != nullptr);  // Even at rank 1, which has none.
     map_at(map) = executor::encode_tiled(
         device().settings.chip,
         {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, box);

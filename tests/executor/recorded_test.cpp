@@ -134,6 +134,7 @@ TEST(TensorMaps, AreRefusedWithTheRuleThatTheyBreak) {
       {{1, {64, 4}, {128}, {64, 4}, 2}, "swizzle's span"},
       {{1, {64, 4}, {128}, {8, 257}}, "1 to 256"},
       {{1, {64, 4}, {128}, {8, 4}, 0, 1}, "floating-point type"},
+      {{7, {256, 256}, {1024}, {256, 256}}, "fit in shared memory"},
       {{13, {64, 4}, {128}, {32, 4}}, "one of the chip's"}};
   for (const auto& entry : refused) {
     EXPECT_THAT([&] { encode(entry.first, 256); },

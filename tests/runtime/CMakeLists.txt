@@ -17,7 +17,7 @@ endif()
 
 # The rest of this folder's tests are slow to compile or need more packages, and run in the `emulate` stage.
 foreach(case test_emulate.Command test_emulate.Driver test_emulate.Summary
-    test_streams.Streams test_emulate.OutsideLaunches test_terminal.Terminal test_programs.Runtime
+    test_blackwell.TensorMemory test_streams.Streams test_emulate.OutsideLaunches test_terminal.Terminal test_programs.Runtime
     test_assembler.Asking test_programs.Messages test_programs.ClosedLibraries test_declarations.Declarations)
   string(REGEX REPLACE ".*\\." "Emulate." name ${case})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${case} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

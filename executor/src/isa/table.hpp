@@ -158,6 +158,8 @@
   ROW(wgmma_commit, "wgmma commit_group sync aligned", "", commits(Queue::products), "sm_90a 8.0", lower_group) \
   ROW(wgmma_wait, "wgmma wait_group sync aligned", "s", waits(Queue::products), "sm_90a 8.0", lower_group) \
   ROW(wgmma_fence, "wgmma fence sync aligned", "", plain, "sm_90a 8.0", lower_hint) \
+  ROW(tcgen05_wait, "tcgen05 wait::ld|wait::st sync aligned", "", plain, "sm_100f 8.6", lower_hint) \
+  ROW(tcgen05_fence, "tcgen05 fence::before_thread_sync|fence::after_thread_sync", "", plain, "sm_100f 8.6", lower_hint) \
   ROW(bulk_prefetch, "cp async bulk prefetch SPACE", "a*", plain, "sm_90 8.0", lower_hint) \
   /* Not emulated */ \
   ROW(texture_read, "tex|tld4|txq|suld|suq|istypep", "d*", plain, "", refuse_textures) \
@@ -184,7 +186,16 @@
   ROW(tensormap_publish, "tensormap cp_fenceproxy SPACE SPACE ORDER", "aas", plain, "sm_90 8.3", lower_map_publication) \
   ROW(try_cancel, "clusterlaunchcontrol try_cancel SPACE", "aa", plain, "sm_100 8.6", lower_cancel_request) \
   ROW(query_cancel, "clusterlaunchcontrol query_cancel", "ds", plain, "sm_100 8.6", lower_cancel_query) \
-  ROW(tcgen05, "tcgen05", "*", plain, "sm_100f 8.6", refuse_tensor_memory)
+  ROW(tcgen05_alloc, "tcgen05 alloc sync aligned b32 SPACE", "as", plain, "sm_100f 8.6", lower_tcgen05_allocation) \
+  ROW(tcgen05_dealloc, "tcgen05 dealloc sync aligned b32", "ss", plain, "sm_100f 8.6", lower_tcgen05_allocation) \
+  ROW(tcgen05_relinquish, "tcgen05 relinquish_alloc_permit sync aligned", "", plain, "sm_100f 8.6", lower_tcgen05_relinquish) \
+  ROW(tcgen05_ld_red, "tcgen05 ld red sync aligned", "dda*", plain, "sm_101f 8.8", lower_tcgen05_load) \
+  ROW(tcgen05_ld, "tcgen05 ld sync aligned b32", "da*", plain, "sm_100f 8.6", lower_tcgen05_load) \
+  ROW(tcgen05_st, "tcgen05 st sync aligned b32", "as*", plain, "sm_100f 8.6", lower_tcgen05_store) \
+  ROW(tcgen05_cp, "tcgen05 cp", "as", joins(Queue::bulk_copies), "sm_100f 8.6", lower_tcgen05_copy) \
+  ROW(tcgen05_shift, "tcgen05 shift down", "a", plain, "sm_100f 8.6", lower_tcgen05_shift) \
+  ROW(tcgen05_mma, "tcgen05 mma", "a*", joins(Queue::bulk_copies), "sm_100f 8.6", lower_tcgen05_mma) \
+  ROW(tcgen05_commit, "tcgen05 commit mbarrier::arrive::one b64 SPACE", "a*", plain, "sm_100f 8.6", lower_tcgen05_commit)
 
 #define PTXACT_INSTRUCTIONS(ROW) PTXACT_CORE_INSTRUCTIONS(ROW) PTXACT_TENSOR_INSTRUCTIONS(ROW)
 
@@ -258,6 +269,9 @@ inline constexpr LaterModifier later_modifiers[] = {
     {"wgmma sp", "8.2"},
     {"ldmatrix|stmatrix m8n16|m16n16|m16n8", "sm_100f 8.6"},
     {"cp tile::gather4|tile::scatter4", "sm_100 8.6"},
+    {"cp cta_group::1|cta_group::2", "sm_100f 8.6"},
+    {"cp cp_mask", "sm_100 8.6"},
+    {"cp ignore_oob", "9.2"},
 };
 // clang-format on
 

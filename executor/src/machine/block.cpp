@@ -28,6 +28,7 @@ void Block::start(Dim3 index_in_grid) {
   scheduler.start();
   spaces.start();
   meetings.start();
+  tensor_memory.start();
 }
 
 void Block::run_turn() {
@@ -138,6 +139,11 @@ void Block::note_poll(const MemoryPlace& place, Poll poll) {
 
 void Block::exit() {
   const ThreadSet threads = active().set;
+  if (const std::uint32_t left = tensor_memory.allocated_columns(); left != 0 && !(scheduler.live() - threads).any()) {
+    fault(threads.lowest(), FaultKind::tensor_memory_leak,
+          fmt::format("the block ends with {} columns of tensor memory still allocated\n  by {}", left,
+                      tensor_memory.allocated_at));
+  }
   scheduler.exit(threads);
   if (scheduler.live().any()) meetings.reconsider();
   if (grid.cluster_blocks > 1 || at_cluster_barrier.any()) cluster.try_barrier();
@@ -153,6 +159,9 @@ void Block::for_each_warp(const Step& step, const std::function<void(Warp&)>& ru
     Warp warp(*this, number, threads.set.warps[number], columns_.data(), columns_.data() + step.reads.size());
     run(warp);
   }
+  if (!retrying_) return;
+  meetings.held = *std::exchange(retrying_, std::nullopt);
+  scheduler.hold(meetings.held);
 }
 
 std::string Block::describe(int thread) const {
@@ -188,6 +197,11 @@ std::uint64_t Warp::cluster_address(int lane, Space space, std::uint64_t address
           fmt::format("a cluster of {} blocks has none of rank {}", block_.grid.cluster_blocks, rank));
   }
   return (std::uint64_t{rank} << rank_shift) | place.address;
+}
+
+void Warp::wait_among(ThreadSet& waiting) const {
+  if (!block_.retrying_) block_.retrying_.emplace();
+  block_.retrying_->warps[index_] = waiting.warps[index_] = active_;
 }
 
 void Warp::fault(int lane, FaultKind kind, const std::string& cause) const { block_.fault(thread(lane), kind, cause); }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "registers.hpp"
 #include "scheduler.hpp"
 #include "spaces.hpp"
+#include "tensor_memory.hpp"
 #include "watcher.hpp"
 
 namespace ptxact::executor {
@@ -70,6 +72,7 @@ class Block {
   Meetings meetings;
   /// Values on their way into or out of a call, by their place in the list and their width.
   std::vector<Passed> passed;
+  TensorMemory tensor_memory;
   /// What `%clock64` reads. It moves when it is read, so that delays end and every run is the same.
   std::uint64_t clock = 0;
   std::uint64_t clock_readings = 0;
@@ -82,7 +85,11 @@ class Block {
   bool select_threads(const Step& step);
   void run_watched(const Step& step);
 
+  friend class Warp;
+
   const Step* step_ = nullptr;
+  /// The warps of the current step that must run it again.
+  std::optional<ThreadSet> retrying_;
   Active guarded_;
   std::vector<Column> columns_;
 };

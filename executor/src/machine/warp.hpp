@@ -72,6 +72,7 @@ struct Column {
 };
 
 class Block;
+struct ThreadSet;
 
 /// One warp, during one step. Lanes count from 0 to 31.
 class Warp {
@@ -122,6 +123,9 @@ class Warp {
   void complete_transaction(int lane, Space space, std::uint64_t address, std::uint32_t bytes) const;
   /// What `cp.async.mbarrier.arrive` does once its copies are done. `counted` is for `.noinc`.
   void arrive_after_copies(int lane, Space space, std::uint64_t address, bool counted) const;
+
+  /// The active lanes join `waiting`, and run the step again once someone has released them.
+  void wait_among(ThreadSet& waiting) const;
 
   /// Ends the launch. The kernel, block, thread and lines are added to `cause`.
   [[noreturn]] void fault(int lane, FaultKind kind, const std::string& cause) const;

@@ -59,8 +59,8 @@ class Watcher {
                         Access /*access*/) {}
   /// Takes the place of `accessed`, before any byte moves.
   virtual void accessed_together(Block& /*block*/, const Accesses& /*accesses*/) {}
-  /// A warp is about to compute its part of a matrix instruction.
-  virtual void multiplying(const Warp& /*warp*/, const TensorForm& /*form*/, const TensorUnit& /*unit*/,
+  /// A warp, or one lane for its block, is about to compute a part of a matrix instruction.
+  virtual void multiplying(const Warp& /*warp*/, int /*lane*/, const TensorForm& /*form*/, const TensorUnit& /*unit*/,
                            const Matrices& /*matrices*/) {}
   /// A call or a return has passed a value.
   virtual void copied_local(Block& /*block*/, const ThreadSet& /*threads*/, std::uint32_t /*from*/,

@@ -7,23 +7,23 @@
 namespace ptxact::executor::tensor {
 namespace {
 
-using Point = std::array<std::int64_t, TensorMap::max_rank>;
+using Point = std::array<std::int64_t, MapFields::max_rank>;
 
 /// No chip has more shared memory.
 constexpr std::uint64_t largest_box = std::uint64_t{256} << 10;
 
-std::uint64_t rows_along(const TensorMap& map, std::size_t d) {
+std::uint64_t rows_along(const MapFields& map, std::size_t d) {
   return (map.box[d] + map.steps[d] - 1U) / map.steps[d];
 }
 
-std::uint64_t row_count(const TensorMap& map, BoxMode mode) {
+std::uint64_t row_count(const MapFields& map, BoxMode mode) {
   if (mode != BoxMode::tiled) return mode == BoxMode::im2col ? map.box[1] : 4;
   std::uint64_t count = 1;
   for (std::size_t d = 1; d < map.rank(); ++d) count *= rows_along(map, d);
   return count;
 }
 
-std::optional<std::uint64_t> address_of(const TensorMap& map, const Point& point) {
+std::optional<std::uint64_t> address_of(const MapFields& map, const Point& point) {
   std::uint64_t address = map.address + static_cast<std::uint64_t>(point[0] * map.element_bits() / 8);
   for (std::size_t d = 1; d < map.rank(); ++d) {
     if (point[d] < 0 || point[d] > map.last[d]) return std::nullopt;
@@ -32,7 +32,7 @@ std::optional<std::uint64_t> address_of(const TensorMap& map, const Point& point
   return address;
 }
 
-Point tiled_row(const TensorMap& map, Point point, std::uint64_t row) {
+Point tiled_row(const MapFields& map, Point point, std::uint64_t row) {
   for (std::size_t d = 1; d < map.rank(); ++d) {
     point[d] += static_cast<std::int64_t>(row % rows_along(map, d) * map.steps[d]);
     row /= rows_along(map, d);
@@ -41,7 +41,7 @@ Point tiled_row(const TensorMap& map, Point point, std::uint64_t row) {
 }
 
 /// Walks width, height and depth between the corners, and then goes on to the next image.
-void next_pixel(const TensorMap& map, Point& pixel) {
+void next_pixel(const MapFields& map, Point& pixel) {
   std::size_t d = 1;
   for (; d < map.last_dimension; ++d) {
     pixel[d] += map.steps[d];
@@ -51,30 +51,29 @@ void next_pixel(const TensorMap& map, Point& pixel) {
   pixel[d] += map.steps[d];
 }
 
-std::optional<std::string> unemulated_part(const TensorMap& map) {
-  if (map.interleave != 0) return "an interleaved layout";
-  if (map.element >= TensorMap::Element::b4_padded) return "padded 4-bit or 6-bit elements";
-  if (map.swizzle > 3 || map.atomicity != 0) return "a swizzle of 96 bytes, or of pieces other than 16 bytes";
+/// Some types and swizzles go one way alone.
+std::optional<std::string> wrong_direction(const MapFields& map, bool loads) {
+  if (!loads && map.element == Element::b4_padded) return "padded 4-bit elements cannot be stored";
+  if (!loads && map.pattern().flips) return "a swizzle that flips 8 bytes is for loads alone";
+  if (loads && map.is_padded() && map.pattern().piece == 64)
+    return "padded elements cannot be loaded in pieces of 64 bytes";
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Flaw> flaw_of(const TensorMap& map, const BoxRequest& request) {
+std::optional<Flaw> flaw_of(const MapFields& map, const BoxRequest& request) {
   const bool is_im2col = request.mode == BoxMode::im2col;
-  const auto is_step = [](std::uint8_t step) { return step >= 1 && step <= 8; };
-  const auto is_side = [](std::uint16_t side) { return side >= 1 && side <= 1024; };
-  if (map.rank() > TensorMap::max_rank || map.element_bits() == 0 ||
-      !std::all_of(map.steps.begin(), map.steps.begin() + map.rank(), is_step) ||
-      !std::all_of(map.box.begin(), map.box.begin() + (map.is_im2col != 0 ? 2 : map.rank()), is_side)) {
+  if (map.rank() > MapFields::max_rank || map.element == Element::unknown || map.interleave > 2)
     return Flaw{"these 128 bytes are no tensor map"};
-  }
   if (map.rank() != request.rank) return Flaw{fmt::format("the tensor map has {} dimensions", map.rank())};
-  if (is_im2col != (map.is_im2col != 0)) return Flaw{"the tensor map was made for another mode"};
-  if (const auto part = unemulated_part(map))
-    return Flaw{fmt::format("a tensor map with {} is not emulated", *part), true};
-  const int row_bits = map.box[0] * map.element_bits();
-  if (row_bits % 128 != 0 || (map.swizzle != 0 && row_bits > 128 << map.swizzle)) {
+  if (is_im2col != map.is_im2col) return Flaw{"the tensor map was made for another mode"};
+  if (map.interleave != 0) return Flaw{"a tensor map with an interleaved layout is not emulated", true};
+  if (const auto reason = wrong_direction(map, request.loads)) return Flaw{*reason};
+  if (map.is_padded() && (map.box[0] != 128 || map.last[0] % 128 != 127 || request.coordinates[0] % 128 != 0))
+    return Flaw{"padded elements must come 128 at a time, from a multiple of 128"};
+  const std::uint32_t row_bits = map.box[0] * map.shared_bits();
+  if (row_bits % 128 != 0 || (map.swizzle != 0 && row_bits > 8 * map.span())) {
     return Flaw{"a row of the box must be a multiple of 16 bytes, and fit in the swizzle's span"};
   }
   if (row_count(map, request.mode) * row_bits / 8 > largest_box) return Flaw{"the box is larger than shared memory"};
@@ -90,7 +89,7 @@ std::optional<Flaw> flaw_of(const TensorMap& map, const BoxRequest& request) {
   return std::nullopt;
 }
 
-Box::Box(const TensorMap& map, const BoxRequest& request) : row_bytes(map.box[0] * map.element_bits() / 8U) {
+Box::Box(const MapFields& map, const BoxRequest& request) : row_bytes(map.box[0] * map.element_bits() / 8U) {
   const auto byte_of = [&](std::int64_t column) {
     return static_cast<std::uint32_t>(std::clamp<std::int64_t>(column - request.coordinates[0], 0, map.box[0]) *
                                       map.element_bits() / 8);

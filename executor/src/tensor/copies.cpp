@@ -63,6 +63,34 @@ void lower_copy_arrival(Builder& builder) {
   });
 }
 
+namespace {
+
+/// For `.ignore_oob`. What the bytes at the ends become is left open, and they stay as they were.
+void copy_inner_bytes(const Warp& warp, int lane, const BulkCopy& copy, const Address& to, const Address& from,
+                      std::uint32_t bytes, std::uint64_t left, std::uint64_t right) {
+  if (left >= chunk_bytes || right >= chunk_bytes)
+    warp.fault(lane, FaultKind::illegal_instruction, "at most 15 bytes can be ignored at each end");
+  const std::size_t inner = bytes - std::min<std::size_t>(left + right, bytes);
+  const std::uint64_t first = warp.address(from, lane);
+  if (first % chunk_bytes != 0) warp.fault(lane, FaultKind::misaligned_address, "the source is not a multiple of 16");
+  const std::byte* const source =
+      inner == 0 ? nullptr : warp.access(lane, from.space, first + left, inner, 1, Access::read);
+  copy.deliver(warp, lane, to, bytes, [&](Space space, std::uint64_t address) {
+    std::copy_n(source, inner, warp.access(lane, space, address, bytes, chunk_bytes, Access::write) + left);
+  });
+}
+
+/// For `.cp_mask`, which has a bit for each byte of a chunk.
+void copy_chosen_bytes(const Warp& warp, int lane, const Address& to, std::span<const std::byte> source,
+                       std::uint64_t mask) {
+  std::byte* const destination = warp.access(lane, to, source.size(), chunk_bytes, Access::write);
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    if (((mask >> (i % chunk_bytes)) & 1) != 0) destination[i] = source[i];
+  }
+}
+
+}  // namespace
+
 void lower_bulk_copy(Builder& builder) {
   BulkCopy copy(builder);
   std::optional<Reduction> reduction;
@@ -73,11 +101,17 @@ void lower_bulk_copy(Builder& builder) {
     // Against the ISA, and unlike `red`, this keeps subnormals.
     reduction = reduction_of(builder, copy.combining, type, false);
   }
+  const bool is_masked = copy.to == Space::global && !copy.reduces() && builder.take("cp_mask");
+  const bool ignores_ends = copy.to == Space::shared && builder.take("ignore_oob");
   builder.refuse_other_options();
   const Address to = builder.address(builder.operand(0), copy.to);
   const Address from = builder.address(builder.operand(1), copy.from);
   const Source size = builder.source(builder.operand(2), 32);
-  builder.need_operands(copy.read_options(builder, copy.read_mbarrier(builder, 3)));
+  std::vector<Source> ignored;
+  while (ignores_ends && ignored.size() < 2) ignored.push_back(builder.source(builder.operand(3 + ignored.size()), 32));
+  const std::size_t last = copy.read_options(builder, copy.read_mbarrier(builder, 3 + ignored.size()));
+  const Source mask = is_masked ? builder.source(builder.operand(last), 16) : Source{};
+  builder.need_operands(last + (is_masked ? 1 : 0));
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
     for (const int lane : warp.active()) {
       const auto bytes = static_cast<std::uint32_t>(warp.read(size, lane));
@@ -85,7 +119,15 @@ void lower_bulk_copy(Builder& builder) {
         warp.fault(lane, FaultKind::illegal_instruction, fmt::format("the size, {}, is no multiple of 16", bytes));
       }
       if (bytes == 0) continue;
+      if (ignores_ends) {
+        copy_inner_bytes(warp, lane, copy, to, from, bytes, warp.read(ignored[0], lane), warp.read(ignored[1], lane));
+        continue;
+      }
       const std::byte* const source = warp.access(lane, from, bytes, chunk_bytes, Access::read);
+      if (is_masked) {
+        copy_chosen_bytes(warp, lane, to, {source, bytes}, warp.read(mask, lane));
+        continue;
+      }
       copy.deliver(warp, lane, to, bytes, [&](Space space, std::uint64_t address) {
         std::byte* const destination =
             warp.access(lane, space, address, bytes, chunk_bytes, reduction ? Access::update : Access::write);
@@ -102,6 +144,7 @@ BulkCopy::BulkCopy(Builder& builder)
                               {to == Space::global ? Space::shared : Space::global, Space::shared})),
       multicasts(to == Space::cluster && builder.take("multicast::cluster")),
       has_policy(builder.take("L2::cache_hint")),
+      is_paired(to != Space::global && builder.is(Mnemonic::tensor_copy) && builder.take("cta_group::2")),
       combining(builder.opcode().combining) {
   builder.need_one({to == Space::global ? "bulk_group" : "mbarrier::complete_tx::bytes"});
   builder.take("cta_group::1");
@@ -110,7 +153,7 @@ BulkCopy::BulkCopy(Builder& builder)
 }
 
 std::size_t BulkCopy::read_mbarrier(Builder& builder, std::size_t index) {
-  if (to != Space::global) mbarrier = builder.address(builder.operand(index++), to);
+  if (to != Space::global) mbarrier = builder.address(builder.operand(index++), is_paired ? Space::cluster : to);
   return index;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "lowering.hpp"
+#include "machine/block.hpp"
 
 namespace ptxact::executor::tensor {
 
@@ -26,11 +27,13 @@ struct BulkCopy {
     const std::uint64_t barrier = warp.address(*mbarrier, lane);
     if (!blocks) {
       write(to, address);
-      return warp.complete_transaction(lane, to, barrier, bytes);
+      return warp.complete_transaction(lane, mbarrier->space, barrier, bytes);
     }
+    const std::uint32_t named = warp.block().spaces.resolve(to, barrier).rank;
     for (const int rank : WarpLanes{static_cast<std::uint32_t>(warp.read(*blocks, lane))}) {
       write(Space::cluster, warp.cluster_address(lane, to, address, rank));
-      warp.complete_transaction(lane, Space::cluster, warp.cluster_address(lane, to, barrier, rank), bytes);
+      const std::uint32_t told = is_paired ? (rank & ~1U) | (named & 1) : rank;
+      warp.complete_transaction(lane, Space::cluster, warp.cluster_address(lane, to, barrier, told), bytes);
     }
   }
 
@@ -38,6 +41,8 @@ struct BulkCopy {
   Space from;
   bool multicasts;
   bool has_policy;
+  /// The mbarrier may be in the other block of the receiver's pair: in the odd one, if its address names an odd rank.
+  bool is_paired;
   Combining combining;
   std::optional<Address> mbarrier;
   std::optional<Source> blocks;

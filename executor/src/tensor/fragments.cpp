@@ -16,31 +16,6 @@ namespace {
 constexpr std::size_t most_registers = 128;
 constexpr int rows_of_a_warp = 16;
 
-void replace_once(std::string& text, std::string_view from, std::string_view to) {
-  if (const std::size_t at = text.find(from); at != std::string::npos) text.replace(at, from.size(), to);
-}
-
-void count_bits(const Matrices& matrices, bool differing) {
-  const auto at = [](const MatrixView& view, std::size_t row, std::size_t column) {
-    return static_cast<std::ptrdiff_t>(row) * view.row_stride +
-           static_cast<std::ptrdiff_t>(column) * view.column_stride;
-  };
-  const auto* const a = static_cast<const std::uint8_t*>(matrices.a.data);
-  const auto* const b = static_cast<const std::uint8_t*>(matrices.b.data);
-  const auto* const c = static_cast<const std::uint32_t*>(matrices.c.data);
-  for (std::size_t row = 0; row < matrices.m; ++row) {
-    for (std::size_t column = 0; column < matrices.n; ++column) {
-      std::uint32_t sum = c == nullptr ? 0 : c[at(matrices.c, row, column)];
-      for (std::size_t k = 0; k < matrices.k; ++k) {
-        const unsigned x = a[at(matrices.a, row, k)];
-        const unsigned y = b[at(matrices.b, k, column)];
-        sum += std::popcount(differing ? x ^ y : x & y);
-      }
-      static_cast<std::uint32_t*>(matrices.d)[at({nullptr, matrices.d_row_stride, 1}, row, column)] = sum;
-    }
-  }
-}
-
 }  // namespace
 
 void FragmentLayout::add(ptxact::Place place) {
@@ -52,9 +27,9 @@ void FragmentLayout::add(ptxact::Place place) {
 Layout FragmentLayout::of(const TensorForm& form, Fragment fragment) {
   // A kernel repeats one form thousands of times, and its tables should stay in the cache.
   static std::mutex mutex;
-  static std::map<std::tuple<std::string, int, Fragment>, Layout> known;
+  static std::map<std::tuple<std::string, int, Type, Fragment>, Layout> known;
   const std::scoped_lock lock(mutex);
-  Layout& layout = known[{form.name, form.n, fragment}];
+  Layout& layout = known[{form.name, form.n, form.accumulator, fragment}];
   if (layout) return layout;
   const bool is_b = fragment == Fragment::b;
   const int lines = is_b ? form.n : std::min(form.m, rows_of_a_warp);
@@ -115,14 +90,7 @@ void FragmentLayout::scatter(const Warp& warp, const std::byte* tile, std::span<
   scatter_as<std::uint8_t, std::uint32_t>(warp, tile, destinations);
 }
 
-Multiplier::Multiplier(const Builder& builder, std::string spelling) {
-  if (spelling.find(".b1.b1") != std::string::npos) {
-    counted_bits = spelling.find(".xor.popc") != std::string::npos ? Bits::differing : Bits::both_set;
-    replace_once(spelling, counted_bits == Bits::differing ? ".xor.popc" : ".and.popc", "");
-    replace_once(spelling, ".b1.b1", ".u8.u8");
-    replace_once(spelling, "k128.", "k16.");
-    replace_once(spelling, "k256.", "k32.");
-  }
+Multiplier::Multiplier(const Builder& builder, const std::string& spelling) {
   try {
     form = as_read_from_registers(parse_tensor_form(spelling));
     unit = tensor_unit(form, builder.chip());
@@ -132,9 +100,19 @@ Multiplier::Multiplier(const Builder& builder, std::string spelling) {
 }
 
 void Multiplier::operator()(const Warp& warp, const Matrices& matrices) const {
-  if (counted_bits != Bits::none) return count_bits(matrices, counted_bits == Bits::differing);
-  for (const auto& watcher : warp.block().watchers) watcher->multiplying(warp, form, unit, matrices);
+  multiply_watched(warp, 0, form, unit, matrices);
+}
+
+void multiply_watched(const Warp& warp, int lane, const TensorForm& form, const TensorUnit& unit,
+                      const Matrices& matrices) {
+  for (const auto& watcher : warp.block().watchers) watcher->multiplying(warp, lane, form, unit, matrices);
   detail::multiply_tile_with(&warp.block().grid.kernels - detail::runnable_kernels().data(), form, unit, matrices);
+}
+
+void negate(std::byte* elements, std::size_t count, Type type) {
+  const std::size_t size = element_bytes(type);
+  const auto sign = static_cast<std::byte>(format_of(type).sign_bit() >> (8 * (size - 1)));
+  for (std::size_t i = 1; i <= count; ++i) elements[(i * size) - 1] ^= sign;
 }
 
 Sparsity::Sparsity(Builder& builder, const TensorForm& form, const Operand& metadata, const Operand& selector)

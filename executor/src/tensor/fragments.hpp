@@ -74,17 +74,21 @@ class FragmentLayout {
 
 using Layout = std::shared_ptr<const FragmentLayout>;
 
+/// `multiply_tile`, in sight of the watchers. `lane` answers for it.
+void multiply_watched(const Warp& warp, int lane, const TensorForm& form, const TensorUnit& unit,
+                      const Matrices& matrices);
+
+void negate(std::byte* elements, std::size_t count, Type type);
+
 /// One instruction's arithmetic on the builder's chip.
 struct Multiplier {
   /// Refuses a spelling that is no tensor form, or whose bits on the chip are not known.
-  Multiplier(const Builder& builder, std::string spelling);
+  Multiplier(const Builder& builder, const std::string& spelling);
 
   void operator()(const Warp& warp, const Matrices& matrices) const;
 
-  /// For `.b1`, the form on bytes that has the same layout.
   TensorForm form;
   TensorUnit unit;
-  enum class Bits : std::uint8_t { none, both_set, differing } counted_bits = Bits::none;
 };
 
 /// The operands that say where a sparse A's elements stand.

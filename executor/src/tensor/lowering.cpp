@@ -38,6 +38,4 @@ void require_whole_warp(const Warp& warp) {
              fmt::format("all 32 lanes of a warp must run this together, and only {:#010x} do", warp.active().bits));
 }
 
-void refuse_tensor_memory(Builder& builder) { builder.refuse("tcgen05 is not emulated: it is for tensor memory"); }
-
 }  // namespace ptxact::executor::tensor

@@ -1,33 +1,44 @@
 // The `tensormap` instructions, with which a kernel makes or changes a tensor map.
 #include <algorithm>
 #include <cstring>
-#include <ptxact/executor/tensor_map.hpp>
 
 #include "lowering.hpp"
+#include "map_fields.hpp"
 
 namespace ptxact::executor::tensor {
 namespace {
 
 struct Field {
   std::string_view name;
-  std::size_t offset;
-  std::size_t size;
-  int count;               ///< 0 for a field with no ordinal.
-  std::uint64_t less = 0;  ///< What is taken from the operand.
+  /// How many there are, or 0 for a field with no ordinal.
+  int count;
+  /// The greatest value that has a meaning, for a field whose operand is a constant.
+  int most;
+  void (*set)(MapFields& map, std::size_t ordinal, std::uint64_t value);
 };
 
+template <auto Member>
+void set_field(MapFields& map, std::size_t /*ordinal*/, std::uint64_t value) {
+  map.*Member = static_cast<std::remove_reference_t<decltype(map.*Member)>>(value);
+}
+
+template <auto Member, int Less = 0>
+void set_one_of(MapFields& map, std::size_t ordinal, std::uint64_t value) {
+  (map.*Member)[ordinal] = value - Less;
+}
+
 constexpr Field fields[] = {
-    {"global_address", offsetof(TensorMap, address), 8, 0},
-    {"rank", offsetof(TensorMap, last_dimension), 1, 0},
-    {"box_dim", offsetof(TensorMap, box), 2, 5},
-    {"global_dim", offsetof(TensorMap, last), 4, 5, 1},
-    {"global_stride", offsetof(TensorMap, strides), 8, 4},
-    {"element_stride", offsetof(TensorMap, steps), 1, 5},
-    {"elemtype", offsetof(TensorMap, element), 1, 0},
-    {"interleave_layout", offsetof(TensorMap, interleave), 1, 0},
-    {"swizzle_mode", offsetof(TensorMap, swizzle), 1, 0},
-    {"swizzle_atomicity", offsetof(TensorMap, atomicity), 1, 0},
-    {"fill_mode", offsetof(TensorMap, fills_with_nan), 1, 0},
+    {"global_address", 0, 0, set_field<&MapFields::address>},
+    {"rank", 0, 0, set_field<&MapFields::last_dimension>},
+    {"box_dim", 5, 0, set_one_of<&MapFields::box>},
+    {"global_dim", 5, 0, set_one_of<&MapFields::last, 1>},
+    {"global_stride", 4, 0, set_one_of<&MapFields::strides>},
+    {"element_stride", 5, 0, set_one_of<&MapFields::steps>},
+    {"elemtype", 0, 15, set_field<&MapFields::element>},
+    {"interleave_layout", 0, 2, set_field<&MapFields::interleave>},
+    {"swizzle_mode", 0, 4, set_field<&MapFields::swizzle>},
+    {"swizzle_atomicity", 0, 3, set_field<&MapFields::atomicity>},
+    {"fill_mode", 0, 1, set_field<&MapFields::fills_with_nan>},
 };
 
 }  // namespace
@@ -37,7 +48,8 @@ void lower_map_replacement(Builder& builder) {
   builder.need_one({"b1024"});
   const auto* const field = std::ranges::find_if(fields, [&](const Field& each) { return builder.take(each.name); });
   if (field == std::end(fields)) builder.refuse("it names no field of a tensor map");
-  builder.need_one({field->size == 8 ? "b64" : "b32"});
+  const bool is_wide = field->name == "global_address" || field->name == "global_stride";
+  builder.need_one({is_wide ? "b64" : "b32"});
   const Address map = builder.address(
       builder.operand(0), builder.need_space(builder.opcode().space, {Space::generic, Space::global, Space::shared}));
   builder.refuse_other_options();
@@ -46,12 +58,17 @@ void lower_map_replacement(Builder& builder) {
   const int ordinal = field->count == 0 ? 0 : immediate(builder, builder.operand(1), 0, 4);
   // A stride beyond the last dimension is never read.
   if (ordinal != 0 && ordinal == field->count) return;
-  const Source source = builder.source(builder.operand(last), field->size == 8 ? 64 : 32);
+  if (field->most != 0) immediate(builder, builder.operand(last), 0, field->most);
+  const Source source = builder.source(builder.operand(last), is_wide ? 64 : 32);
   builder.emit(Convergence::any_lanes, [=](Warp& warp) {
     for (const int lane : warp.active()) {
-      const std::uint64_t value = warp.read(source, lane) - field->less;
-      const std::uint64_t address = warp.address(map, lane) + field->offset + ordinal * field->size;
-      std::memcpy(warp.access(lane, map.space, address, field->size, field->size, Access::write), &value, field->size);
+      TensorMap bytes;
+      std::byte* const place = warp.access(lane, map, sizeof bytes, TensorMap::alignment, Access::write);
+      std::memcpy(&bytes, place, sizeof bytes);
+      MapFields changed(bytes);
+      field->set(changed, ordinal, warp.read(source, lane));
+      changed.write_to(bytes);
+      std::memcpy(place, &bytes, sizeof bytes);
     }
   });
 }

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "lowering.hpp"
-#include "machine/accessor.hpp"
+#include "shared_matrix.hpp"
 
 namespace ptxact::executor::tensor {
 namespace {
@@ -31,15 +31,6 @@ void transpose(Matrix& matrix) {
     std::memcpy(lines, mixed, sizeof lines);
   }
   std::memcpy(matrix.data(), lines, sizeof lines);
-}
-
-/// Gives each of a row's 16 packed elements the low bits of a byte.
-void unpack_row(const std::byte* packed, std::size_t bits, std::byte* row) {
-  for (std::size_t i = 0; i < row_bytes; ++i) {
-    std::uint16_t pair = 0;
-    std::memcpy(&pair, packed + i * bits / 8, sizeof pair);
-    row[i] = static_cast<std::byte>((pair >> (i * bits % 8)) & ((1U << bits) - 1));
-  }
 }
 
 struct MatrixMove {
@@ -72,15 +63,37 @@ class Rows {
   Accessor access_;
 };
 
+/// `m16n16.trans`: two matrices of 8 rows, as they were read, become the two registers of one of 16. Byte b of register
+/// h of lane t is element t / 4 + 8h of row 4 (t % 4) + b.
+void transpose_bytes(Matrix* pair) {
+  std::array<std::array<std::byte, row_bytes>, row_bytes> square;
+  std::memcpy(square.data(), pair, sizeof square);
+  auto* const bytes = reinterpret_cast<std::byte*>(pair);
+  for (std::size_t i = 0; i < sizeof square; ++i) bytes[i] = square[i % row_bytes][i / row_bytes];
+}
+
+/// `m16n8.trans`: byte b of lane t goes to byte t / 4 + 8 (b / 2) of row 2 (t % 4) + b % 2.
+void scatter_bytes(Matrix& matrix) {
+  const auto held = std::bit_cast<std::array<std::byte, sizeof(Matrix)>>(matrix);
+  auto* const bytes = reinterpret_cast<std::byte*>(matrix.data());
+  for (std::size_t t = 0; t < warp_size; ++t) {
+    for (std::size_t b = 0; b < 4; ++b)
+      bytes[(((2 * (t % 4)) + (b % 2)) * row_bytes) + (t / 4) + (8 * (b / 2))] = held[(4 * t) + b];
+  }
+}
+
 }  // namespace
 
 void lower_ldmatrix(Builder& builder) {
-  const MatrixMove move = read_move(builder);
-  const bool unpacks = builder.need_one({"m8n8", "m8n16"}) == "m8n16";
-  builder.need_one({unpacks ? "b8x16" : "b16"});
-  const std::size_t packed_bits = unpacks ? builder.need_one({"b4x16_p64", "b6x16_p32"})[1] - '0' : 0;
+  MatrixMove move = read_move(builder);
+  const std::string_view shape = builder.need_one({"m8n8", "m8n16", "m16n16"});
+  const bool is_square = shape == "m16n16";
+  const bool unpacks = builder.need_one({shape == "m8n8" ? "b16" : "b8x16", is_square ? "b8" : ""}) == "b8x16";
+  const int packed_bits = unpacks ? builder.need_one({"b4x16_p64", "b6x16_p32"})[1] - '0' : 0;
   builder.refuse_other_options();
-  if (unpacks && move.transposes) builder.refuse("this shape has no .trans");
+  if (shape != "m8n8" && move.transposes != is_square) builder.refuse(".m16n16 needs .trans, and .m8n16 has none");
+  if (is_square) move.count *= 2;
+  if (move.count > 4) builder.refuse("this shape has no .x4");
   const Address address = builder.address(builder.operand(1), move.space);
   const std::vector<Destination> results = destinations_of(builder, builder.operand(0), move.count);
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
@@ -91,9 +104,10 @@ void lower_ldmatrix(Builder& builder) {
       auto* row = reinterpret_cast<std::byte*>(matrices[m].data());
       for (int r = 0; r < rows; ++r, row += row_bytes) {
         const std::byte* const from = stored.at(m, r);
-        unpacks ? unpack_row(from, packed_bits, row) : static_cast<void>(std::memcpy(row, from, row_bytes));
+        unpacks ? unpack_chunk(from, packed_bits, row) : static_cast<void>(std::memcpy(row, from, row_bytes));
       }
-      if (move.transposes) transpose(matrices[m]);
+      if (is_square && m % 2 != 0) transpose_bytes(&matrices[m - 1]);
+      if (move.transposes && !is_square) transpose(matrices[m]);
     }
     for (std::size_t m = 0; m < move.count; ++m) {
       std::memcpy(warp.lanes<std::uint32_t>(results[m]), matrices[m].data(), sizeof(Matrix));
@@ -103,8 +117,9 @@ void lower_ldmatrix(Builder& builder) {
 
 void lower_stmatrix(Builder& builder) {
   const MatrixMove move = read_move(builder);
-  builder.need_one({"m8n8"});
-  builder.need_one({"b16"});
+  const bool has_bytes = builder.need_one({"m8n8", "m16n8"}) == "m16n8";
+  builder.need_one({has_bytes ? "b8" : "b16"});
+  if (has_bytes && !move.transposes) builder.refuse("this shape needs .trans");
   builder.refuse_other_options();
   const Address address = builder.address(builder.operand(0), move.space);
   const std::vector<Source> sources = sources_of(builder, builder.operand(1), move.count);
@@ -114,7 +129,7 @@ void lower_stmatrix(Builder& builder) {
     for (std::size_t m = 0; m < move.count; ++m) {
       Matrix matrix;
       std::memcpy(matrix.data(), warp.lanes<std::uint32_t>(sources[m]), sizeof matrix);
-      if (move.transposes) transpose(matrix);
+      if (move.transposes) has_bytes ? scatter_bytes(matrix) : transpose(matrix);
       const auto* row = reinterpret_cast<const std::byte*>(matrix.data());
       for (int r = 0; r < rows; ++r, row += row_bytes) std::memcpy(stored.at(m, r), row, row_bytes);
     }

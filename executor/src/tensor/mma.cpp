@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <ptxact/array.hpp>
+#include <ptxact/lookup.hpp>
 
 #include "fragments.hpp"
 
@@ -40,14 +42,27 @@ class Scales {
   std::vector<Source> ids_;
 };
 
+/// Volta's shape may take C in f16 and give D in f32, which no form does. ptxas then widens C first.
+constexpr std::string_view mixed_types = ".f32.f16.f16.f16";
+
+std::string spelling_of(const Builder& builder) {
+  std::string text = builder.opcode().text;
+  const bool widens =
+      text.ends_with(mixed_types) && text.find(".m8n8k4.") != std::string::npos && builder.chip().sm >= 80;
+  return widens ? text.replace(text.size() - 2, 2, "32") : text;
+}
+
 class Mma {
  public:
-  explicit Mma(Builder& builder) : multiply_(builder, builder.opcode().text) {
+  explicit Mma(Builder& builder)
+      : multiply_(builder, spelling_of(builder)), widens_(builder.opcode().text.ends_with(mixed_types)) {
     const TensorForm& form = multiply_.form;
+    TensorForm given = form;
+    if (widens_) given.accumulator = Type::f16;
     const std::size_t first_scale = form.sparse ? 6 : 4;
     builder.need_operands(first_scale + (form.scale_count != 0 ? 4 : 0));
     for (const Fragment fragment : {Fragment::a, Fragment::b, Fragment::accumulator}) {
-      const Layout layout = FragmentLayout::of(form, fragment);
+      const Layout layout = FragmentLayout::of(given, fragment);
       inputs_.push_back({layout, sources_of(builder, builder.operand(inputs_.size() + 1), layout->registers(),
                                             layout->register_bits())});
     }
@@ -56,8 +71,8 @@ class Mma {
       scales_.emplace_back(builder, Fragment::a, first_scale);
       scales_.emplace_back(builder, Fragment::b, first_scale + 2);
     }
-    const FragmentLayout& sums = *inputs_[2].layout;
-    results_ = destinations_of(builder, builder.operand(0), sums.registers(), sums.register_bits());
+    sums_ = FragmentLayout::of(form, Fragment::accumulator);
+    results_ = destinations_of(builder, builder.operand(0), sums_->registers(), sums_->register_bits());
   }
 
   void operator()(Warp& warp) const {
@@ -65,7 +80,12 @@ class Mma {
     const TensorForm& form = multiply_.form;
     std::array<Tile, 6> tiles;
     for (std::size_t i = 0; i < inputs_.size(); ++i)
-      inputs_[i].layout->gather(warp, inputs_[i].registers, tiles[i].data());
+      inputs_[i].layout->gather(warp, inputs_[i].registers, tiles[i == 2 && widens_ ? 3 : i].data());
+    if (widens_) {
+      static const Form widening = parse_form("cvt.f32.f16");
+      evaluate_array(widening, tiles[3].data(), nullptr, nullptr, tiles[2].data(),
+                     std::size_t{1} * copies_of(form) * form.m * form.n);
+    }
     Matrices matrices;
     matrices.m = form.m;
     matrices.n = form.n;
@@ -83,7 +103,7 @@ class Mma {
       matrices.c = {matrices.d, form.n, 1};
       multiply_(warp, matrices);
     }
-    inputs_[2].layout->scatter(warp, tiles[2].data(), results_);
+    sums_->scatter(warp, tiles[2].data(), results_);
   }
 
  private:
@@ -93,6 +113,8 @@ class Mma {
   };
 
   Multiplier multiply_;
+  bool widens_;
+  Layout sums_;
   std::vector<Input> inputs_;
   std::optional<Sparsity> sparsity_;
   std::vector<Scales> scales_;

@@ -14,8 +14,6 @@
 namespace ptxact::executor::tensor {
 namespace {
 
-using Element = TensorMap::Element;
-
 constexpr std::size_t box_alignment = 128;
 /// Every 16 bits of an element outside the tensor, when the map asks for NaN. It is a NaN in every format.
 constexpr std::uint16_t outside_nan = 0x7FF7;
@@ -56,25 +54,55 @@ std::map<Element, Reduction> reductions_for(const Builder& builder, Combining co
 /// The box in shared memory. A swizzled row takes a whole span, even if it is shorter.
 class SharedBox {
  public:
-  SharedBox(const TensorMap& map, const Box& box)
-      : span_(chunk_bytes << map.swizzle),
-        row_bytes_(box.row_bytes),
-        pitch_(std::max(span_, row_bytes_)),
+  SharedBox(const MapFields& map, const Box& box)
+      : swizzle_(map.pattern()),
+        used_(map.is_padded() ? 2 * map.element_bits() : chunk_bytes),
+        row_bytes_(box.row_bytes / used_ * chunk_bytes),
+        pitch_(std::max(map.span(), row_bytes_)),
         rows_(box.rows.size()) {}
 
-  /// Moves every chunk between there and `dense`, which has the rows with nothing between them.
-  void transfer(const Warp& warp, int lane, Space space, std::uint64_t address, std::byte* dense, Access access) const {
-    std::byte* const shared = warp.access(lane, space, address, rows_ * pitch_, box_alignment, access);
-    for (std::size_t row = 0; row < rows_; ++row) {
-      for (std::uint32_t byte = 0; byte < row_bytes_; byte += chunk_bytes, dense += chunk_bytes) {
-        std::byte* const chunk = shared + (swizzled(address + row * pitch_ + byte, span_) - address);
-        std::memcpy(access == Access::read ? dense : chunk, access == Access::read ? chunk : dense, chunk_bytes);
+  /// `dense` has the rows as global memory has them, with nothing between them. Padding stays as it was.
+  void fill(const Warp& warp, int lane, Space space, std::uint64_t address, const std::byte* dense) const {
+    for_each_chunk(warp, lane, space, address, Access::write, [&](std::byte* chunk, bool is_odd_line) {
+      if (used_ != chunk_bytes) {
+        std::memcpy(chunk, dense, used_);
+      } else {
+        std::memcpy(chunk, dense, chunk_bytes);
+        if (swizzle_.flips && is_odd_line) std::swap_ranges(chunk, chunk + 8, chunk + 8);
       }
-    }
+      dense += used_;
+    });
+  }
+
+  /// A 6-bit element comes from the low bits of a byte.
+  void drain(const Warp& warp, int lane, Space space, std::uint64_t address, std::byte* dense) const {
+    for_each_chunk(warp, lane, space, address, Access::read, [&](const std::byte* chunk, bool /*is_odd_line*/) {
+      if (used_ == chunk_bytes) std::memcpy(dense, chunk, chunk_bytes);
+      for (std::size_t half = 0; used_ != chunk_bytes && half < 2; ++half) {
+        std::uint64_t packed = 0;
+        for (std::size_t i = 0; i < 8; ++i)
+          packed |= (std::to_integer<std::uint64_t>(chunk[(8 * half) + i]) & 63) << (6 * i);
+        std::memcpy(dense + (6 * half), &packed, 6);
+      }
+      dense += used_;
+    });
   }
 
  private:
-  std::uint32_t span_;
+  template <class Visit>
+  void for_each_chunk(const Warp& warp, int lane, Space space, std::uint64_t address, Access access,
+                      const Visit& visit) const {
+    std::byte* const shared =
+        warp.access(lane, space, address, round_up(rows_ * pitch_, swizzle_.span), box_alignment, access);
+    for (std::uint64_t row = address; row < address + (rows_ * pitch_); row += pitch_) {
+      for (std::uint64_t byte = row; byte < row + row_bytes_; byte += chunk_bytes)
+        visit(shared + (swizzle_(byte) - address), byte / 128 % 2 != 0);
+    }
+  }
+
+  Swizzle swizzle_;
+  /// The bytes of global memory in each chunk.
+  std::uint32_t used_;
   std::uint32_t row_bytes_;
   std::uint32_t pitch_;
   std::size_t rows_;
@@ -83,6 +111,7 @@ class SharedBox {
 class TensorCopy {
  public:
   explicit TensorCopy(Builder& builder) : copy_(builder), loads_(copy_.to != Space::global) {
+    request_.loads = loads_;
     request_.rank = static_cast<std::size_t>(builder.need_one({"1d", "2d", "3d", "4d", "5d"})[0] - '0');
     if (builder.take(loads_ ? "im2col" : "im2col_no_offs")) request_.mode = BoxMode::im2col;
     if (builder.take(loads_ ? "tile::gather4" : "tile::scatter4")) request_.mode = BoxMode::four_rows;
@@ -107,8 +136,9 @@ class TensorCopy {
 
   void operator()(Warp& warp) const {
     for (const int lane : warp.active()) {
-      TensorMap map;
-      std::memcpy(&map, warp.access(lane, map_, sizeof map, TensorMap::alignment, Access::read), sizeof map);
+      TensorMap bytes;
+      std::memcpy(&bytes, warp.access(lane, map_, sizeof bytes, TensorMap::alignment, Access::read), sizeof bytes);
+      const MapFields map(bytes);
       BoxRequest request = request_;
       for (std::size_t d = 0; d < coordinates_.size(); ++d)
         request.coordinates[d] = static_cast<std::int32_t>(warp.read(coordinates_[d], lane));
@@ -131,9 +161,9 @@ class TensorCopy {
                        access);
   }
 
-  void load(const Warp& warp, int lane, const TensorMap& map, const Box& box) const {
+  void load(const Warp& warp, int lane, const MapFields& map, const Box& box) const {
     const std::size_t bytes = box.rows.size() * box.row_bytes;
-    std::vector<std::uint16_t> storage(bytes / 2, map.fills_with_nan != 0 ? outside_nan : 0);
+    std::vector<std::uint16_t> storage(bytes / 2, map.fills_with_nan ? outside_nan : 0);
     auto* const dense = reinterpret_cast<std::byte*>(storage.data());
     const std::size_t size = box.end_inside - box.first_inside;
     std::byte* to = dense + box.first_inside;
@@ -148,18 +178,18 @@ class TensorCopy {
       to += box.row_bytes;
     }
     copy_.deliver(warp, lane, shared_, static_cast<std::uint32_t>(bytes), [&](Space space, std::uint64_t address) {
-      SharedBox(map, box).transfer(warp, lane, space, address, dense, Access::write);
+      SharedBox(map, box).fill(warp, lane, space, address, dense);
     });
   }
 
-  void store(const Warp& warp, int lane, const TensorMap& map, const Box& box) const {
+  void store(const Warp& warp, int lane, const MapFields& map, const Box& box) const {
     const bool reduces = copy_.reduces();
     const auto reduction = reductions_.find(map.element);
     if (reduces && reduction == reductions_.end()) {
       warp.fault(lane, FaultKind::not_emulated, "this reduction is not emulated for the tensor map's element type");
     }
     std::vector<std::byte> dense(box.rows.size() * box.row_bytes);
-    SharedBox(map, box).transfer(warp, lane, shared_.space, warp.address(shared_, lane), dense.data(), Access::read);
+    SharedBox(map, box).drain(warp, lane, shared_.space, warp.address(shared_, lane), dense.data());
     const Access access = reduces ? Access::update : Access::write;
     const auto put = [&](const std::byte* from, std::byte* to, std::size_t size) {
       reduces ? reduce(reduction->second, from, to, size) : static_cast<void>(std::memcpy(to, from, size));

@@ -5,70 +5,13 @@
 #include <optional>
 
 #include "fragments.hpp"
-#include "machine/accessor.hpp"
-#include "swizzle.hpp"
+#include "shared_matrix.hpp"
 
 namespace ptxact::executor::tensor {
 namespace {
 
 constexpr std::uint32_t rows_of_a_warp = 16;
 constexpr int warps_of_a_group = 4;
-
-/// A matrix in shared memory. A line is a row of A or a column of B.
-class Descriptor {
- public:
-  explicit Descriptor(std::uint64_t bits)
-      : start_(field(bits, 0)),
-        leading_(field(bits, 16)),
-        stride_(field(bits, 32)),
-        first_line_((bits >> 49) & 7),
-        span_(bits >> 62 == 0 ? chunk_bytes : 256U >> (bits >> 62)) {}
-
-  /// Copies `lines` lines of `line_bytes` each, which lie along K, one after another.
-  void gather_along_k(Accessor& read, std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes,
-                      std::byte* to) const {
-    for (std::uint32_t line = first; line < first + lines; ++line) {
-      for (std::uint32_t byte = 0; byte < line_bytes; byte += chunk_bytes, to += chunk_bytes) {
-        copy_chunk(read, line / 8 * stride_ + line % 8 * span_ + in_spans(byte, leading_), to);
-      }
-    }
-  }
-
-  /// Copies a transposed matrix of 16-bit elements: for each k, that element of every line.
-  void gather_across(Accessor& read, std::uint32_t first, std::uint32_t lines, std::uint32_t depth,
-                     std::byte* to) const {
-    // Without a swizzle the two offsets trade roles.
-    const std::uint32_t next_span = span_ == chunk_bytes ? stride_ : leading_;
-    const std::uint32_t next_eight = span_ == chunk_bytes ? leading_ : stride_;
-    for (std::uint32_t k = 0; k < depth; ++k) {
-      for (std::uint32_t byte = 2 * first; byte < 2 * (first + lines); byte += chunk_bytes, to += chunk_bytes) {
-        copy_chunk(read, k / 8 * next_eight + k % 8 * span_ + in_spans(byte, next_span), to);
-      }
-    }
-  }
-
- private:
-  static std::uint32_t field(std::uint64_t bits, int first) { return ((bits >> first) & 0x3FFF) * chunk_bytes; }
-
-  std::uint32_t in_spans(std::uint32_t byte, std::uint32_t next_span) const {
-    return (byte >> std::countr_zero(span_)) * next_span + (byte & (span_ - 1));
-  }
-
-  void copy_chunk(Accessor& read, std::uint32_t offset, std::byte* to) const {
-    const std::uint64_t address = swizzled((start_ + offset) & 0x3FFFF, span_, first_line_);
-    std::memcpy(to, read(0, address, chunk_bytes, chunk_bytes), chunk_bytes);
-  }
-
-  std::uint32_t start_;
-  std::uint32_t leading_;
-  std::uint32_t stride_;
-  std::uint32_t first_line_;
-  std::uint32_t span_;
-};
-
-void negate(Tile& tile, std::size_t elements, std::size_t size) {
-  for (std::size_t i = 1; i <= elements; ++i) tile.bytes[i * size - 1] ^= std::byte{0x80};
-}
 
 class Wgmma {
  public:
@@ -145,7 +88,7 @@ class Wgmma {
     matrices.b = gather(warp, b_, transposes_b_, 0, form.n, form.k, b);
     std::swap(matrices.b.row_stride, matrices.b.column_stride);
     // Each product takes both signs, so it does not matter which factor carries them.
-    if (negates_a_ != negates_b_) negate(a, matrices.m * form.products(), element_bytes(form.a));
+    if (negates_a_ != negates_b_) negate(a.data(), matrices.m * form.products(), form.a);
     if (sparsity_) {
       for_each_warp(metadata.data(), form.chunks(), [&, &sparsity = *sparsity_](const Warp& each, std::byte* tile) {
         sparsity.gather(each, form, tile);
@@ -167,13 +110,13 @@ class Wgmma {
   /// The view is of `lines` by `depth`.
   MatrixView gather(const Warp& warp, Source source, bool transposed, std::uint32_t first, std::uint32_t lines,
                     std::uint32_t depth, Tile& tile) const {
-    const Descriptor descriptor(warp.read(source, 0));
-    Accessor read(warp, Space::shared, Access::read);
+    // The bit under the swizzle means nothing here.
+    SharedMatrix matrix(warp, 0, warp.block().rank, warp.read(source, 0) & ~(std::uint64_t{1} << 61));
     if (transposed) {
-      descriptor.gather_across(read, first, lines, depth, tile.data());
+      matrix.gather_across(2 * first, 2 * lines, depth, tile.data(), std::size_t{2} * lines);
       return {tile.data(), 1, lines};
     }
-    descriptor.gather_along_k(read, first, lines, depth * element_bytes(multiply_.form.a), tile.data());
+    matrix.gather_along_k(first, lines, depth * element_bytes(multiply_.form.a), tile.data());
     return {tile.data(), depth, 1};
   }
 

@@ -92,7 +92,7 @@ class NanFinder final : public Watcher {
   }
 
   /// The instruction will overwrite C, so the product is first made apart from it.
-  void multiplying(const Warp& warp, const TensorForm& form, const TensorUnit& unit,
+  void multiplying(const Warp& warp, int lane, const TensorForm& form, const TensorUnit& unit,
                    const Matrices& matrices) override {
     if (!is_float(form.accumulator)) return;
     const auto width = static_cast<std::size_t>(element_bytes(form.accumulator));
@@ -104,8 +104,9 @@ class NanFinder final : public Watcher {
     for (std::size_t i = 0; i < matrices.m * matrices.n; ++i) {
       const std::uint64_t result = Column{product_.data(), width}.get(i);
       if (magnitude_of(form.accumulator, result) != Magnitude::finite)
-        judge_element(warp, form, dot_operands(form, matrices, i / matrices.n, i % matrices.n), result,
-                      fmt::format("row {} and column {} of the warp's tile", i / matrices.n, i % matrices.n));
+        judge_element(warp, lane, form, dot_operands(form, matrices, i / matrices.n, i % matrices.n), result,
+                      fmt::format("row {} and column {} of the {} tile", i / matrices.n, i % matrices.n,
+                                  form.op == TensorOp::tcgen05 ? "instruction's" : "warp's"));
     }
   }
 
@@ -138,8 +139,8 @@ class NanFinder final : public Watcher {
     }
   }
 
-  void judge_element(const Warp& warp, const TensorForm& form, const DotOperands& operands, std::uint64_t result,
-                     const std::string& where) {
+  void judge_element(const Warp& warp, int lane, const TensorForm& form, const DotOperands& operands,
+                     std::uint64_t result, const std::string& where) {
     Magnitude given = magnitude_of(form.accumulator, operands.c);
     if (given == Magnitude::nan) return;
     const auto for_each_element = [&](const auto& visit) {
@@ -150,7 +151,7 @@ class NanFinder final : public Watcher {
     };
     for_each_element(
         [&](const char*, int, Type type, std::uint64_t bits) { given = std::max(given, magnitude_of(type, bits)); });
-    conclude(warp.block(), warp.thread(0), form.name, given, magnitude_of(form.accumulator, result), [&] {
+    conclude(warp.block(), warp.thread(lane), form.name, given, magnitude_of(form.accumulator, result), [&] {
       std::string lines = "\n  for " + where;
       for_each_element([&](const char* name, int index, Type type, std::uint64_t bits) {
         lines += index == 0 ? fmt::format("\n  {} = ", name) : ", ";

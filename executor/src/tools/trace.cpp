@@ -1,6 +1,8 @@
 // Shows what one thread computes.
 #include <fmt/core.h>
 
+#include <ptxact/tensor/matmul.hpp>
+
 #include "tools.hpp"
 
 namespace ptxact::executor {
@@ -65,6 +67,13 @@ class Tracer final : public Watcher {
       const Shape shape = step.form ? step.form->result : shape_of(*step.instruction, registers[slot].type);
       results_ += fmt::format(" {} = {}", registers[slot].name, decode(block.registers[slot].at(thread_), shape));
     }
+  }
+
+  /// A descriptor chooses the form of a `tcgen05.mma`, whose results are in no register.
+  void multiplying(const Warp& warp, int lane, const TensorForm& form, const TensorUnit& /*unit*/,
+                   const Matrices& matrices) override {
+    if (form.op != TensorOp::tcgen05 || warp.block().index != place_.block || warp.thread(lane) != thread_) return;
+    results_ += fmt::format(" {} on {} by {}", form.name, matrices.m, matrices.n);
   }
 
  private:

@@ -21,6 +21,7 @@ enum class FaultKind : std::uint16_t {
   invalid_jump = 718,           ///< A function pointer or a jump table's index that leads nowhere.
   trap = 719,                   ///< The `trap` instruction.
   cooperative_too_large = 720,  ///< More blocks than the chip can hold at once.
+  tensor_memory_leak = 721,     ///< A block ended without freeing its tensor memory.
   not_emulated = 801,           ///< The kernel has an instruction whose bits we cannot give. Nothing ran.
   invalid_cluster = 912,        ///< The cluster's size does not suit the grid, the kernel or the chip.
   interrupted = 999,            ///< `Launch::progress` asked to stop.
