@@ -98,7 +98,7 @@ constexpr bool append_to(Value (&values)[Size], int& count, Value value) {
 /// Takes the words after the operation. As in ptxas, only the order of the types and of the layouts matters.
 class TensorWordReader {
  public:
-  constexpr explicit TensorWordReader(TensorOp op) : form_{.op = op} {}
+  constexpr explicit TensorWordReader(TensorOp op) { form_.op = op; }
 
   /// False for a word that is unknown or says again what another said.
   constexpr bool read(std::string_view word) {
