@@ -119,6 +119,27 @@ TEST(Matmul, EveryInstructionSetEqualsTheModelOnTheShapesOfInstructions) {
   }
 }
 
+TEST(Matmul, OneInstructionInPlaceLeavesTheGapsOfD) {
+  for (const char* name : {"tcgen05.mma.kind::f16.f32.f16.f16", "tcgen05.mma.sp.kind::f16.f32.f16.f16",
+                           "tcgen05.mma.kind::mxf4nvf4.block_scale.block16.f32.e2m1.e2m1.ue4m3"}) {
+    const TensorForm form = parse_tensor_form(name);
+    const Product product(form, form.k, 32, form.k);
+    for (const bool has_c : {false, true}) {
+      const auto result = [&](std::size_t index) {
+        Bytes d = product.c;
+        Matrices into = product.matrices;
+        into.n = 16;
+        into.d = d.data();
+        into.d_row_stride = 32;
+        into.c.data = has_c ? d.data() : nullptr;
+        detail::multiply_tile_with(index, form, tensor_unit(form, {100}), into);
+        return d;
+      };
+      for (std::size_t index = 0; index < by_model; ++index) EXPECT_EQ(result(index), result(by_model)) << name;
+    }
+  }
+}
+
 TEST(Matmul, BlocksThreadsAndTheCallersRoundingChangeNothing) {
   const Product product(parse_tensor_form(f16_form), 259, 261, 17);
   const Bytes expected = product.on_kernels(by_model, tensor_unit(product.form));

@@ -53,10 +53,13 @@ void count_bits(const TensorForm& form, const Matrices& matrices) {
 }
 
 /// One instruction on whole vectors of 32-bit sums may work in D itself. It would spend more on copying than on them.
+/// B's panel then takes D's stride, and the gaps in it must cost less than the copy.
 bool works_in_place(const TensorForm& form, const Matrices& matrices) {
   const MatrixView& c = matrices.c;
+  const std::ptrdiff_t gap = matrices.d_row_stride - static_cast<std::ptrdiff_t>(matrices.n);
   return std::cmp_less_equal(matrices.k, form.k) && element_bytes(form.accumulator) == 4 &&
-         matrices.n % column_group == 0 && std::cmp_equal(matrices.d_row_stride, matrices.n) &&
+         matrices.n % column_group == 0 && gap >= 0 && gap % column_group == 0 &&
+         std::cmp_less_equal(gap, matrices.m * matrices.n / form.k) &&
          reinterpret_cast<std::uintptr_t>(matrices.d) % alignof(std::uint32_t) == 0 &&
          (c.data == nullptr || (c.data == matrices.d && c.row_stride == matrices.d_row_stride && c.column_stride == 1));
 }
@@ -72,7 +75,7 @@ class Block {
         in_place_(works_in_place(form, matrices)),
         issue_{form, unit, matrices.m, matrices.n, matrices.n} {
     // An odd number of cache lines, so that the rows do not all fall in the same few sets.
-    if (!in_place_) issue_.stride = (groups_begun(matrices.n, column_group) | 1) * column_group;
+    issue_.stride = in_place_ ? matrices.d_row_stride : (groups_begun(matrices.n, column_group) | 1) * column_group;
     const std::size_t a_count = groups_begun(matrices.m * form.products(), column_group) * column_group;
     const std::size_t b_count = form.k * issue_.stride;
     std::uint32_t* next = workspace((3 * a_count) + (2 * b_count) + (words_ * sum_count()));
@@ -85,7 +88,8 @@ class Block {
   }
 
   void multiply() {
-    if (!in_place_ || matrices_.c.data == nullptr) std::memset(issue_.sums, 0, 4 * words_ * sum_count());
+    if (!in_place_ || matrices_.c.data == nullptr)
+      for_each_run([&](std::uint32_t* sums, std::size_t count) { std::memset(sums, 0, 4 * words_ * count); });
     if (!in_place_ && matrices_.c.data != nullptr)
       copy(matrices_.c, form_.accumulator, {issue_.sums, matrices_.m, matrices_.n, issue_.stride});
     kernels_.open_sums(form_.accumulator, issue_.sums, sum_count());
@@ -97,7 +101,7 @@ class Block {
       if (issue_.unit.summation == Summation::widened) reorder_for_steps();
       kernels_.issue(issue_);
     }
-    kernels_.close_sums(form_.accumulator, issue_.sums, sum_count());
+    for_each_run([&](std::uint32_t* sums, std::size_t count) { kernels_.close_sums(form_.accumulator, sums, count); });
     for (std::size_t row = 0; !in_place_ && row < matrices_.m; ++row) store_row(row);
   }
 
@@ -113,6 +117,13 @@ class Block {
   }
 
   [[nodiscard]] std::size_t sum_count() const { return matrices_.m * issue_.stride; }
+
+  /// Of the sums. What lies between the rows of D itself is not ours.
+  template <class Visit>
+  void for_each_run(const Visit& visit) const {
+    if (!in_place_ || issue_.stride == matrices_.n) return visit(issue_.sums, sum_count());
+    for (std::size_t row = 0; row < matrices_.m; ++row) visit(issue_.sums + (row * issue_.stride), matrices_.n);
+  }
 
   void fill_elements(const Reach& reach) const {
     if (matrices_.m * reach.a.count < issue_.a.count) std::fill_n(issue_.a.values, words_ * issue_.a.count, 0);
