@@ -16,6 +16,7 @@ _HOOKS = {
     "_pytest": "pytest_start",
     "cuda.bindings.cyruntime": "cuda_bindings",
     "cupy._version": "cupy",
+    "cutlass._mlir._mlir_libs": "cute_dsl",
     "torch": "pytorch",
     "torch._inductor.runtime.triton_heuristics": "inductor",
     "triton": "triton_tools",
