@@ -29,7 +29,8 @@ std::size_t shared_memory_for(const Function& function, std::size_t block_bytes)
 int resident_blocks(const Function& function, std::int64_t threads, std::size_t dynamic_shared_bytes) {
   require(threads > 0);
   const std::size_t allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
-  if (threads > function.kernel->max_threads || dynamic_shared_bytes > allowed) return 0;
+  // A kernel's own bound on its threads does not count. CuTe DSL asks about 128 threads of a kernel that allows one.
+  if (threads > 1024 || dynamic_shared_bytes > allowed) return 0;
   const std::size_t own = function.kernel->static_shared_bytes + dynamic_shared_bytes;
   const int blocks = std::min(executor::resident_blocks(device().settings.chip, threads, own),
                               function.threads_for_registers() / static_cast<int>((threads + 31) / 32 * 32));

@@ -3,7 +3,7 @@
 import sys
 import zipfile
 
-from emulation import EmulationTest
+from emulation import PROGRAMS, RECORDED, EmulationTest
 from harness import SOURCE
 
 PROBES = SOURCE / "tests/blackwell"
@@ -54,6 +54,21 @@ Card().run(Probe("", body, [image] * {blocks}, []))"""
         }.items():
             with self.subTest(body):
                 self.run_body(body, status=1, says=cause)
+
+    def test_tensor_maps_have_the_bytes_that_an_h100_gave(self):
+        recorded = RECORDED / "tensor_maps.jsonl"
+        self.assertEqual(self.emulate(sys.executable, PROGRAMS / "tensor_maps.py", recorded), recorded.read_text())
+
+    def test_occupancy_overlooks_a_kernels_own_bound_as_an_h100_does(self):
+        program = """
+from ctypes import *
+cuda, context, module, kernel, blocks = CDLL("libcuda.so.1"), c_void_p(), c_void_p(), c_void_p(), c_int()
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(byref(context), 0), cuda.cuCtxSetCurrent(context)
+cuda.cuModuleLoadData(byref(module), b".version 8.0 .target sm_90 .address_size 64 .entry k() .reqntid 1 {ret;}")
+cuda.cuModuleGetFunction(byref(kernel), module, b"k")
+for threads in 1, 128, 1025:
+    print(cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(byref(blocks), kernel, threads, c_size_t()), blocks.value)"""
+        self.assertEqual(self.emulate(sys.executable, "-c", program), "0 32\n0 16\n0 0\n")
 
     def test_a_pair_allocates_together(self):
         alone = "setp.eq.and.u32 p, rank, 0, allocates; @p tcgen05.alloc.GROUP.sync.aligned.shared::cta.b32 [s], 32;"

@@ -124,7 +124,8 @@ TensorMap encode_im2col(Chip chip, const TensorLayout& layout, const int* lower_
   for (std::size_t d = 0; d + 2 < map.rank(); ++d) {
     require(std::min(lower_corner[d], upper_corner[d]) >= -bound && std::max(lower_corner[d], upper_corner[d]) < bound,
             fmt::format("each corner must be from {} to {} at this rank", -bound, bound - 1));
-    require(lower_corner[d] <= std::int64_t{map.last[d + 1]} + upper_corner[d], "the corners must enclose a pixel");
+    const std::int64_t last = map.last[map.interleave == 0 ? d + 1 : d];
+    require(lower_corner[d] <= last + upper_corner[d], "the corners must enclose a pixel");
     map.lower_corner[d] = lower_corner[d];
     map.upper_corner[d] = upper_corner[d];
   }
