@@ -57,6 +57,7 @@ ExitStatus run_capture(const CaptureArguments& arguments) {
     throw InputError("these are checked on a live GPU alone, and have nothing to record");
   const gpu::Discovery found = gpu::discover_gpus(arguments.device);
   if (found.gpus.empty()) throw gpu::GpuError("capture needs a GPU, but " + found.why_none);
+  if (found.gpus.front()->info().is_emulated()) throw gpu::GpuError("capture needs a GPU, and this one is emulated");
   for (const std::string& unusable : found.unusable) note("Going on without " + unusable);
   if (arguments.approximation_tables) {
     golden::write_file(arguments.output, properties::record_approximation_tables(*found.gpus.front()));

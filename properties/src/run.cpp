@@ -169,7 +169,8 @@ std::string gpu_label(const gpu::Gpus& gpus, const gpu::Gpu& gpu) {
 
 Check check_on_gpu(gpu::Gpu& gpu, const std::string& property, const RunOptions& run,
                    const std::function<void(gpu::Gpu&, Check&)>& body) {
-  Check check{.property = property, .basis = Basis::live, .gpu = gpu_label(run.gpus, gpu)};
+  const Basis basis = gpu.info().is_emulated() ? Basis::emulated : Basis::live;
+  Check check{.property = property, .basis = basis, .gpu = gpu_label(run.gpus, gpu)};
   try {
     body(gpu, check);
   } catch (const gpu::GpuError& error) {

@@ -23,7 +23,7 @@ using Json = nlohmann::json;
 
 // In the order of their enumerators. The library's own mapping would read an unknown word as the first.
 constexpr std::array verdict_words{"passed", "failed", "skipped"};
-constexpr std::array basis_words{"live", "recorded", "oracle", "itself", "published"};
+constexpr std::array basis_words{"live", "recorded", "oracle", "itself", "published", "emulated"};
 
 template <class Enum>
 Enum enumerator_of(const Json& json, std::span<const char* const> words) {

@@ -123,6 +123,7 @@ Verdict verdict_of(const Result& row) {
 std::string evidence_of(const Check& check) {
   if (check.basis == Basis::itself) return "host only";
   if (check.basis == Basis::oracle) return "oracle";
+  if (check.basis == Basis::emulated) return "emulated device";
   if (check.basis == Basis::published) return "published description, not run";
   return fmt::format("{} {}{}", check.basis == Basis::live ? "live" : "recorded",
                      check.composed ? "composed" : "native", check.reconstructed ? " (reconstructed from hashes)" : "");

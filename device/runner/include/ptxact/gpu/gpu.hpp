@@ -52,6 +52,9 @@ struct GpuInfo {
   bool ptx_is_forced = false;
   /// The newest version of PTX that the driver compiles, such as 88 for 8.8.
   int isa = 88;
+
+  /// It is the device of `ptxact emulate`, whose results are no evidence.
+  [[nodiscard]] bool is_emulated() const { return name.starts_with("ptxact "); }
   /// What tells the card from others of its model, as nvidia-smi prints it. Many cards have no serial number.
   std::string uuid;
   std::string serial;
