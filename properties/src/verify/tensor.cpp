@@ -166,7 +166,7 @@ class TensorVerifier {
       check.note = *lack;
       return;
     }
-    on_hardware_.insert(chip);
+    if (check.basis == Basis::live) on_hardware_.insert(chip);
     // A wider wgmma has more registers, and more of shared memory, to put in the right place.
     TensorForm wide = form_;
     if (form_.op == TensorOp::wgmma) wide.n = 48;

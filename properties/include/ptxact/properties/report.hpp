@@ -13,8 +13,8 @@ namespace ptxact::properties {
 enum class Verdict : std::uint8_t { passed, failed, skipped };
 
 /// What the emulator was checked against. `itself` is its other implementation, or a law. `published` is a
-/// description of a chip that the model follows: nothing ran, so such a check is always skipped. `emulated` is the device
-/// of `ptxact emulate`, which tests our device code and says nothing of any card.
+/// description of a chip that the model follows: nothing ran, so such a check is always skipped. `emulated` is the
+/// device of `ptxact emulate`, which tests our device code and says nothing of any card.
 enum class Basis : std::uint8_t { live, recorded, oracle, itself, published, emulated };
 
 /// One property on one form.
