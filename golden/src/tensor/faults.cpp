@@ -141,7 +141,9 @@ bool cut_can_show(const TensorForm& form, const TensorUnit& unit) {
 }
 
 bool is_fused(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.summation == Summation::fused; }
-bool is_integer(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.summation == Summation::integer; }
+bool is_integer(const TensorForm& form, const TensorUnit& unit) {
+  return unit.summation == Summation::integer && form.bit_count == BitCount::none;
+}
 bool is_chain(const TensorForm& /*form*/, const TensorUnit& unit) { return unit.summation == Summation::fma_chain; }
 
 constexpr TensorFault faults[] = {

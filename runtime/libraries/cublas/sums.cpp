@@ -88,6 +88,7 @@ std::optional<TensorForm> tensor_form_for(Chip chip, Type a, Type b, Type sum, s
   for (const TensorForm& form : all_tensor_forms()) {
     // `by_tensor_form` exchanges A and B.
     if (form.a != b || form.b != a || form.accumulator != sum || form.sparse || form.satfinite) continue;
+    if (form.bit_count != BitCount::none) continue;
     if (form.rounding != Rounding::rn || (form.scale_count != 0 ? std::optional(form.scale) : std::nullopt) != scale)
       continue;
     if (scale && form.scale_block() != (scale == Type::ue4m3 ? 16 : 32)) continue;
