@@ -132,7 +132,7 @@ TEST(Matmul, OneInstructionInPlaceLeavesTheGapsOfD) {
         into.d = d.data();
         into.d_row_stride = 32;
         into.c.data = has_c ? d.data() : nullptr;
-        detail::multiply_tile_with(index, form, tensor_unit(form, {100}), into);
+        detail::multiply_tile_with(index, form, tensor_unit(form, Chip{100}), into);
         return d;
       };
       for (std::size_t index = 0; index < by_model; ++index) EXPECT_EQ(result(index), result(by_model)) << name;
