@@ -30,7 +30,7 @@ constexpr Aim aims_in_turn[] = {Aim::edge,  Aim::ordinary, Aim::cancellation, Ai
 /// How far a term stands below the leader for its bits to straddle the cut, on one chip or another.
 int edge_gap(Dice& dice, const TensorForm& form) {
   if (form.accumulator == Type::f64) return dice.between(45, 56);
-  if (form.k == 64 && form.scale_count != 0) return dice.between(22, 44);
+  if (form.products() == 64 && form.scale_count != 0) return dice.between(22, 44);
   const int from[] = {2, 9, 16, 22};
   const int start = from[dice.below(4)];
   return start + dice.below(7);
