@@ -23,7 +23,8 @@ def adapt(module: ModuleType) -> None:
     if not archive.exists():
         driver.refuse(f"CuTe DSL {package.version} has no {archive.name} where 4.9 has it. Install 4.9")
     folder, owner = tempfile.mkdtemp(prefix="ptxact-"), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    # A forked child must leave it for its parent.
+    atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
     library = f"{folder}/libcute_dsl_runtime.so"
     command = ["cc", "-shared", "-o", library, "-Wl,--whole-archive", str(archive), "-Wl,--no-whole-archive"]
     try:
