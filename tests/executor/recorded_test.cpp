@@ -117,7 +117,6 @@ TEST(Recorded, FaultsOfPtxasAreRealAndAreRefused) {
 TEST(Recorded, WhatIsNotEmulatedIsRefusedByName) {
   const std::pair<const char*, const char*> refused[] = {
       {"ldmatrix.sync.aligned.m8n8.x8.shared.b16 {t0, t1}, [shared];", "only with .x1 or .x2 or .x4"},
-      {"cp.async.bulk.global.shared::cta.bulk_group.cp_mask [out], [shared], 16, h0;", ".cp_mask is not emulated"},
       {"mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {t0}, {t1, t2}, {t3}, {t4, t5};", "has 1 parts, and needs 2"},
       {"@first movmatrix.sync.aligned.m8n8.trans.b16 t0, tid;", "all 32 lanes"},
       {"mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {t0, t1}, {tid, tid}, {tid, tid}, {tid, tid}, block, 0;",

@@ -38,7 +38,7 @@ Issuer::Issuer(const Warp& own_warp, int own_lane, std::uint32_t block_count) : 
   const Block& block = warp.block();
   if (block.cluster.blocks.size() % block_count != 0)
     fault(".cta_group::2 needs a cluster with an even number of blocks");
-  blocks_ = std::span(block.cluster.blocks).subspan(block.rank / block_count * block_count, block_count);
+  blocks_ = std::span(block.cluster.blocks).subspan(block.rank - (block.rank % block_count), block_count);
 }
 
 std::uint32_t* Issuer::columns(Block& block, std::uint32_t first, std::uint32_t count, const char* what) const {

@@ -70,7 +70,8 @@ class RegisterMove {
     if (first.lane % lanes_ != 0) issuer.fault(fmt::format("this shape cannot start at lane {}", first.lane));
     if (has_halves) issuer.columns(warp.block(), first.column + split_, columns_, "the second half");
     const std::uint32_t lane = (warp.index() % 4 * quarter) + (first.lane % quarter);
-    return issuer.columns(warp.block(), first.column, columns_, "the registers") + (lane * TensorMemory::pitch);
+    return issuer.columns(warp.block(), first.column, columns_, "the registers") +
+           (std::size_t{lane} * TensorMemory::pitch);
   }
 
   /// A register has the low halves of two cells.
@@ -121,13 +122,14 @@ void copy_into(const Issuer& issuer, Block& block, const CopyShape& shape, Tenso
   std::array<std::byte, std::size_t{128} * 32> rows;
   SharedMatrix(issuer.warp, issuer.lane, block.rank, descriptor)
       .gather_along_k(0, shape.rows, shape.row_bytes, rows.data());
-  const std::span used(rows.data(), shape.rows * shape.row_bytes);
+  const std::span used(rows.data(), std::size_t{shape.rows} * shape.row_bytes);
   for (std::size_t byte = 0; packed_bits != 0 && byte < used.size(); byte += chunk_bytes)
     unpack_chunk(&used[byte], packed_bits, &used[byte]);
   for (std::size_t byte = 0; packed_bits == 4 && byte < used.size(); ++byte) used[byte] <<= 2;
   std::uint32_t* const cells = issuer.columns(block, to.column, shape.row_bytes / 4, "the copy");
   for (std::uint32_t lane = to.lane; lane < TensorMemory::lanes; lane += shape.step)
-    std::memcpy(cells + (lane * TensorMemory::pitch), &used[shape.row_of(lane) * shape.row_bytes], shape.row_bytes);
+    std::memcpy(cells + (std::size_t{lane} * TensorMemory::pitch),
+                &used[std::size_t{shape.row_of(lane)} * shape.row_bytes], shape.row_bytes);
 }
 
 }  // namespace

@@ -24,10 +24,10 @@ constexpr std::uint32_t a_row_bytes = 32;
 /// Too large for a thread's stack.
 struct Scratch {
   /// A packed FP4 element takes a byte here, and a mask may shift B by 32 columns.
-  alignas(64) std::array<std::byte, TensorMemory::lanes * 2 * a_row_bytes> a;
-  alignas(64) std::array<std::byte, (most_columns + 32) * 4 * a_row_bytes> b;
-  alignas(64) std::array<std::uint32_t, TensorMemory::lanes * most_columns> sums;
-  std::array<std::uint8_t, TensorMemory::lanes * 16> metadata;
+  alignas(64) std::array<std::byte, std::size_t{2} * TensorMemory::lanes * a_row_bytes> a;
+  alignas(64) std::array<std::byte, std::size_t{4} * (most_columns + 32) * a_row_bytes> b;
+  alignas(64) std::array<std::uint32_t, std::size_t{TensorMemory::lanes} * most_columns> sums;
+  std::array<std::uint8_t, std::size_t{16} * TensorMemory::lanes> metadata;
   std::array<std::uint32_t, TensorMemory::lanes> scales_of_a;
   std::array<std::array<std::uint32_t, most_columns>, quarters> scales_of_b;
 };
@@ -78,7 +78,7 @@ class TensorMemoryProduct {
   std::uint32_t* cells(Block& block, std::uint64_t bits, std::uint32_t count, const char* what) const {
     const TensorAddress address(bits);
     if (address.lane != first_lane_) throw InputError(fmt::format("{} must start at D's lane, {}", what, first_lane_));
-    return issuer_.columns(block, address.column, count, what) + (first_lane_ * TensorMemory::pitch);
+    return issuer_.columns(block, address.column, count, what) + (std::size_t{first_lane_} * TensorMemory::pitch);
   }
 
   /// The lanes that are in use are counted without gaps. This gives the cells from the first to such a one.
@@ -108,15 +108,16 @@ class TensorMemoryProduct {
     check_matrix_descriptor(bits, across, lane_bits(type));
     if (((bits >> 52) & 1) != 0) issuer_.refuse("a leading dimension that is an absolute address is not emulated");
     const std::uint32_t width = element_bytes(type);
-    if (across) lines = round_up(lines * width, chunk_bytes) / width;
+    if (across) lines = round_up(std::size_t{lines} * width, chunk_bytes) / width;
     const std::uint32_t line_bytes = has_nibbles_ ? depth / 2 : depth * width;
     for (std::uint32_t i = 0; i < blocks; ++i) {
       SharedMatrix matrix(issuer_.warp, issuer_.lane, first_rank + i, bits);
-      across ? matrix.gather_across(0, lines * width, depth, to + (i * lines * width), blocks * lines * width)
-             : matrix.gather_along_k(0, lines, line_bytes, to + (i * lines * line_bytes));
+      across ? matrix.gather_across(0, lines * width, depth, to + (std::size_t{i} * lines * width),
+                                    std::size_t{blocks} * lines * width)
+             : matrix.gather_along_k(0, lines, line_bytes, to + (std::size_t{i} * lines * line_bytes));
     }
-    unpack(to, blocks * lines * line_bytes, type);
-    return across ? MatrixView{to, 1, blocks * lines} : MatrixView{to, depth, 1};
+    unpack(to, std::size_t{blocks} * lines * line_bytes, type);
+    return across ? MatrixView{to, 1, std::ptrdiff_t{blocks} * lines} : MatrixView{to, depth, 1};
   }
 
   void gather_b(std::uint32_t blocks) {
@@ -142,8 +143,8 @@ class TensorMemoryProduct {
     if (descriptor_.transposes_a) throw InputError("an A in tensor memory cannot be transposed");
     const std::uint32_t* const first = cells(block, operands_.a, a_row_bytes / 4, "A");
     for (std::uint32_t lane = 0; lane < used_lanes(); ++lane)
-      std::memcpy(&scratch_.a[lane * a_row_bytes], first + offset_of(lane), a_row_bytes);
-    if (has_nibbles_) unpack(scratch_.a.data(), used_lanes() * a_row_bytes, form_.a);
+      std::memcpy(&scratch_.a[std::size_t{lane} * a_row_bytes], first + offset_of(lane), a_row_bytes);
+    if (has_nibbles_) unpack(scratch_.a.data(), std::size_t{used_lanes()} * a_row_bytes, form_.a);
     a_ = {scratch_.a.data(), form_.products(), 1};
     negate_a(used_lanes());
   }
@@ -212,18 +213,18 @@ class TensorMemoryProduct {
   /// The quarters from `first` up to `end`.
   void multiply(const Block& block, std::uint32_t* d, std::uint32_t first, std::uint32_t end) const {
     const std::uint32_t lane = first * path_.depth;
-    Matrices matrices{.m = (end - first) * path_.depth,
+    Matrices matrices{.m = std::size_t{end - first} * path_.depth,
                       .n = columns_,
                       .k = static_cast<std::size_t>(form_.k),
                       .a = from_row(a_, form_.a, row_of_a(lane)),
                       .b = transposed(from_row(b_, form_.b, bank_of(first) * columns_))};
-    if (form_.sparse) matrices.metadata = {&scratch_.metadata[lane * form_.chunks()], form_.chunks(), 1};
+    if (form_.sparse) matrices.metadata = {&scratch_.metadata[std::size_t{lane} * form_.chunks()], form_.chunks(), 1};
     if (form_.scale_count != 0) {
       matrices.scale_a = {&scratch_.scales_of_a[lane], 4, 1};
       matrices.scale_b = {scratch_.scales_of_b[first].data(), 1, 4};
     }
     const std::uint32_t* const disabled =
-        &operands_.disabled_lanes[quarters * (block.rank - issuer_.blocks().front()->rank)];
+        &operands_.disabled_lanes[std::size_t{quarters} * (block.rank - issuer_.blocks().front()->rank)];
     const bool is_plain = path_.depth == quarter && form_.accumulator != Type::f16 && operands_.d_exponent == 0 &&
                           std::all_of(disabled + first, disabled + end, std::logical_not());
     if (is_plain) {
