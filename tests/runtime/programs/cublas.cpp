@@ -1,5 +1,7 @@
 // Calls cuBLAS and cuBLASLt through NVIDIA's headers, and prints each check that fails. The operands are small whole
 // numbers, so every order of summing has one result.
+// NOLINTBEGIN(bugprone-implicit-widening-*, bugprone-multi-level-*, bugprone-random-*): small, seeded tables.
+#if __has_include(<cublasLt.h>)  // The linter's toolkit has no cuBLAS.
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_fp8.h>
@@ -343,3 +345,5 @@ int main(int count, char** arguments) {
   if (device.major >= 9) check_fp8_scales();
   return failures;
 }
+#endif
+// NOLINTEND(bugprone-implicit-widening-*, bugprone-multi-level-*, bugprone-random-*)
