@@ -25,7 +25,9 @@ def products(kind, m, n, k):
     random = np.random.default_rng([m, n, k])
 
     def drawn(*shape, dtype=None):
-        return torch.from_numpy(random.standard_normal(shape)).to(dtype or TYPES[kind]).cuda()
+        # Releases of PyTorch differ in whether they round float64 to 16 bits by way of float32.
+        values = random.standard_normal(shape).astype("f8" if kind == "f64" else "f4")
+        return torch.from_numpy(values).to(dtype or TYPES[kind]).cuda()
 
     if kind == "e4m3":
         if (m | n | k) % 16 == 0:
