@@ -77,7 +77,8 @@ endforeach()
 
 # Python's hooks are plain files, which any Python in any environment can import.
 file(GLOB hooks CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python ${PROJECT_SOURCE_DIR}/python/_ptxact_hooks/*.py)
-foreach(hook ${hooks} sitecustomize.py)
+configure_file(${PROJECT_SOURCE_DIR}/python/_ptxact_hooks/sitecustomize.py ${folder}/python/sitecustomize.py COPYONLY)
+foreach(hook ${hooks})
   configure_file(${PROJECT_SOURCE_DIR}/python/${hook} ${folder}/python/${hook} COPYONLY)
 endforeach()
 

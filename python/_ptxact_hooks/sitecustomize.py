@@ -1,4 +1,4 @@
-"""`ptxact emulate` puts this folder first on PYTHONPATH, so every Python that it runs starts here."""
+"""This is installed beside its package, in the folder that `ptxact emulate` puts first on PYTHONPATH."""
 
 import os
 import sys
