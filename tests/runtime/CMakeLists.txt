@@ -18,7 +18,8 @@ endif()
 # The rest of this folder's tests are slow to compile or need more packages, and run in the `emulate` stage.
 foreach(case test_emulate.Command test_emulate.Driver test_emulate.Summary
     test_blackwell.TensorMemory test_streams.Streams test_emulate.OutsideLaunches test_terminal.Terminal test_programs.Runtime
-    test_assembler.Asking test_programs.Messages test_programs.ClosedLibraries test_declarations.Declarations)
+    test_assembler.Asking test_programs.Messages test_programs.ClosedLibraries test_declarations.Declarations
+    test_stand_ins.Card test_stand_ins.Python test_stand_ins.Loader test_stand_ins.ThreadStorage test_stand_ins.Cublas)
   string(REGEX REPLACE ".*\\." "Emulate." name ${case})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${case} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS runtime SKIP_REGULAR_EXPRESSION "OK \\(skipped=" ENVIRONMENT
