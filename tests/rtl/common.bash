@@ -49,6 +49,6 @@ build_vpi() {
 
 # build_verilator TOP ARGUMENT... links libptxact.
 build_verilator() {
-  verilator --binary --trace -Wall -Wno-UNUSEDSIGNAL --top-module "$1" --Mdir "$1" -o simulation -I"$kit" \
+  verilator --binary -Wall -Wno-UNUSEDSIGNAL --top-module "$1" --Mdir "$1" -o simulation -I"$kit" \
     -MAKEFLAGS 'OPT_FAST=-O0 OPT_GLOBAL=-O0' -LDFLAGS "-L$build/lib -Wl,-rpath,$build/lib -lptxact" "${@:2}" >"$1.log"
 }
