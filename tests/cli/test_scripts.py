@@ -60,7 +60,7 @@ class Scripts(CommandTest):
     def test_with_no_micromamba_cuda_13_comes_from_pip_once(self):
         tools = self.folder / "tools"
         tools.mkdir()
-        for name in ["bash", "cat", "dirname", "ln", "mkdir", "rm", "touch"]:
+        for name in ["bash", "cat", "dirname", "flock", "ln", "mkdir", "rm", "touch"]:
             (tools / name).symlink_to(shutil.which(name))
 
         def fetch(release):

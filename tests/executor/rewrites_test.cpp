@@ -329,6 +329,10 @@ TEST(Rewrites, DoubtEachKindAndNotItsHarmlessNeighbour) {
       {"neg.f32 t, a; neg.f32 u, a; selp.f32 w, t, u, p;", "u, a", "u, b"},
       {"neg.f32 t, a; selp.f32 w, t, b, q; @p bra M; mov.b32 t, c; M: st.global.b32 [m+8], t;", "mov.b32 t, c;", ""},
       // Faults that are not among the recorded kernels.
+      {"add.sat.f32 t, a, b; add.f32 u, t, -1.0; abs.f32 w, u;", "-1.0", "-0.5"},
+      {".reg .b16 h<5>; ld.global.v4.b16 {h0, h1, h2, h3}, [m]; mul.rn.f16 g, h1, h0; mov.b16 h4, 0xBC00; @p mul.f16 "
+       "h1, h4, h0; mul.f16 h, h1, h2; mov.b32 w, {g, h};",
+       "0xBC00", "0xBD00"},
       {"add.s32 t, a, b; sub.sat.s32 w, t, b;", ".sat", ""},
       {"mul.sat.f32 t, a, b; mul.f32 v, t, 0.0; add.f32 u, v, 1.0; mul.f32 w, u, c;", "0.0", "3.0"},
       {"mul.f32 t, a, 2.0; st.global.b32 [m+8], t; sub.f32 w, t, a;", "2.0", "3.0"},

@@ -89,8 +89,10 @@ void check_for_miscompiled_halves(Rewriter& rewriter, Index at) {
         .refuse(fmt::format("by a fault of ptxas, the {} of PTX line {} may read this result",
                             spelling(rewriter.at(*reader)), rewriter.at(*reader).position.line));
   };
-  // A guard on half-precision arithmetic becomes a selection that overwrites nothing.
-  if (known.guard != none && values.all[known.merged[0]].live && !computes_halves(rewriter.at(at)))
+  // A guard on half-precision arithmetic becomes a selection that overwrites nothing, unless it is a mere copy.
+  const Value& result = values.all[known.results[0]];
+  const bool computes = computes_halves(rewriter.at(at)) && !result.signed_copy && result.same == known.results[0];
+  if (known.guard != none && values.all[known.merged[0]].live && !computes)
     examine(values.all[known.merged[0]].inputs[1], {});
   if (!is(rewriter.at(at), Mnemonic::selp) || !known.live || known.reads.size() != 3) return;
   for (const Index k : {0U, 1U}) examine(known.reads[k], k);

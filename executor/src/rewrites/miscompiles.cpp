@@ -125,6 +125,20 @@ void check_lost_half(Rewriter& rewriter, Index at) {
               Check::Threads::all);
 }
 
+/// ptxas makes the magnitude of what cannot be positive its negation, and +0 then becomes -0.
+void check_magnitude_of_negative(Rewriter& rewriter, Index at) {
+  const Values& values = rewriter.values;
+  const Value& result = values.all[values.facts[at].results[0]];
+  if (!is(rewriter.at(at), Mnemonic::abs) || !ends_in(rewriter.at(at), f32) || result.constant ||
+      result.same != values.facts[at].results[0] || range_of_value(values, values.read(at, 0)).high > 0)
+    return;
+  Check check(rewriter, at);
+  const Operand source = check.source(at, 0);
+  check.when(check.compute(1, "setp.eq.b32", {source, integer_operand(0)}))
+      .when(check.is_nan(source))
+      .refuse("by a fault of ptxas, this abs may become a neg, since its operand cannot be positive");
+}
+
 void check_bounded_constant(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
   const Value& result = values.all[values.facts[at].results[0]];
@@ -168,6 +182,7 @@ void check_for_miscompiles(Rewriter& rewriter) {
     check_bounds(rewriter, i);
     check_lost_saturation(rewriter, i);
     check_lost_half(rewriter, i);
+    check_magnitude_of_negative(rewriter, i);
     check_false_square(rewriter, i);
   }
 }
