@@ -28,7 +28,7 @@ class TensorCommands(CommandTest):
     def test_list_selects_by_family_glob_and_name(self):
         self.assertIn(F16, self.ptxact("list"))
         self.assertEqual(len(self.ptxact("list", "wgmma").splitlines()), 41)
-        self.assertEqual(len(self.ptxact("list", "*.ue4m3", NVFP4, "add.f32").splitlines()), 3)
+        self.assertEqual(len(self.ptxact("list", "*.ue4m3", NVFP4, "add.f32").splitlines()), 5)
 
     def test_verify_fails_on_a_planted_fault(self):
         self.ptxact("verify", F16, "--plant", "adds c last", status=1, says="shared exponent")
