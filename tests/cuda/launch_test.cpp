@@ -138,10 +138,10 @@ TEST(Launch, CountsThreadsThatHaveReturnedAsArrived) {
               testing::ElementsAre(0, 947, 947, 47, 47, 0));
 }
 
-TEST(Launch, GivesAllOnesForALaneThatTakesNoPart) {
+TEST(Launch, GivesZeroForALaneThatTakesNoPart) {
   std::vector<int> seen(3);
   launch(+[](int* out) { out[threadIdx.x] = __shfl_down_sync(7, threadIdx.x, 1); }, 1, 3, seen.data());
-  EXPECT_THAT(seen, testing::ElementsAre(1, 2, -1));
+  EXPECT_THAT(seen, testing::ElementsAre(1, 2, 0));
 }
 
 TEST(Launch, KeepsWideAtomicsWholeAcrossBlocks) {

@@ -64,7 +64,8 @@ std::optional<std::string> wrong_direction(const MapFields& map, bool loads) {
 
 std::optional<Flaw> flaw_of(const MapFields& map, const BoxRequest& request) {
   const bool is_im2col = request.mode == BoxMode::im2col;
-  if (map.rank() > MapFields::max_rank || map.element == Element::unknown || map.interleave > 2)
+  const bool is_blank = map.address == 0 && map.rank() == 1 && map.last[0] == 0;
+  if (is_blank || map.rank() > MapFields::max_rank || map.element == Element::unknown || map.interleave > 2)
     return Flaw{"these 128 bytes are no tensor map"};
   if (map.rank() != request.rank) return Flaw{fmt::format("the tensor map has {} dimensions", map.rank())};
   if (is_im2col != map.is_im2col) return Flaw{"the tensor map was made for another mode"};
