@@ -6,6 +6,7 @@
 
 #include <ptxact/error.hpp>
 #include <ptxact/golden/atomic_file.hpp>
+#include <ptxact/golden/tile_vectors.hpp>
 #include <ptxact/golden/vector_check.hpp>
 #include <ptxact/golden/vector_gen.hpp>
 
@@ -59,6 +60,11 @@ nb::tuple gen(const std::string& spelling, const nb::kwargs& given) {
 std::vector<fs::path> gen_files(const std::vector<std::string>& patterns, const fs::path& output,
                                 const nb::kwargs& given) {
   const golden::GenOptions options = gen_options(given);
+  if (const auto order = option<std::string>(given, "tiles")) {
+    const nb::gil_scoped_release unlocked;
+    golden::generate_tiles(patterns, *order, options, output);
+    return {output};
+  }
   std::vector<fs::path> paths;
   for (const auto& file : without_gil([&] { return golden::generate(patterns, options, output); })) {
     paths.push_back(file.path);
@@ -80,7 +86,7 @@ golden::CheckOptions check_options(const nb::kwargs& given) {
   options.results = option<fs::path>(given, "results").value_or("");
   options.strictness = flag(given, "isa_only") ? Strictness::isa_only : Strictness::every_bit;
   options.shown = option<std::uint64_t>(given, "show").value_or(options.shown);
-  options.coverage = flag(given, "coverage") || flag(given, "hits");
+  options.coverage = flag(given, "coverage") || flag(given, "hits") || option<fs::path>(given, "covergroup");
   return options;
 }
 
@@ -93,14 +99,17 @@ nb::tuple fields_of(const golden::Mismatch& mismatch) {
                         mismatch.expected, observed);
 }
 
-/// The JUnit and JSON files of one check.
+/// The files that one check writes.
 class Reports {
  public:
   Reports(const std::vector<fs::path>& paths, const nb::kwargs& given)
-      : junit_(option<fs::path>(given, "junit")), json_(option<fs::path>(given, "json")) {
+      : junit_(option<fs::path>(given, "junit")),
+        json_(option<fs::path>(given, "json")),
+        covergroup_(option<fs::path>(given, "covergroup")) {
     std::vector<golden::NamedFile> outputs;
     if (junit_) outputs.push_back({"junit", *junit_});
     if (json_) outputs.push_back({"json", *json_});
+    if (covergroup_) outputs.push_back({"covergroup", *covergroup_});
     if (outputs.empty()) return;
     std::vector<golden::NamedFile> inputs;
     if (const auto results = option<fs::path>(given, "results")) inputs.push_back({"results", *results});
@@ -114,11 +123,13 @@ class Reports {
   void write(const golden::CheckReport& report) const {
     if (junit_) golden::write_file(*junit_, golden::report_junit(report));
     if (json_) golden::write_file(*json_, golden::report_json(report));
+    if (covergroup_) golden::write_file(*covergroup_, golden::covergroup_module(report.coverage));
   }
 
  private:
   std::optional<fs::path> junit_;
   std::optional<fs::path> json_;
+  std::optional<fs::path> covergroup_;
 };
 
 nb::tuple check(const std::vector<fs::path>& paths, const nb::kwargs& given) {

@@ -100,6 +100,7 @@ def gen_files(
     operands: str | PathLike[str] | None = None,
     format: str | None = None,
     operands_format: str | None = None,
+    tiles: str | None = None,
     chip: str | None = None,
 ) -> list[Path]:
     """As `ptxact gen -o OUTPUT`: a file for one form, or for patterns a folder. Returns the vector files."""
@@ -114,6 +115,7 @@ def gen_files(
         operands=operands,
         format=format,
         operands_format=operands_format,
+        tiles=tiles,
         chip=chip,
     )
 
@@ -135,6 +137,7 @@ def check(
     show: int = 10,
     junit: str | PathLike[str] | None = None,
     json: str | PathLike[str] | None = None,
+    covergroup: str | PathLike[str] | None = None,
 ) -> CheckReport:
     """As `ptxact check`, with each of its options. A file that is malformed or has no rows raises `InputError`."""
     _require_whole_numbers(count=count, show=show)
@@ -155,5 +158,6 @@ def check(
         show=show,
         junit=junit,
         json=json,
+        covergroup=covergroup,
     )
     return CheckReport(rows, mismatches, excused, tuple(Mismatch(*fields) for fields in first), text)

@@ -27,6 +27,6 @@ def test_without_the_libraries_or_a_way_to_fetch_them(libraries, has_apt, monkey
     monkeypatch.setenv("CXX", shutil.which("c++"))
     monkeypatch.setenv("CXXFLAGS", f"-nostdinc -I{tmp_path}")
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SystemExit, match=r"lacks libboost-dev .* libtbb-dev[.,] .*Install those") as raised:
+    with pytest.raises(SystemExit, match=r"lacks libboost-dev .* libxxhash-dev[.,] .*Install those") as raised:
         libraries.provide(tmp_path / "root")
     assert ("apt could not" in str(raised.value)) == has_apt

@@ -102,3 +102,10 @@ def test_tensor_forms_are_generated_evaluated_and_checked(chip, tmp_path):
     np.save(tmp_path / "mine.npy", np.rec.fromarrays([*rows.operands, rows.results], names="a,b,c,d"))
     assert ptxact.check(tmp_path / "mine.npy", form=mma, chip=chip)
     assert not ptxact.check(tmp_path / "mine.npy", form=mma)
+
+
+def test_tiles_and_a_covergroup_are_written_as_by_the_command(tmp_path):
+    mma = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+    (tiles,) = ptxact.gen_files(mma, tmp_path / "tiles.hex", 2, tiles="elements")
+    assert ptxact.check(tiles, covergroup=tmp_path / "classes.sv").rows == 2 * 16 * 8
+    assert "covergroup" in (tmp_path / "classes.sv").read_text()
