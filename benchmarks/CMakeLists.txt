@@ -6,6 +6,7 @@ find_library(MPFR_LIBRARY mpfr REQUIRED)
 add_executable(ptxact_benchmarks main.cpp mpfr.cpp report.cpp scalar_calls.cpp workload.cpp)
 target_link_libraries(ptxact_benchmarks PRIVATE
   ptxact_device ptxact_emulator benchmark::benchmark fmt::fmt-header-only ${MPFR_LIBRARY})
+target_include_directories(ptxact_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/golden/include)
 
 # The bare loops are compiled once for each instruction set, as the kernels are.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
