@@ -271,8 +271,8 @@ std::vector<PtxImage> ptx_for(Chip chip, std::string_view container) {
     entries = code_entries_of(container);
     const Entry* const chosen = choice_for(chip, entries);
     if (chosen == nullptr) {
-      std::vector<std::string> targets;
-      for (const Entry& entry : entries) targets.push_back(target_of(entry.header));
+      std::vector<std::string> targets(entries.size());
+      std::ranges::transform(entries, targets.begin(), target_of, &Entry::header);
       if (targets.empty()) throw NoPtxError("the GPU code has not been linked, and holds neither machine code nor PTX");
       const std::string remedy = other_chip_for(entries, chip);
       throw NoPtxError(fmt::format("the GPU code is for {}, which {} cannot run{}", fmt::join(targets, ", "),
@@ -332,7 +332,7 @@ std::string_view container_at(const void* start) {
     const auto header = read<FatHeader>(unbounded, 0, "the fat binary's header");
     return unbounded.substr(0, header.size + header.entries_size);
   }
-  if (std::strncmp(first, linked_magic.data(), linked_magic.size()) == 0) {
+  if (std::string_view(first, strnlen(first, linked_magic.size() + 1)) == linked_magic) {
     std::string_view rest = unbounded;
     read_linked(rest);
     return {first, rest.data()};

@@ -10,8 +10,9 @@
 namespace ptxact::executor {
 
 std::string linked_container(std::span<const PtxImage> images) {
-  std::string bytes(linked_magic);
+  std::string bytes;
   const auto add = [&](std::string_view field) { bytes.append(field).push_back('\0'); };
+  add(linked_magic);
   for (const auto& [text, assembly] : images) {
     add(text);
     add(assembly.release ? name_of(*assembly.release) : "");

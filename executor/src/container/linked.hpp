@@ -5,8 +5,8 @@
 
 namespace ptxact::executor {
 
-/// With its NUL.
-inline constexpr std::string_view linked_magic{"ptxact linked PTX", 18};
+/// The first string.
+inline constexpr std::string_view linked_magic = "ptxact linked PTX";
 
 /// Reads one from the start of `rest`, and leaves what follows it. Throws `InputError` if it is cut short.
 std::vector<PtxImage> read_linked(std::string_view& rest);

@@ -127,7 +127,7 @@ const Form& Builder::own_form() {
 
 const Form& Builder::emulated(const Form& form) const {
   if (const std::optional<std::string> reason = refusal_on(form, chip())) refuse(*reason);
-  return form;
+  return form;  // NOLINT(bugprone-return-const-ref-from-parameter): callers copy or keep it.
 }
 
 Slot Builder::compute(const Form& form, std::vector<Slot> sources, Slot into) {

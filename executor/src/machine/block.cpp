@@ -160,7 +160,8 @@ void Block::for_each_warp(const Step& step, const std::function<void(Warp&)>& ru
     run(warp);
   }
   if (!retrying_) return;
-  meetings.held = *std::exchange(retrying_, std::nullopt);
+  meetings.held = *retrying_;
+  retrying_.reset();
   scheduler.hold(meetings.held);
 }
 

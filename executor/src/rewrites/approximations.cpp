@@ -28,7 +28,7 @@ void check_sums_of_folded(Rewriter& rewriter) {
       continue;
     const Operand& result = rewriter.at(i).operands[0];
     const Respelling ours =
-        rewriter.respell(i, "mov.b32", {result, integer_operand(*values.all[known.results[0]].constant)});
+        rewriter.respell(i, "mov.b32", {result, integer_operand(values.all[known.results[0]].constant.value_or(0))});
     if (rewriter.options.is_by_driver || !rewriter.ptxas_agrees({&ours, 1}))
       Check(rewriter, i).refuse("ptxas may work this sum out before it rounds the approximation");
   }

@@ -10,12 +10,12 @@ Operand Check::source(Index instruction, Index k) {
   return instruction == at_ ? rewriter_.at(at_).operands[k + 1] : rewriter_.keep({instruction, k + 1});
 }
 
-Operand Check::result(Index instruction, std::string opcode) {
+Operand Check::result(Index instruction, std::string_view opcode) {
   const Instruction& original = rewriter_.at(instruction);
   std::vector<Operand> sources;
   for (Index k = 0; k + 1 < original.operands.size(); ++k) sources.push_back(source(instruction, k));
   return compute(rewriter_.editor.bits_of(original.operands[0]),
-                 opcode.empty() ? spelling(original) : std::move(opcode), std::move(sources));
+                 opcode.empty() ? std::string_view(spelling(original)) : opcode, std::move(sources));
 }
 
 Operand Check::differ(const Operand& a, const Operand& b) {
@@ -37,15 +37,16 @@ Check& Check::when(const Operand& predicate) {
 void Check::refuse(std::string doubt, Threads threads) {
   std::optional<Guard> guard = threads == Threads::all ? std::nullopt : rewriter_.at(at_).guard;
   if (shows_ && guard) {
+    const Operand shows = *shows_;
     Operand runs = register_operand(guard->reg);
     if (guard->negated) runs = compute(1, "not.pred", {runs});
-    shows_ = both(*shows_, runs);
+    shows_ = both(shows, runs);
   }
   if (shows_) guard = Guard{shows_->index};
   rewriter_.report(at_, "checked as it runs, since " + doubt);
   Operand text;
   text.text = std::move(doubt);
-  rewriter_.editor.precede(at_, guard, std::string(unproven_opcode), {text});
+  rewriter_.editor.precede(at_, guard, unproven_opcode, {text});
 }
 
 }  // namespace ptxact::executor::rewrites

@@ -20,9 +20,9 @@ class Check {
   /// What source `k` of a plain instruction held when it last ran.
   Operand source(Index instruction, Index k);
   /// What a plain instruction gave, or is about to give, or would give with another opcode.
-  Operand result(Index instruction, std::string opcode = {});
-  Operand compute(std::uint16_t bits, std::string opcode, std::vector<Operand> sources) {
-    return rewriter_.editor.compute_before(at_, bits, std::move(opcode), std::move(sources));
+  Operand result(Index instruction, std::string_view opcode = {});
+  Operand compute(std::uint16_t bits, std::string_view opcode, std::vector<Operand> sources) {
+    return rewriter_.editor.compute_before(at_, bits, opcode, std::move(sources));
   }
 
   /// Each of these gives a predicate. The first operand of `differ` is a register.

@@ -44,28 +44,27 @@ class Editor {
   }
 
   /// Computes a new register from `sources` just before the instruction, whatever its guard.
-  Operand compute_before(Index at, std::uint16_t bits, std::string opcode, std::vector<Operand> sources) {
+  Operand compute_before(Index at, std::uint16_t bits, std::string_view opcode, std::vector<Operand> sources) {
     sources.insert(sources.begin(), new_register(bits));
-    return changes_[at].before.emplace_back(like(at, std::move(opcode), std::move(sources))).operands[0];
+    return changes_[at].before.emplace_back(like(at, opcode, std::move(sources))).operands[0];
   }
 
   /// Adds an instruction with no result, and with a guard of its own, just before another.
-  void precede(Index at, std::optional<Guard> guard, std::string opcode, std::vector<Operand> operands) {
-    changes_[at].before.emplace_back(like(at, std::move(opcode), std::move(operands))).guard = guard;
+  void precede(Index at, std::optional<Guard> guard, std::string_view opcode, std::vector<Operand> operands) {
+    changes_[at].before.emplace_back(like(at, opcode, std::move(operands))).guard = guard;
   }
 
   /// Adds to what stands in the instruction's place, under its guard.
-  void replace(Index at, std::string opcode, std::vector<Operand> operands) {
+  void replace(Index at, std::string_view opcode, std::vector<Operand> operands) {
     remove(at);
-    changes_[at].instead.emplace_back(like(at, std::move(opcode), std::move(operands))).guard =
-        function_.body[at].guard;
+    changes_[at].instead.emplace_back(like(at, opcode, std::move(operands))).guard = function_.body[at].guard;
   }
 
   /// Adds what runs after the instruction, in the threads where its guard holds or in those where it does not.
-  void follow(Index at, bool holds, std::string opcode, std::vector<Operand> operands) {
+  void follow(Index at, bool holds, std::string_view opcode, std::vector<Operand> operands) {
     Guard guard = function_.body[at].guard.value_or(Guard{});
     guard.negated = guard.negated == holds;
-    changes_[at].after.emplace_back(like(at, std::move(opcode), std::move(operands))).guard = guard;
+    changes_[at].after.emplace_back(like(at, opcode, std::move(operands))).guard = guard;
   }
 
   void remove(Index at) { changes_[at].removed = true; }
@@ -114,9 +113,9 @@ class Editor {
     bool removed = false;
   };
 
-  Instruction like(Index at, std::string opcode, std::vector<Operand> operands) const {
+  Instruction like(Index at, std::string_view opcode, std::vector<Operand> operands) const {
     const Instruction& original = function_.body[at];
-    return {std::move(opcode), std::move(operands), std::nullopt, original.position, original.source};
+    return {opcode, std::move(operands), std::nullopt, original.position, original.source};
   }
 
   Function& function_;

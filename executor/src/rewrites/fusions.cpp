@@ -150,8 +150,8 @@ void take_flushing(Rewriter& rewriter, Index converter, Index product) {
 
 Operand result_if_merged(Rewriter& rewriter, Index reader, const Fusion& fusion) {
   const Instruction& instruction = rewriter.at(reader);
-  const auto compute = [&](std::string opcode, std::vector<Operand> sources) {
-    return rewriter.editor.compute_before(reader, rewriter.editor.bits_of(instruction.operands[0]), std::move(opcode),
+  const auto compute = [&](std::string_view opcode, std::vector<Operand> sources) {
+    return rewriter.editor.compute_before(reader, rewriter.editor.bits_of(instruction.operands[0]), opcode,
                                           std::move(sources));
   };
   if (is_sum(instruction))

@@ -157,9 +157,10 @@ class Settling {
   bool try_splitting(Index sum, const std::vector<Choice>& possible) {
     const std::vector<Index> readers = readers_to_split(sum);
     for (const Choice& choice : possible) {
-      if (!choice || cancels(values_, sum, *choice)) continue;
+      const Fusion fusion = choice.value_or(Fusion{});
+      if (!choice || cancels(values_, sum, fusion)) continue;
       for (unsigned subset = 1; subset < 1U << readers.size(); ++subset) {
-        FusedCopy copy{*choice};
+        FusedCopy copy{fusion};
         for (std::size_t i = 0; i < readers.size(); ++i) {
           if ((subset >> i & 1) != 0) copy.readers.push_back(readers[i]);
         }

@@ -51,7 +51,8 @@ static char* replacement_for(const char* path, const char* file) {
     if (starts_with(file, "original-") && strcmp(file + strlen("original-"), wrapped[i]) == 0) return originals[i];
     char real[PATH_MAX];
     if (!is_library(file, wrapped[i]) || path == file || realpath(path, real) == NULL) continue;
-    if (originals[i] == NULL && asprintf(&originals[i], ORIGINAL "%s", real + 1) < 0) return NULL;
+    /* The latest search counts: an earlier one may only have asked whether some copy was loaded. */
+    if (asprintf(&originals[i], ORIGINAL "%s", real + 1) < 0) return NULL;
     if (wrappers[i] == NULL) wrappers[i] = stand_in("compilers/", wrapped[i]);
     return wrappers[i];
   }
