@@ -96,8 +96,8 @@ TEST(Numbers, TheTraceOfEveryThreadHasEachInstructionOnceWithItsRegisters) {
   EXPECT_THAT(lines, Contains(HasSubstr("format-version")).Times(1));
   EXPECT_THAT(lines, Contains(AllOf(HasSubstr(R"("block":[1,0,0],"thread":[1,0,0],"line":)"),
                                     HasSubstr(R"(%r0","reads":{"%r0":"0x00000029"},"writes":{"%r0":"0x00000052"}})"))));
-  EXPECT_THAT(lines, Contains(HasSubstr(R"(add.u32 %r0, %r0, %r0","skipped":true})")).Times(2 * 38));
-  EXPECT_THAT(lines, Contains(HasSubstr(R"("reads":{"%p0":false},"writes":{"%r1":"0x00000002"}})")).Times(2 * 38));
+  EXPECT_THAT(lines, Contains(HasSubstr(R"(add.u32 %r0, %r0, %r0","skipped":true})")).Times(2UL * 38));
+  EXPECT_THAT(lines, Contains(HasSubstr(R"("reads":{"%p0":false},"writes":{"%r1":"0x00000002"}})")).Times(2UL * 38));
   EXPECT_THAT(lines, Contains(HasSubstr("bar.red")).Times(80));
   EXPECT_THAT(lines, Contains(HasSubstr(R"("ret","reads":{},"writes":{}})")).Times(80));
 }

@@ -335,7 +335,7 @@ std::string_view container_at(const void* start) {
   if (std::string_view(first, strnlen(first, linked_magic.size() + 1)) == linked_magic) {
     std::string_view rest = unbounded;
     read_linked(rest);
-    return {first, rest.data()};
+    return unbounded.substr(0, unbounded.size() - rest.size());
   }
   if (magic != cubin_magic) return first;
   return unbounded.substr(0, Cubin(unbounded).size());

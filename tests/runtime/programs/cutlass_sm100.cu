@@ -142,15 +142,15 @@ void multiply(float* d) {
     };
     launch<Gemm>({gemm::GemmUniversalMode::kGrouped,
                   {2, pair_of(make_shape(upper, n, k), make_shape(m - upper, n, k)), nullptr},
-                  {pair_of(a, a + upper * k), twice(k), pair_of(b, b), twice(k)},
-                  {{}, nullptr, twice(n), pair_of(d, d + upper * n), twice(n)},
+                  {pair_of(a, a + std::ptrdiff_t{upper} * k), twice(k), pair_of(b, b), twice(k)},
+                  {{}, nullptr, twice(n), pair_of(d, d + std::ptrdiff_t{upper} * n), twice(n)},
                   {0, 3}});
   } else if constexpr (is_same_v<Kind, Sparse>) {
     using Config = typename Mainloop::SparseConfig;
     using Compressor =
         cutlass::transform::kernel::StructuredSparseCompressor<Dense::Problem, Element, Rows, Config, Chip>;
-    auto* const stored = reinterpret_cast<Element*>(room(m * k));
-    std::uint8_t* const metadata = room(m * k);
+    auto* const stored = reinterpret_cast<Element*>(room(std::size_t{m} * k));
+    std::uint8_t* const metadata = room(std::size_t{m} * k);
     launch<cutlass::transform::device::TransformUniversalAdapter<Compressor>>(
         {shape, {a, along_k, stored, metadata}, {0, 3}});
     run({stored, Config::fill_layoutA(shape), b, along_k, metadata, Config::fill_layoutE(shape)}, along_n);
