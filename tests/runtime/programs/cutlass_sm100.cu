@@ -165,7 +165,7 @@ void multiply(float* d) {
   }
 }
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): the test then fails, as it should.
   std::vector<float> result(std::size_t{m} * n);
   auto* const d = reinterpret_cast<float*>(room(sizeof(float) * m * n));
   multiply<KIND>(d);
