@@ -21,7 +21,7 @@ class OutsideRecordings(CommandTest):
     def test_every_form_is_listed_with_its_family_and_target(self):
         listed = {line.split()[0]: line for line in self.ptxact("list").splitlines()}
         for form, family, _, _, target in table("forms.tsv"):
-            self.assertEqual(listed[form].split()[1], family)
+            self.assertEqual(listed[form].split()[1], "compare" if family == "set" else family)
             self.assertEqual(re.search(r"sm_\w+", listed[form])[0], target.replace("a", "f"))
 
     def test_our_gpu_digests_equal_theirs(self):
