@@ -119,6 +119,48 @@ TEST(Matmul, EveryInstructionSetEqualsTheModelOnTheShapesOfInstructions) {
   }
 }
 
+/// Bits with a chosen exponent, or zero. The fraction is random, or all ones, and so is the sign, or positive.
+std::uint64_t number_near(Type type, int exponent, bool is_largest, std::mt19937_64& engine) {
+  const Format format = format_of(type);
+  if (!is_largest && engine() % 8 == 0) return engine() & format.sign_bit();
+  const std::uint64_t fraction = low_bits(format.fraction_bits);
+  const std::uint64_t field = std::max(exponent + format.bias() - (is_largest ? 0 : static_cast<int>(engine() % 3)), 0);
+  return std::min((field << format.fraction_bits) | (is_largest ? fraction : engine() & fraction),
+                  format.max_finite()) |
+         (is_largest ? 0 : engine() & format.sign_bit());
+}
+
+/// Products of ordinary size take a short cut. These lie on both sides of each of its limits.
+TEST(Matmul, EveryInstructionSetEqualsTheModelAtTheEdgesOfOrdinarySizes) {
+  std::mt19937_64 engine(1);
+  const std::array exponents{-127, -101, -98, -52, -50, -48, -14, 0, 0, 0, 15, 28, 29, 56, 57};
+  const auto any_exponent = [&] { return exponents.at(engine() % exponents.size()); };
+  const auto fill = [&](Bytes& bytes, Type type, int exponent, bool is_largest) {
+    for (std::size_t at = 0; at < bytes.size(); at += element_bytes(type)) {
+      const std::uint64_t bits = number_near(type, exponent, is_largest, engine);
+      std::memcpy(&bytes[at], &bits, element_bytes(type));
+    }
+  };
+  for (const TensorForm& form : all_tensor_forms()) {
+    if (form.accumulator != Type::f32 || form.a != form.b) continue;
+    for (const ChipGroup& group : chip_groups_of(form)) {
+      for (int trial = 0; trial < 60; ++trial) {
+        Product product(form, 1, 3, form.k);
+        const int of_a = any_exponent();
+        const int of_b = any_exponent();
+        const std::array of_c{of_a + of_b, of_a + of_b + 4, any_exponent(), -127, 127, 128};
+        fill(product.a, form.a, of_a, trial % 4 == 0);
+        fill(product.b, form.b, of_b, trial % 4 == 0);
+        fill(product.c, Type::f32, of_c.at(engine() % of_c.size()), trial % 4 == 0);
+        if (trial % 10 == 9) std::ranges::fill(product.a, 0);
+        const Bytes expected = product.on_kernels(by_model, group.unit);
+        for (std::size_t index = 0; index < by_model; ++index)
+          ASSERT_EQ(product.on_kernels(index, group.unit), expected) << form.name << ", " << trial << ", set " << index;
+      }
+    }
+  }
+}
+
 TEST(Matmul, OneInstructionInPlaceLeavesTheGapsOfD) {
   for (const char* name : {"tcgen05.mma.kind::f16.f32.f16.f16", "tcgen05.mma.sp.kind::f16.f32.f16.f16",
                            "tcgen05.mma.kind::mxf4nvf4.block_scale.block16.f32.e2m1.e2m1.ue4m3"}) {

@@ -10,12 +10,18 @@ namespace ptxact::tensor {
 /// Every row of B and of the sums is padded to a multiple of this, the most lanes that a vector has.
 inline constexpr std::size_t column_group = 16;
 
+/// The most rows and columns of a block. Its sums stay in the second-level cache, and its elements are decoded once for
+/// this many products each.
+inline constexpr std::size_t block_size = 256;
+
 /// The elements that one instruction takes from a block of A or B, each in 32 bits, or in 64 for f64.
 struct Panel {
   /// Element bits, which decoding turns into f32 significands.
   std::uint32_t* values;
   /// Each element's scale, if the form has any, which decoding turns into exponents.
   std::uint32_t* exponents;
+  /// Room for the exponents in 16 bits each.
+  std::uint32_t* paired_exponents;
   /// A multiple of `column_group`.
   std::size_t count;
 };

@@ -102,6 +102,33 @@ HWY_NOINLINE inline bool decode_floats(const tensor::Issue& issue, Type type, te
   return !AllTrue(f32, zero_if_finite == Zero(f32));
 }
 
+/// The exponents of products that f32 holds with room to spare. Those of a narrow range lie within them.
+inline constexpr int least_ordinary = -100;
+inline constexpr int most_ordinary = 56;
+
+/// Turns both panels' significands into values, if the exponent of every element and product is ordinary.
+HWY_NOINLINE inline bool turn_ordinary_to_values(const tensor::Issue& issue) {
+  int least_product = 0;
+  int most_product = 0;
+  for (const tensor::Panel& panel : {issue.a, issue.b}) {
+    S32 least = Zero(s32);
+    S32 most = Zero(s32);
+    for (std::size_t i = 0; i < panel.count; i += Lanes(s32)) {
+      const S32 exponent = load(s32, panel.exponents, i);
+      least = Min(least, IfThenZeroElse(exponent < Set(s32, absent / 2), exponent));
+      most = Max(most, exponent);
+    }
+    least_product += GetLane(MinOfLanes(s32, least));
+    most_product += GetLane(MaxOfLanes(s32, most));
+  }
+  if (least_product < least_ordinary || most_product > most_ordinary) return false;
+  for (const tensor::Panel& panel : {issue.a, issue.b}) {
+    for (std::size_t i = 0; i < panel.count; i += Lanes(s32))
+      store(value_of({load(f32, panel.values, i), load(s32, panel.exponents, i)}), panel.values, i);
+  }
+  return true;
+}
+
 inline void decode_integers(Type type, tensor::Panel panel) {
   const S32 mask = splat(s32, low_bits(lane_bits(type)));
   const S32 sign = Set(s32, is_signed_integer(type) ? 1 << (lane_bits(type) - 1) : 0);

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "../simd/float_state.hpp"
-#include "simd_steps.hpp"
+#include "simd_ordinary_step.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ptxact::simd::HWY_NAMESPACE::tile {
@@ -87,8 +87,10 @@ void issue_any(const Issue& issue) {
   const bool special_in_a = decode_floats(issue, issue.form.a, issue.a);
   const bool has_specials = decode_floats(issue, issue.form.b, issue.b) || special_in_a;
   if (issue.unit.run > 1) return issue_steps<Terms::runs, Sparse>(issue, has_specials);
-  if (has_narrow_range(issue.form)) return issue_steps<Terms::values, Sparse>(issue, has_specials);
-  issue_steps<Terms::significands, Sparse>(issue, has_specials);
+  if (!has_narrow_range(issue.form) && !turn_ordinary_to_values(issue))
+    return issue_steps<Terms::significands, Sparse>(issue, has_specials);
+  if (!has_specials && has_ordinary_step(issue)) return issue_ordinary(issue);
+  issue_steps<Terms::values, Sparse>(issue, has_specials);
 }
 
 inline void issue_one(const Issue& issue) {

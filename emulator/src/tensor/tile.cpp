@@ -13,9 +13,6 @@
 namespace ptxact::tensor {
 namespace {
 
-/// A block's sums stay in the second-level cache, and its elements are decoded once for 256 products each.
-constexpr std::size_t block_size = 256;
-
 /// Null for the scalar model.
 const TileKernels* tile_kernels(std::size_t index) {
   [[maybe_unused]] const std::string_view name = detail::runnable_kernels()[index].name;
@@ -78,11 +75,11 @@ class Block {
     issue_.stride = in_place_ ? matrices.d_row_stride : (groups_begun(matrices.n, column_group) | 1) * column_group;
     const std::size_t a_count = groups_begun(matrices.m * form.products(), column_group) * column_group;
     const std::size_t b_count = form.k * issue_.stride;
-    std::uint32_t* next = workspace((3 * a_count) + (2 * b_count) + (words_ * sum_count()));
+    std::uint32_t* next = workspace((4 * a_count) + (3 * b_count) + (words_ * sum_count()));
     const auto take = [&next](std::size_t count) { return std::exchange(next, next + count); };
     // An f64 panel has no exponents, and spreads over their room.
-    issue_.a = {take(a_count), take(a_count), a_count};
-    issue_.b = {take(b_count), take(b_count), b_count};
+    issue_.a = {take(a_count), take(a_count), take(a_count), a_count};
+    issue_.b = {take(b_count), take(b_count), take(b_count), b_count};
     issue_.partners = partners_ = take(a_count);
     issue_.sums = in_place_ ? static_cast<std::uint32_t*>(matrices.d) : next;
   }
