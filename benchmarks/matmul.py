@@ -14,6 +14,10 @@ from importlib import import_module
 from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # NumPy reads these when it loads.
+# OpenBLAS takes AVX2 on some CPUs that have AVX-512, which would flatter the ratios.
+with open("/proc/cpuinfo") as cpu:
+    if "avx512vl" in cpu.read():
+        os.environ["OPENBLAS_CORETYPE"] = "Haswell" if os.environ.get("PTXACT_SIMD") == "AVX2" else "SkylakeX"
 
 import numpy as np
 from numpy.typing import NDArray

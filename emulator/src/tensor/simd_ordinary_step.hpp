@@ -6,6 +6,8 @@
 // 2^least_ordinary, or if a sum might not fit in 32 bits.
 #pragma once
 
+#include <bit>
+
 #include "simd_steps.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -35,101 +37,107 @@ inline void pair_exponents(const tensor::Issue& issue) {
   }
 }
 
-/// One step of `Count` products, on a vector of columns. Their part of B stays in registers, as far as there is room.
+/// One step of `Count` products on some rows of a vector of columns. It takes two passes, since each then has room for
+/// its part of B in registers, and chains short enough for the CPU to overlap its rows.
 template <int Count>
 class OrdinaryStep {
  public:
-  HWY_INLINE OrdinaryStep(const tensor::Issue& issue, int first, std::size_t column)
-      : a_values_(issue.a.values + first),
-        a_exponents_(issue.a.paired_exponents + (first / 2)),
-        fraction_bits_(Set(s32, issue.unit.fraction_bits << 23)),
-        result_bits_(splat(f32, ~0U << (23 - issue.unit.result_fraction_bits))) {
-#pragma GCC unroll 32
-    for (int i = 0; i < Count; ++i) b_values_[i] = load(f32, issue.b.values, ((first + i) * issue.stride) + column);
-#pragma GCC unroll 32
-    for (int i = 0; i < Count / 2; ++i)
-      b_exponents_[i] = BitCast(s16, load(s32, issue.b.paired_exponents, (((first / 2) + i) * issue.stride) + column));
-  }
+  static constexpr std::size_t most_rows = 64;
 
-  /// `row_start` is where the row starts in A's panel. Returns false, and leaves c, if the short cut does not apply.
-  HWY_INLINE bool add_to(F32& c, std::size_t row_start) const {
-    // Exponents stand where an f32 has its own, with its bias.
-    const S32 c_size = BitCast(s32, Abs(c));
-    const S32 shared = Max(And(c_size, Set(s32, 0x7f800000)), largest_exponent(row_start));
-    const S32 last_place = shared - fraction_bits_;
-    const F32 scale = BitCast(f32, Set(s32, 254 << 23) - last_place);
+  HWY_INLINE OrdinaryStep(const tensor::Issue& issue, int first, std::size_t column, std::size_t first_row)
+      : issue_(issue),
+        first_(first),
+        column_(column),
+        first_row_(first_row),
+        rows_(std::min(most_rows, issue.rows - first_row)) {}
 
-    // A term is under 2^27, so a part fits in 32 bits. c is under 2^26.
-    constexpr int part_size = std::min(Count, 16);
-    constexpr int room = (INT32_MAX - (1 << 27)) / (Count / part_size);
-    auto is_rare = Or(c_size > Set(s32, 0x7f7fffff), And(c_size > Zero(s32), c_size < Set(s32, least_field << 23)));
-    S32 sum = cut_to_integer(c * scale);
-#pragma GCC unroll 32
-    for (int first = 0; first < Count; first += part_size) {
-      const auto term = [&](int i) HWY_ATTR {
-        return cut_to_integer(splat(f32, a_values_[row_start + i]) * b_values_[i] * scale);
-      };
-      S32 part = Zero(s32);
-#pragma GCC unroll 32
-      for (int i = first; i < first + part_size; i += 4) part += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
-      if constexpr (Count >= 16) is_rare = Or(is_rare, Abs(part) > Set(s32, room));
-      sum = BitCast(s32, BitCast(u32, sum) + BitCast(u32, part));
-    }
-    if (HWY_UNLIKELY(!AllFalse(s32, is_rare))) return false;
-    c = And(cut_to_float(sum), result_bits_) * BitCast(f32, last_place);
-    return true;
+  /// Returns a bit for each row that the short cut does not serve, and has left.
+  HWY_INLINE std::uint64_t add_to(std::uint32_t* sums, std::size_t stride) const {
+    F32 scales[most_rows];
+    find_scales(sums, stride, scales);
+    return add_terms(sums, stride, scales);
   }
 
  private:
-  static constexpr int least_field = least_ordinary + 127;
-
-  /// Never under `least_ordinary`, which only products of zero are.
-  HWY_INLINE S32 largest_exponent(std::size_t row_start) const {
-    const auto pair = [&](int i) HWY_ATTR {
-      return BitCast(s16, splat(s32, a_exponents_[(row_start / 2) + i])) + b_exponents_[i];
-    };
-    S16 largest = Set(s16, least_ordinary);
-#pragma GCC unroll 32
-    for (int i = 0; i < Count / 2; i += 2) largest = Max(largest, Max(pair(i), pair(i + 1)));
-    const S32 pairs = BitCast(s32, largest);
-    return ShiftLeft<23>(BitCast(s32, Max(largest, BitCast(s16, ShiftRight<16>(pairs)))) + Set(s32, 127));
+  /// What turns the terms into integers: 2^(F - shared exponent).
+  HWY_INLINE void find_scales(const std::uint32_t* sums, std::size_t stride, F32* scales) const {
+    S16 b[Count / 2];
+#pragma GCC unroll 16
+    for (int i = 0; i < Count / 2; ++i)
+      b[i] = BitCast(s16, load(s32, issue_.b.paired_exponents, (((first_ / 2) + i) * issue_.stride) + column_));
+    const std::size_t a_stride = issue_.form.k / 2;
+    const std::uint32_t* a = issue_.a.paired_exponents + (first_row_ * a_stride) + (first_ / 2);
+    const S32 for_zero = Set(s32, issue_.unit.fraction_bits + 127);
+    for (std::size_t row = 0; row < rows_; ++row, a += a_stride, sums += stride) {
+      const auto pair = [&](int i) HWY_ATTR { return BitCast(s16, splat(s32, a[i])) + b[i]; };
+      S16 largest = Set(s16, least_ordinary);
+#pragma GCC unroll 16
+      for (int i = 0; i < Count / 2; i += 2) largest = Max(largest, Max(pair(i), pair(i + 1)));
+      const S32 of_products = ShiftRight<16>(BitCast(s32, Max(largest, BitCast(s16, ShiftLeft<16>(BitCast(s32, largest))))));
+      scales[row] = BitCast(f32, ShiftLeft<23>(for_zero - Max(of_products, exponent_of(load(f32, sums, 0)))));
+    }
   }
 
-  const std::uint32_t* a_values_;
-  const std::uint32_t* a_exponents_;
-  S32 fraction_bits_;
-  F32 result_bits_;
-  F32 b_values_[Count];
-  S16 b_exponents_[Count / 2];
+  HWY_INLINE std::uint64_t add_terms(std::uint32_t* sums, std::size_t stride, const F32* scales) const {
+    // A term is under 2^27, so a part fits in 32 bits. c is under 2^26.
+    constexpr int part_size = std::min(Count, 16);
+    constexpr int room = (INT32_MAX - (1 << 27)) / (Count / part_size);
+    F32 b[Count];
+#pragma GCC unroll 32
+    for (int i = 0; i < Count; ++i) b[i] = load(f32, issue_.b.values, ((first_ + i) * issue_.stride) + column_);
+    const std::size_t a_stride = issue_.form.k;
+    const std::uint32_t* a = issue_.a.values + (first_row_ * a_stride) + first_;
+    const F32 result_bits = splat(f32, ~0U << (23 - issue_.unit.result_fraction_bits));
+    std::uint64_t left = 0;
+    for (std::size_t row = 0; row < rows_; ++row, a += a_stride, sums += stride) {
+      const F32 c = load(f32, sums, 0);
+      const F32 scale = scales[row];
+      const auto term = [&](int i) HWY_ATTR { return cut_to_integer(splat(f32, a[i]) * b[i] * scale); };
+      const S32 size = BitCast(s32, Abs(c));
+      auto is_rare = Or(size > Set(s32, 0x7f7fffff), And(size > Zero(s32), size < Set(s32, (least_ordinary + 127) << 23)));
+      U32 sum = BitCast(u32, cut_to_integer(c * scale));
+#pragma GCC unroll 2
+      for (int first = 0; first < Count; first += part_size) {
+        S32 part = Zero(s32);
+#pragma GCC unroll 4
+        for (int i = first; i < first + part_size; i += 4) part += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
+        if constexpr (Count >= 16) is_rare = Or(is_rare, Abs(part) > Set(s32, room));
+        sum += BitCast(u32, part);
+      }
+      const F32 last_place = BitCast(f32, Set(s32, 254 << 23) - BitCast(s32, scale));
+      if (HWY_LIKELY(AllFalse(s32, is_rare))) {
+        store(And(cut_to_float(BitCast(s32, sum)), result_bits) * last_place, sums, 0);
+      } else {
+        left |= std::uint64_t{1} << row;
+      }
+    }
+    return left;
+  }
+
+  const tensor::Issue& issue_;
+  int first_;
+  std::size_t column_;
+  std::size_t first_row_;
+  std::size_t rows_;
 };
 
-/// Adds a step's products to a column of vectors of sums, `stride` lanes apart, from `row` on. Returns the first row
-/// that it has left, or the number of rows.
-template <int Count>
-HWY_NOINLINE HWY_FLATTEN std::size_t add_ordinary_rows(const tensor::Issue& issue, int first, std::size_t column,
-                                                       std::size_t row, std::uint32_t* sums, std::size_t stride) {
-  const OrdinaryStep<Count> step(issue, first, column);
-  const std::size_t products = issue.form.k;
-  for (const std::size_t rows = issue.rows; row < rows; ++row) {
-    F32 c = load(f32, sums, row * stride);
-    if (!step.add_to(c, row * products)) break;
-    store(c, sums, row * stride);
-  }
-  return row;
+HWY_NOINLINE HWY_FLATTEN inline void add_in_full(const tensor::Issue& issue, int first, std::size_t column,
+                                                 std::size_t row, std::uint32_t* sums) {
+  const SumRounder rounder(ptxact::detail::result_format(Type::f32, issue.unit));
+  const Products<false> products(issue, row * issue.form.k, column);
+  store(fused_step<Terms::values>(issue.unit, rounder, products, first, load(f32, sums, 0), false), sums, 0);
 }
 
-HWY_NOINLINE HWY_FLATTEN inline void add_ordinary_step(const tensor::Issue& issue, int first, std::size_t column,
-                                                       std::uint32_t* sums, std::size_t stride) {
-  const int count = issue.unit.step;
-  const auto add_rows = count == 16   ? add_ordinary_rows<16>
-                        : count == 32 ? add_ordinary_rows<32>
-                        : count == 8  ? add_ordinary_rows<8>
-                                      : add_ordinary_rows<4>;
-  for (std::size_t row = 0; (row = add_rows(issue, first, column, row, sums, stride)) < issue.rows; ++row) {
-    const SumRounder rounder(ptxact::detail::result_format(Type::f32, issue.unit));
-    const Products<false> products(issue, row * issue.form.k, column);
-    store(fused_step<Terms::values>(issue.unit, rounder, products, first, load(f32, sums, row * stride), false), sums,
-          row * stride);
+/// Adds a step's products to a column of vectors of sums, `stride` lanes apart.
+template <int Count>
+HWY_NOINLINE void add_ordinary_step(const tensor::Issue& issue, int first, std::size_t column, std::uint32_t* sums,
+                                    std::size_t stride) {
+  for (std::size_t row = 0; row < issue.rows; row += OrdinaryStep<Count>::most_rows) {
+    std::uint64_t left = OrdinaryStep<Count>(issue, first, column, row).add_to(sums + (row * stride), stride);
+    for (; left != 0; left &= left - 1) {
+      const std::size_t rare = row + std::countr_zero(left);
+      add_in_full(issue, first, column, rare, sums + (rare * stride));
+    }
   }
 }
 
@@ -142,18 +150,23 @@ inline bool has_ordinary_step(const tensor::Issue& issue) {
 
 /// For finite elements alone.
 inline void issue_ordinary(const tensor::Issue& issue) {
+  const int count = issue.unit.step;
+  const auto add_step = count == 16   ? add_ordinary_step<16>
+                        : count == 32 ? add_ordinary_step<32>
+                        : count == 8  ? add_ordinary_step<8>
+                                      : add_ordinary_step<4>;
   pair_exponents(issue);
   for (std::size_t column = 0; column < issue.columns; column += Lanes(f32)) {
     std::uint32_t* const sums = issue.sums + column;
     if (issue.unit.summation != Summation::widened) {
-      for (int first = 0; first < issue.form.k; first += issue.unit.step)
-        add_ordinary_step(issue, first, column, sums, issue.stride);
+      for (int first = 0; first < issue.form.k; first += count)
+        add_step(issue, first, column, sums, issue.stride);
       continue;
     }
     std::uint32_t from_zero[tensor::block_size * tensor::column_group];
     std::fill_n(from_zero, issue.rows * Lanes(f32), 0);
     for (int step = 0; step < 2; ++step)
-      add_ordinary_step(issue, step * issue.unit.step, column, from_zero, Lanes(f32));
+      add_step(issue, step * count, column, from_zero, Lanes(f32));
     for (std::size_t row = 0; row < issue.rows; ++row)
       store(load(f32, from_zero, row * Lanes(f32)) + load(f32, sums, row * issue.stride), sums, row * issue.stride);
   }
