@@ -6,7 +6,13 @@
 namespace ptxact::executor {
 
 /// Hints about caches, registers and scheduling, and fences between proxies, which all see the same memory at once.
-void lower_hint(Builder& builder) { builder.take_rest(); }
+/// Those that order memory on a GPU keep a step, for the checks to see.
+void lower_hint(Builder& builder) {
+  builder.take_rest();
+  if (builder.is(Mnemonic::fence_proxy) || builder.is(Mnemonic::fence_mbarrier_init) ||
+      builder.is(Mnemonic::griddepcontrol) || builder.is(Mnemonic::tcgen05_wait))
+    builder.add({.run = [](Block&, const Step&) {}});
+}
 
 /// A policy is only ever a hint.
 void lower_createpolicy(Builder& builder) {

@@ -17,9 +17,7 @@ class Accessor {
       return &range_[offset];
     Block& block = warp_.block();
     const MemoryPlace place = block.access(warp_.thread(lane), space_, address, size, alignment, kind_);
-    // Watchers follow only loads, stores and atomics in global memory.
-    const bool may_skip = !block.stepwise || (!block.grid.plain && place.space == Space::global);
-    range_ = may_skip ? block.spaces.range_around(place) : std::span<std::byte>();
+    range_ = block.stepwise ? std::span<std::byte>() : block.spaces.range_around(place);
     first_ = address - (device_address(place.host) - device_address(range_.data()));
     return place.host;
   }

@@ -42,6 +42,16 @@ struct Accesses {
   Access access = Access::read;
 };
 
+/// Cells of tensor memory that a step reads or writes. All of them are allocated.
+struct TensorCells {
+  /// Whose they are.
+  std::uint32_t rank = 0;
+  std::uint32_t first_column = 0;
+  std::uint32_t columns = 0;
+  /// A bit for each 16 lanes.
+  std::uint8_t lane_groups = 0xff;
+};
+
 /// Short cuts may skip `met` where whole warps run a collective step, and `arrived` and `opened` where a converged
 /// block is at one barrier or a warpgroup gathers.
 class Watcher {
@@ -59,6 +69,8 @@ class Watcher {
                         Access /*access*/) {}
   /// Takes the place of `accessed`, before any byte moves.
   virtual void accessed_together(Block& /*block*/, const Accesses& /*accesses*/) {}
+  /// For `tcgen05.ld`, `st` and `dealloc`, `thread` is the first of its warp. A write may read the cells too.
+  virtual void accessed_tensor_memory(Block& /*block*/, int /*thread*/, TensorCells /*cells*/, Access /*access*/) {}
   /// A warp, or one lane for its block, is about to compute a part of a matrix instruction.
   virtual void multiplying(const Warp& /*warp*/, int /*lane*/, const TensorForm& /*form*/, const TensorUnit& /*unit*/,
                            const Matrices& /*matrices*/) {}
