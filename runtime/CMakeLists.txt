@@ -11,7 +11,7 @@ add_library(ptxact_settings STATIC settings.cpp)
 target_include_directories(ptxact_settings PUBLIC ../executor/include)
 target_link_libraries(ptxact_settings PUBLIC ptxact_emulator ptxact_ledger PRIVATE fmt::fmt)
 
-add_library(ptxact_session STATIC session.cpp)
+add_library(ptxact_session STATIC session.cpp debugger.cpp)
 target_link_libraries(ptxact_session PUBLIC ptxact_settings ptxact_container PRIVATE fmt::fmt)
 if(NOT PTXACT_BUILD_TOOLS)
   return()

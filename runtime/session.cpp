@@ -13,6 +13,8 @@
 #include <ptxact/runtime/progress.hpp>
 #include <ptxact/runtime/session.hpp>
 
+#include "debugger.hpp"
+
 namespace ptxact::runtime {
 
 namespace {
@@ -65,6 +67,7 @@ std::unique_ptr<executor::Program> load_program(executor::Memory& memory, std::v
 void apply(const Settings& settings, executor::Launch& launch) {
   launch.threads = settings.threads;
   launch.stop_at_nan = settings.stop_at_nan;
+  launch.debugger = attached_debugger();
   if (settings.allow_unproven) {
     launch.on_unproven = [is_counted = std::make_shared<std::atomic_flag>()](std::string_view kernel) {
       if (!is_counted->test_and_set()) report(Report::unproven_kernel, kernel);

@@ -9,6 +9,7 @@
 #include <ptxact/executor/program.hpp>
 
 #include "assembler/kernel_assembler.hpp"
+#include "debugging/debugged_launch.hpp"
 #include "dispatch/dispatch.hpp"
 #include "lowering/builder.hpp"
 #include "machine/grid.hpp"
@@ -116,7 +117,7 @@ struct Program::State {
     return kernels[index];
   }
 
-  const KernelCode& code_of(const Kernel& kernel, Lowering lowering) {
+  const KernelCode& code_of(const Kernel& kernel, Lowering lowering, const NamedRegisters& named = {}) {
     const std::scoped_lock lock(mutex);
     const auto known = lowered.find({&kernel, lowering});
     if (known != lowered.end()) return known->second;
@@ -126,10 +127,20 @@ struct Program::State {
     try {
       Image& image = image_of(listed - kernels.begin());
       if (options.ptxas.rewrites && !std::exchange(image.is_rewritten, true)) rewrite_all(image);
-      return lowered.emplace(std::pair(&kernel, lowering), lower_kernel(image, options.chip, lowering)).first->second;
+      return lowered.emplace(std::pair(&kernel, lowering), lower_kernel(image, options.chip, lowering, named))
+          .first->second;
     } catch (const Fault& fault) {
       throw Fault(fault.kind(), fmt::format("kernel {} is refused: {}", kernel.name, fault.what()));
     }
+  }
+
+  void run_debugged(const Kernel& kernel, const Launch& launch) {
+    code_of(kernel, lowering_for(launch));  // This rewrites the image, or refuses the kernel.
+    DebuggedLaunch debugged(library, *images[&kernel - kernels.data()], options.chip, debugger_notes, launch);
+    const KernelCode& code = code_of(kernel, debugged.lowering(lowering_for(launch)), debugged.named_registers());
+    Grid grid(memory, options.chip, kernel, code, debugged.launch());
+    debugged.oversee(grid);
+    run(grid, watchers_for);
   }
 
   assembler::KernelAssembler assembler_for(const Image& image, const Module& module) const {
@@ -170,6 +181,7 @@ struct Program::State {
   std::vector<std::unique_ptr<Image>> images;
   std::map<std::pair<const Kernel*, Lowering>, KernelCode> lowered;
   std::map<const Kernel*, std::optional<std::uint32_t>> registers;
+  std::shared_ptr<void> debugger_notes;
 };
 
 Program::Program(Memory& memory, std::string_view ptx, const LoadOptions& options)
@@ -244,6 +256,7 @@ std::optional<std::uint32_t> Program::registers(const Kernel& kernel) const {
 void Program::launch(const Kernel& kernel, const Launch& launch) const {
   const Lowering lowering = lowering_for(launch);
   try {
+    if (launch.debugger != nullptr) return state_->run_debugged(kernel, launch);
     run(Grid(state_->memory, state_->options.chip, kernel, state_->code_of(kernel, lowering), launch), watchers_for);
   } catch (const std::bad_alloc&) {
     throw Fault(FaultKind::out_of_resources,

@@ -25,8 +25,26 @@ void clear_registers(Block& block, const Step& step) {
   for (const Slot slot : step.writes) block.registers.write(slot, Linear{});
 }
 
+/// Notes where the function's variables are, for a debugger.
+void note_variables(const Builder& builder, Routine& routine) {
+  const Function& function = *routine.function;
+  for (std::uint32_t i = 0; i < function.variables.size(); ++i) {
+    const Operand variable{.kind = Operand::Kind::function_variable, .index = i};
+    VariablePlace& place = routine.variable_places.emplace_back();
+    if (const std::optional<LocalBytes> bytes = builder.local_variable(variable)) place.local_offset = bytes->offset;
+    place.held = builder.held_variable(variable);
+  }
+}
+
+/// Gives a step to an instruction that has none, or only a jump that `lay_out` may drop.
+void mark_instruction(std::vector<Step>& steps, std::size_t first, const Instruction& instruction) {
+  if (first != steps.size() && steps[first].control != Control::jump) return;
+  steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(first),
+               {.run = [](Block&, const Step&) {}, .instruction = &instruction});
+}
+
 /// Leaves the steps in the order of the text, with a slot for each value.
-void lower_body(const KernelContext& context, Routine& routine) {
+void lower_body(const KernelContext& context, Routine& routine, Debugging debugging) {
   Builder builder(context, routine);
   // What is refused before the first instruction or after the last is blamed on the function's heading.
   const Instruction edge("ret", {}, std::nullopt, routine.function->position);
@@ -41,12 +59,15 @@ void lower_body(const KernelContext& context, Routine& routine) {
     receive_arguments(builder, routine.signature);
   });
 
+  if (debugging != Debugging::none) note_variables(builder, routine);
+
   const std::vector<Instruction>& body = routine.function->body;
   std::vector<std::uint32_t> first_step;
   first_step.reserve(body.size() + 1);
   for (const Instruction& next : body) {
     first_step.push_back(static_cast<std::uint32_t>(routine.steps.size()));
     builder.lower(next, lowerings[static_cast<std::size_t>(next.decoded->mnemonic)]);
+    if (debugging == Debugging::every_instruction) mark_instruction(routine.steps, first_step.back(), next);
   }
   first_step.push_back(static_cast<std::uint32_t>(routine.steps.size()));
   at_edge([&](Builder&) { lower_function_end(builder, routine.signature); });
@@ -55,9 +76,21 @@ void lower_body(const KernelContext& context, Routine& routine) {
   }
 }
 
+void keep_registers(Routine& routine, Debugging debugging, const NamedRegisters& named) {
+  if (debugging == Debugging::every_instruction) {
+    for (std::size_t i = 0; i < routine.function->registers.size(); ++i) routine.slots[i].is_kept = true;
+  } else if (debugging == Debugging::variables && routine.module->debug) {
+    for (const std::uint32_t i : named(routine.index)) routine.slots[i].is_kept = true;
+    for (const VariablePlace& place : std::span(routine.variable_places)
+                                          .subspan(routine.function->result_count, routine.function->parameter_count)) {
+      if (place.held != no_slot) routine.slots[place.held].is_kept = true;
+    }
+  }
+}
+
 }  // namespace
 
-KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering) {
+KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering, const NamedRegisters& named) {
   const std::vector<Definition*>& reached = image.reached;
   const SharedLayout shared = lay_out_shared(reached, chip);
   KernelCode code{.lowest_shared = shared.lowest,
@@ -79,7 +112,8 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering) {
   }
   const KernelContext context{image, chip, lowering.engine, shared, code};
   for (Routine& routine : code.routines) {
-    lower_body(context, routine);
+    lower_body(context, routine, lowering.debugging);
+    keep_registers(routine, lowering.debugging, named);
     lay_out(routine);
     if (lowering.simplifies) {
       forward_values(routine);
@@ -87,7 +121,7 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering) {
       pair_address_steps(routine, code);
       drop_unused_steps(routine);
     }
-    allocate_slots(routine, lowering.shares_slots);
+    allocate_slots(routine, lowering.shares_slots, lowering.debugging != Debugging::none);
   }
   return code;
 }

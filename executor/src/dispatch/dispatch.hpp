@@ -6,17 +6,28 @@
 
 namespace ptxact::executor {
 
+/// What a debugger must be able to see.
+enum class Debugging : std::uint8_t {
+  none,
+  variables,          ///< Those that have names in the source, wherever a thread is.
+  every_instruction,  ///< Each has a step, and every register is kept.
+};
+
+/// For `Debugging::variables`: the registers that hold them, in the routine of this index.
+using NamedRegisters = std::function<std::vector<std::uint32_t>(std::size_t)>;
+
 struct Lowering {
   Engine engine = Engine::fast;
   /// If not, a slot below `Function::registers.size()` is that register.
   bool shares_slots = true;
   /// If not, each instruction keeps its own steps, as watchers need.
   bool simplifies = true;
+  Debugging debugging = Debugging::none;
 
   friend auto operator<=>(Lowering, Lowering) = default;
 };
 
 /// Lowers the kernel and all that it reaches, once they are rewritten. Throws a `Fault` for what is not emulated.
-KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering);
+KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering, const NamedRegisters& named = {});
 
 }  // namespace ptxact::executor

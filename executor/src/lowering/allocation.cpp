@@ -133,8 +133,8 @@ std::vector<Slot> share_slots(Routine& routine, const std::vector<Interval>& int
   std::vector<SlotInfo> slots;
   std::vector<Slot> slot_of(intervals.size(), no_slot);
   std::array<std::vector<Slot>, 9> free_by_width;
-  using Tenancy = std::pair<std::uint32_t, Slot>;
-  std::priority_queue<Tenancy, std::vector<Tenancy>, std::greater<>> taken;
+  using Lease = std::pair<std::uint32_t, Slot>;
+  std::priority_queue<Lease, std::vector<Lease>, std::greater<>> taken;
   for (const Slot value : values) {
     const SlotInfo& info = routine.slots[value];
     for (; !taken.empty() && taken.top().first < intervals[value].low / 2; taken.pop()) {
@@ -184,9 +184,10 @@ std::vector<bool> read_before_written(const Routine& routine) {
   return unwritten;
 }
 
-void allocate_slots(Routine& routine, bool shares) {
-  const std::vector<Interval> intervals = intervals_of(routine);
+void allocate_slots(Routine& routine, bool shares, bool records_tenancies) {
+  std::vector<Interval> intervals = intervals_of(routine);
   for (Slot value = 0; value < intervals.size(); ++value) {
+    if (routine.slots[value].is_kept) intervals[value] = {0, static_cast<std::uint32_t>(2 * routine.steps.size() - 1)};
     if (intervals[value].low == 0) routine.steps.front().writes.push_back(value);
   }
   if (shares) {
@@ -197,6 +198,8 @@ void allocate_slots(Routine& routine, bool shares) {
       std::ranges::for_each(step.writes, rename);
     }
     record_live_slots(routine, intervals, slot_of);
+    for (Slot value = 0; records_tenancies && value < intervals.size(); ++value)
+      routine.tenancies.push_back({slot_of[value], (intervals[value].low + 1) / 2, intervals[value].high / 2});
   }
   for (Step& step : routine.steps) {
     std::copy_n(step.reads.begin(), std::min(step.reads.size(), step.first_reads.size()), step.first_reads.begin());

@@ -39,6 +39,6 @@ void drop_unused_steps(Routine& routine);
 
 /// Makes the routine's first step clear the registers that may be read before they are written. If `shares`, values
 /// that are never live together get one slot, so that a kernel's registers stay in the cache.
-void allocate_slots(Routine& routine, bool shares);
+void allocate_slots(Routine& routine, bool shares, bool records_tenancies);
 
 }  // namespace ptxact::executor

@@ -17,8 +17,9 @@ void drop_unused_steps(Routine& routine) {
 
   std::vector<bool> unused(steps.size());
   for (std::size_t i = steps.size(); i-- > 0;) {
-    unused[i] = steps[i].role == Role::compute &&
-                std::ranges::all_of(steps[i].writes, [&](Slot slot) { return readers[slot] == 0; });
+    unused[i] = steps[i].role == Role::compute && std::ranges::all_of(steps[i].writes, [&](Slot slot) {
+                  return readers[slot] == 0 && !routine.slots[slot].is_kept;
+                });
     if (unused[i]) count_reads(steps[i], -1);
   }
 

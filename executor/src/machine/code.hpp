@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <ptxact/executor/memory.hpp>
 #include <ptxact/executor/module.hpp>
 #include <ptxact/form.hpp>
@@ -38,6 +39,8 @@ struct SlotInfo {
   Kind kind = Kind::variable;
   std::uint8_t width = 4;  ///< In bytes.
   std::uint64_t constant = 0;
+  /// A debugger may read it at any step, so no pass may drop a write to it, or share it.
+  bool is_kept = false;
 };
 
 /// Where a thread goes that runs a step.
@@ -99,6 +102,19 @@ struct Signature {
   std::vector<LocalBytes> parameters;
 };
 
+/// The slot that allocation gave a value, and the steps at which no other value has it.
+struct Tenancy {
+  Slot slot = no_slot;
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+};
+
+/// Where one of a function's variables is, if each call has its own.
+struct VariablePlace {
+  std::optional<std::uint32_t> local_offset;
+  Slot held = no_slot;
+};
+
 struct Routine {
   const Module* module = nullptr;
   const Function* function = nullptr;
@@ -117,6 +133,10 @@ struct Routine {
   /// For each step, a bit for each slot that a thread waiting there may still need. If empty, it may need any.
   std::vector<std::uint64_t> live;
   std::size_t live_words = 0;
+
+  /// For a debugger alone: by variable, and if slots are shared, by value.
+  std::vector<VariablePlace> variable_places;
+  std::vector<Tenancy> tenancies;
 
   std::span<const std::uint64_t> live_at(std::uint32_t step) const { return {&live[step * live_words], live_words}; }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <ptxact/detail/kernels.hpp>
 #include <ptxact/executor/program.hpp>
@@ -13,6 +14,8 @@
 #include "registers.hpp"
 
 namespace ptxact::executor {
+
+class Cluster;
 
 struct Grid {
   /// Throws a `Fault` if the launch does not suit the kernel or the chip.
@@ -54,11 +57,14 @@ struct Grid {
   /// Where a cooperative launch keeps its grid-wide barrier.
   std::uint64_t workspace = 0;
 
+  /// For a debugger. The second gets the launch's fault, once every worker has stopped.
+  std::function<void(Cluster&)> before_turn;
+  std::function<void(Cluster&, const Fault&)> on_fault;
+
   /// Guards the launch's sinks and the heap's limit.
   mutable std::mutex mutex;
 };
 
-class Cluster;
 class Watcher;
 /// Makes those that the launch asks for.
 using MakeWatchers = std::vector<std::unique_ptr<Watcher>> (*)(Cluster& cluster);

@@ -35,6 +35,7 @@ class Scheduler {
   Frame& frame() const { return *frame_; }
   const Active& running() const { return running_; }
   const ThreadSet& live() const { return live_; }
+  const ThreadSet& blocked() const { return blocked_; }
   /// Every live thread is running.
   bool converged() const { return groups_.empty(); }
   bool finished() const { return groups_.empty() && running_.empty(); }

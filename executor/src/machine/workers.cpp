@@ -43,6 +43,8 @@ struct Crew {
   // Under `grid.mutex`, and by cluster, so that what is reported does not depend on timing.
   std::map<std::uint64_t, std::string> output;
   std::map<std::uint64_t, std::exception_ptr> faults;
+  /// Those that were left unfinished, if a debugger will want to see one.
+  std::map<std::uint64_t, std::unique_ptr<Cluster>> unfinished;
   WallClock::time_point last_report = WallClock::now();
   /// Under it too: the workers that are at work, and those that cannot go on while `progress` is `stuck_at`.
   std::size_t working = 0;
@@ -87,6 +89,9 @@ class Worker {
     }
     for (const auto& cluster : resident_) keep_output(*cluster);
     count_as_working(false);
+    if (!grid_.on_fault) return;
+    const std::scoped_lock lock(grid_.mutex);
+    for (auto& cluster : resident_) crew_.unfinished[cluster->index].swap(cluster);
   }
 
  private:
@@ -119,6 +124,7 @@ class Worker {
       const std::size_t i = goes_backwards_ ? left - 1 : resident_.size() - left;
       current_ = resident_[i]->index;
       resident_[i]->polled_addresses = watch_.fingerprint ? &watch_.polled : nullptr;
+      if (grid_.before_turn) grid_.before_turn(*resident_[i]);
       const Cluster::Turn turn = resident_[i]->run_turn();
       all_wait &= turn.awaits_others;
       all_idle &= turn.idle;
@@ -187,6 +193,7 @@ class Worker {
       return;
     }
     const bool some_unstarted = crew_.next < crew_.total && polls_global;
+    current_ = resident_.front()->index;
     resident_.front()->report_deadlock(
         fmt::format("every thread waits, or spins on memory that nothing changes{}",
                     some_unstarted ? fmt::format(", and {} holds no more blocks at once", name_of(grid_.chip)) : ""));
@@ -288,7 +295,14 @@ void run(const Grid& grid, MakeWatchers watchers_for) {
       std::fwrite(text.data(), 1, text.size(), stdout);
     }
   }
-  if (!crew.faults.empty()) std::rethrow_exception(crew.faults.begin()->second);
+  if (crew.faults.empty()) return;
+  const auto& [cluster, exception] = *crew.faults.begin();
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Fault& fault) {
+    if (crew.unfinished.contains(cluster)) grid.on_fault(*crew.unfinished[cluster], fault);
+    throw;
+  }
 }
 
 }  // namespace ptxact::executor

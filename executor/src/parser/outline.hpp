@@ -24,6 +24,7 @@ class Outline {
   Outline(const Outline&) = delete;
   Outline& operator=(const Outline&) = delete;
 
+  std::string_view text() const { return text_; }
   std::size_t text_bytes() const { return text_.size(); }
 
   /// The numbers of the statements that declare or define it.

@@ -102,6 +102,9 @@ struct ThreadPlace {
   Dim3 thread{0, 0, 0};
 };
 
+/// In debugging.hpp.
+class Debugger;
+
 /// A launch's own copy of its parameters' bytes.
 struct ParameterBytes : std::vector<std::byte> {
   ParameterBytes() = default;
@@ -154,6 +157,7 @@ struct Launch {
   /// A thread whose instructions and results go to `trace`.
   std::optional<ThreadPlace> traced_thread;
   TextSink trace;
+  Debugger* debugger = nullptr;
 };
 
 /// A loaded module of PTX. Any number of threads may use it at once.
