@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "command.hpp"
+#include "emulate_findings.hpp"
 #include "emulate_process.hpp"
 #include "emulate_summary.hpp"
 
@@ -23,6 +24,8 @@ struct EmulateOptions {
   std::uint64_t threads = 0;
   bool check = false;
   bool cpu_operators = false;
+  Words suppressions;
+  FindingFiles files;
   runtime::Settings settings;
   Words command;
 };
@@ -147,6 +150,7 @@ int build_and_run(EmulateOptions& options) try {
   int status = run_and_wait(options.command);
   if (status == 0 && options.settings.check) status = wait_for_stragglers([&] { return ledger.is_in_use(); });
   const int verdict = summarise(ledger, options.check);
+  write_findings(options.files, ledger, options.check, status == 0);
   return status == 0 ? W_EXITCODE(verdict, 0) : status;
 } catch (const Stopped& stopped) {
   return stopped.status;
@@ -154,8 +158,9 @@ int build_and_run(EmulateOptions& options) try {
 
 /// What follows a .cu file goes to its program. A `--check` there would pass with nothing checked.
 void warn_of_misplaced(const Words& command) {
-  constexpr std::string_view options[] = {"--chip",  "--threads",     "--ptxas", "--print-rewrites", "--allow-unproven",
-                                          "--check", "--stop-at-nan", "--trace", "--cpu-operators"};
+  constexpr std::string_view options[] = {"--chip",           "--threads",       "--ptxas",       "--print-rewrites",
+                                          "--allow-unproven", "--check",         "--stop-at-nan", "--trace",
+                                          "--cpu-operators",  "--fail-on-leaks", "--suppress",    "--sarif"};
   const std::string& source = command.front();
   for (const std::string& word : std::span(command).subspan(1)) {
     if (std::ranges::count(options, std::string_view(word).substr(0, word.find('='))) != 0) {
@@ -174,9 +179,12 @@ ExitStatus run_emulate(EmulateOptions& options) {
   runtime::Settings& settings = options.settings;
   settings.chip = options.chip.value_or(default_chip);
   settings.threads = static_cast<int>(std::min<std::uint64_t>(options.threads, INT32_MAX));
+  options.check |= settings.fail_on_leaks;
   // What runs under `--check` stays checked, through a build's own `ptxact emulate` too.
   settings.check = options.check || runtime::run_variable("PTXACT_CHECK") == "1";
+  settings.fail_on_leaks |= runtime::run_variable("PTXACT_FAIL_ON_LEAKS") == "1";
   settings.validate();
+  prepare_findings(options.files, options.suppressions, settings.check);
   if (settings.traced_thread.ends_with(".jsonl")) {
     settings.traced_thread = fs::absolute(settings.traced_thread);
     golden::write_file(settings.traced_thread, "");
@@ -208,6 +216,11 @@ Command emulate_command() {
                         {"--print-rewrites", "", &settings.print_rewrites, "Say what is fused or folded"},
                         {"--check", "", &options->check,
                          "Look for the bugs that a GPU hides; findings turn exit status 0 into 1"},
+                        {"--fail-on-leaks", "", &settings.fail_on_leaks, "As --check, and a leak is a finding too"},
+                        {"--suppress", "RULE", &options->suppressions,
+                         "Let findings pass that name kernel:PATTERN or file:PATTERN; give it once for each rule"},
+                        writes({"--json", "FILE", &options->files.json, "Write the findings as JSON"}),
+                        writes({"--sarif", "FILE", &options->files.sarif, "Write the findings as SARIF 2.1.0"}),
                         {"--cpu-operators", "", &options->cpu_operators,
                          "Run the operators of PyTorch that cannot be emulated by its CPU kernels"},
                         {"--stop-at-nan", "", &settings.stop_at_nan,

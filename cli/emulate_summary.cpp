@@ -23,8 +23,8 @@ std::vector<Reported> reports_of(const runtime::Ledger& ledger, Report kind) {
   return reports;
 }
 
-void repeat(const runtime::Ledger& ledger, Report kind, std::string_view one, std::string_view many) {
-  constexpr std::size_t most_shown = 100;
+void repeat(const runtime::Ledger& ledger, Report kind, std::string_view one, std::string_view many,
+            std::size_t most_shown = 100) {
   if (ledger.total(kind) == 0) return;
   const std::vector<Reported> reports = reports_of(ledger, kind);
   std::string text = fmt::format("ptxact: the run had {}:\n", counted(reports.size(), one, many));
@@ -56,6 +56,9 @@ int summarise(const runtime::Ledger& ledger, bool must_have_checked) {
   count(ledger, Report::cublas_call, "call of cuBLAS", "calls of cuBLAS");
   count(ledger, Report::cpu_operator, "operator on the CPU", "operators on the CPU");
   count(ledger, Report::unproven_kernel, "launch of an unproven kernel", "launches of unproven kernels");
+  repeat(ledger, Report::note, "note", "notes", 3);
+  if (const std::size_t passed = reports_of(ledger, Report::suppressed).size(); passed != 0)
+    fmt::print(stderr, "ptxact: suppressed {}\n", counted(passed, "finding", "findings"));
   repeat(ledger, Report::refusal, "refusal", "refusals");
   repeat(ledger, Report::finding, "finding", "findings");
   if (const std::int64_t left = ledger.queued_launches(); left > 0) {

@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 set(folder ${PROJECT_BINARY_DIR}/lib/ptxact)
 
-add_library(ptxact_ledger STATIC ledger.cpp messages.cpp progress.cpp)
+add_library(ptxact_ledger STATIC findings.cpp ledger.cpp messages.cpp progress.cpp)
 target_include_directories(ptxact_ledger PUBLIC include)
 target_link_libraries(ptxact_ledger PRIVATE fmt::fmt Threads::Threads)
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <ptxact/runtime/findings.hpp>
 #include <ptxact/runtime/ledger.hpp>
 #include <ptxact/runtime/messages.hpp>
 #include <span>
@@ -31,7 +32,7 @@ struct Ledger::Book {
   };
 
   std::uint64_t signed_as;
-  std::array<std::atomic<std::uint64_t>, static_cast<int>(Report::unproven_kernel) + 1> totals;
+  std::array<std::atomic<std::uint64_t>, static_cast<int>(Report::suppressed) + 1> totals;
   std::atomic<std::uint64_t> checked_launches;
   std::atomic<std::int64_t> queued_launches;
   std::atomic<std::size_t> entries_used, text_used;
@@ -143,6 +144,7 @@ void report(Report kind, std::string_view text) {
     if (Book::Entry* const entry = is_new ? book->add(kind, readable(text)) : nullptr) place->second.push_back(entry);
   }
   for (Book::Entry* const entry : place->second) ++entry->count;
+  if (kind == Report::note && own.books.empty() && is_new) say(text);
   if (!is_failure(kind)) return;
   if (is_new) say(text);
   if (own.is_cut_off) answer_for(own, kind);
@@ -151,6 +153,8 @@ void report(Report kind, std::string_view text) {
   const auto waiting = std::ranges::find(own.untaken, words, &Reported::text);
   waiting != own.untaken.end() ? void(++waiting->count) : own.untaken.push_back({kind, std::move(words), 1});
 }
+
+void report_finding(std::string_view text) { report(is_suppressed(text) ? Report::suppressed : Report::finding, text); }
 
 void count_checked_launch() {
   for (Book* const book : reporter().books) ++book->checked_launches;

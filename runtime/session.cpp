@@ -74,7 +74,7 @@ void apply(const Settings& settings, executor::Launch& launch) {
     };
   }
   launch.findings = nullptr;
-  if (settings.check) launch.findings = [](std::string_view message) { report(Report::finding, message); };
+  if (settings.check) launch.findings = report_finding;
   const std::string file = settings.traced_thread.ends_with(".jsonl") ? settings.traced_thread : "";
   if (!file.empty()) {
     launch.traced_thread = executor::every_thread;

@@ -60,6 +60,7 @@ void Settings::export_to_environment() const {
   set("PTXACT_ALLOW_UNPROVEN", allow_unproven ? "1" : "");
   set("PTXACT_PRINT_REWRITES", print_rewrites ? "1" : "");
   set("PTXACT_CHECK", check ? "1" : "");
+  set("PTXACT_FAIL_ON_LEAKS", fail_on_leaks ? "1" : "");
   set("PTXACT_STOP_AT_NAN", stop_at_nan ? "1" : "");
   set("PTXACT_TRACE", traced_thread);
 }
@@ -74,6 +75,7 @@ Settings Settings::from_environment() {
   settings.allow_unproven = variable("PTXACT_ALLOW_UNPROVEN") == "1";
   settings.print_rewrites = variable("PTXACT_PRINT_REWRITES") == "1";
   settings.check = variable("PTXACT_CHECK") == "1";
+  settings.fail_on_leaks = variable("PTXACT_FAIL_ON_LEAKS") == "1";
   settings.stop_at_nan = variable("PTXACT_STOP_AT_NAN") == "1";
   settings.traced_thread = variable("PTXACT_TRACE");
   settings.validate();

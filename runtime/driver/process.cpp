@@ -36,7 +36,7 @@ void report_leaks(const Device& gpu) {
     if (range.origin == executor::Origin::heap) ++counts[{"kernels' malloc", range.size}];
   }
   for (const auto& [leak, count] : counts) {
-    report(Report::finding,
+    report(gpu.settings.fail_on_leaks ? Report::finding : Report::note,
            fmt::format("leak: {} allocation(s) of {} bytes of {} memory, never freed", count, leak.second, leak.first));
   }
 }

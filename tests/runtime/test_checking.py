@@ -41,7 +41,7 @@ class Programs(EmulationTest):
         self.assertEqual({int(line) for line in re.findall(rf"{name}\.cu:(\d+)", run.stderr)}, lines, run.stderr)
 
     def test_each_bug_is_found_once_at_its_lines(self):
-        for kernel, words, lines, run in self.each_kernel("with_bugs", "--check"):
+        for kernel, words, lines, run in self.each_kernel("with_bugs", "--fail-on-leaks"):
             with self.subTest(kernel):
                 self.assert_says_once(run, words, lines, "with_bugs")
                 self.assertEqual(run.returncode, 1)

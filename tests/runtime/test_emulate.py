@@ -130,8 +130,10 @@ print(call())"""
 
     def test_checking_finds_a_leak(self):
         check = [sys.executable, "-c"]
-        self.emulate(*check, CLIENT, options=["--check"], status=1, says="1 allocation(s) of 4 bytes of device memory")
-        self.emulate(*check, CLIENT + "launch(); cuda.cuMemFree_v2(address)", options=["--check"])
+        leak = "1 allocation(s) of 4 bytes of device memory"
+        self.emulate(*check, CLIENT + "launch()", options=["--check"], says=f"1 note:\n  leak: {leak}")
+        self.emulate(*check, CLIENT + "launch()", options=["--fail-on-leaks"], status=1, says=leak)
+        self.emulate(*check, CLIENT + "launch(); cuda.cuMemFree_v2(address)", options=["--fail-on-leaks"])
 
     def test_links(self):
         code = """

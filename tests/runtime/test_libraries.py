@@ -21,7 +21,7 @@ class Libraries(EmulationTest):
         self.assertEqual(checked, printed)
         self.assertRegex(
             said,
-            r"\A(ptxact: leak: .*\n)+ptxact: the run had .*\n(  +(leak: |\().*\n)+ptxact: checked .*\n\Z",
+            r"\Aptxact: the run had \d+ notes?:\n(  +(leak: |\(|and \d+ more).*\n)+ptxact: checked .*\n\Z",
         )
 
     def test_thrust_and_cub(self):

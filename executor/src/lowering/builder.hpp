@@ -168,8 +168,6 @@ class Builder {
 
   const KernelContext& context_;
   Routine& routine_;
-  /// For each of the function's variables in local memory, or among a kernel's parameters.
-  std::vector<LocalBytes> variable_bytes_;
   std::vector<Slot> held_;
   std::map<std::pair<std::uint64_t, int>, Slot> constants_;
   std::unordered_map<std::uint32_t, Slot> upper_halves_;

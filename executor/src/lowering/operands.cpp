@@ -42,29 +42,29 @@ void Builder::lay_out_variables() {
   const Function& self = function();
   const std::size_t passed = self.result_count + self.parameter_count;
   const std::vector<KernelParameter> parameters = lay_out_parameters(self, chip());
-  variable_bytes_.resize(self.variables.size());
+  routine_.variable_bytes.resize(self.variables.size());
   for (const int size : routine_.held_sizes)
     held_.push_back(size == 0 ? no_slot : new_slot(SlotInfo::Kind::variable, 8 * size));
   for (std::size_t i = 0; i < self.variables.size(); ++i) {
     const Variable& variable = self.variables[i];
     const bool is_result = i < self.result_count;
     if (i < passed && !is_result && self.is_kernel) {
-      variable_bytes_[i].offset =
+      routine_.variable_bytes[i].offset =
           static_cast<std::uint32_t>(context_.code.parameter_start + parameters[i - self.result_count].offset);
     } else if (i < passed) {
       const std::uint64_t size = variable.size != 0 ? variable.size : largest_argument();
-      if (held_[i] == no_slot) variable_bytes_[i] = reserve_local(size, std::max(variable.alignment, 8U));
-      (is_result ? routine_.signature.results : routine_.signature.parameters).push_back(variable_bytes_[i]);
+      if (held_[i] == no_slot) routine_.variable_bytes[i] = reserve_local(size, std::max(variable.alignment, 8U));
+      (is_result ? routine_.signature.results : routine_.signature.parameters).push_back(routine_.variable_bytes[i]);
     } else if (variable.space == StateSpace::local) {
-      variable_bytes_[i] = reserve_local(variable.size, variable.alignment);
-      routine_.declared_bytes += variable_bytes_[i].size;
+      routine_.variable_bytes[i] = reserve_local(variable.size, variable.alignment);
+      routine_.declared_bytes += routine_.variable_bytes[i].size;
     }
   }
   // The arguments of calls come last, because local memory is cleared only as far as it is used.
   for (std::size_t i = passed; i < self.variables.size(); ++i) {
     const Variable& variable = self.variables[i];
     if (variable.space == StateSpace::param && held_[i] == no_slot)
-      variable_bytes_[i] = reserve_local(variable.size, std::max(variable.alignment, 8U));
+      routine_.variable_bytes[i] = reserve_local(variable.size, std::max(variable.alignment, 8U));
   }
 }
 
@@ -191,7 +191,7 @@ std::optional<LocalBytes> Builder::local_variable(const Operand& operand) const 
   const StateSpace space = function().variables[operand.index].space;
   const bool is_launch_parameter = function().is_kernel && operand.index < function().parameter_count;
   if (is_launch_parameter || (space != StateSpace::local && space != StateSpace::param)) return std::nullopt;
-  return variable_bytes_[operand.index];
+  return routine_.variable_bytes[operand.index];
 }
 
 Slot Builder::held_variable(const Operand& operand) const {
@@ -217,9 +217,14 @@ Pointer Builder::variable_pointer(const Operand& operand) {
       is_own ? function().variables[operand.index] : context_.image.resolve(module().variables[operand.index]);
   if (variable.type.kind == DataType::Kind::opaque) refuse("textures and surfaces are not emulated");
   if (is_own && variable.space == StateSpace::param)
-    return {constant(0, 32), variable_bytes_[operand.index].offset, Space::parameter};
+    return {constant(0, 32), routine_.variable_bytes[operand.index].offset, Space::parameter};
   const auto shared = context_.shared.addresses.find(&variable);
-  if (shared != context_.shared.addresses.end()) return {constant(0, 32), shared->second, Space::shared};
+  if (shared != context_.shared.addresses.end()) {
+    const bool is_dynamic = variable.linkage == Linkage::external;
+    routine_.shared_variables[is_own ? &variable : &module().variables[operand.index]] = {
+        shared->second, is_dynamic ? 0 : static_cast<std::uint32_t>(variable.size)};
+    return {constant(0, 32), shared->second, Space::shared};
+  }
   const std::optional<std::uint64_t> address = context_.image.address_of(variable);
   if (!address) refuse(fmt::format("no module defines {} as a .global, .const or .shared variable", variable.name));
   return {constant(0, 64), *address, variable.space == StateSpace::constant ? Space::constant : Space::global};

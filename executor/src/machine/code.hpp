@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <ptxact/executor/memory.hpp>
 #include <ptxact/executor/module.hpp>
@@ -115,6 +116,8 @@ struct VariablePlace {
   Slot held = no_slot;
 };
 
+struct Provenance;
+
 struct Routine {
   const Module* module = nullptr;
   const Function* function = nullptr;
@@ -125,6 +128,12 @@ struct Routine {
   Signature signature;
   /// For each of the function's variables, its size if a register holds it, and otherwise 0.
   std::vector<std::uint8_t> held_sizes;
+  /// Each `.shared` variable that it names, by the declaration in its own module: the address, and the size or 0.
+  std::unordered_map<const Variable*, LocalBytes> shared_variables;
+  /// For each of the function's variables in local memory, or among a kernel's parameters.
+  std::vector<LocalBytes> variable_bytes;
+  /// The checks work it out when they first need it, under a lock of their own.
+  mutable std::shared_ptr<const Provenance> provenance;
   std::uint32_t local_bytes = 0;
   std::uint32_t local_alignment = 16;
   /// Of those, the `.local` variables, which a GPU has on its stack too.

@@ -24,7 +24,23 @@ std::string_view name_of(Origin origin) {
   return {};
 }
 
+/// An index of 32 bits that overflows turns negative, and so falls 2^32 elements short of an allocation that is large
+/// enough to need it.
+std::optional<std::string> explain_wrap(const Memory& memory, std::uint64_t address) {
+  for (std::uint64_t element = 1; element <= 32; element *= 2) {
+    const std::uint64_t meant = address + (element << 32);
+    const std::optional<Range> range = memory.find(meant);
+    if (!range || range->address <= address || meant - range->address < element << 31) continue;
+    return fmt::format(
+        "is {} bytes before {} of {} bytes: a 32-bit index has overflowed, and wrapped round from element {} of {} "
+        "bytes. Compute it in 64 bits",
+        range->address - address, name_of(range->origin), range->size, (meant - range->address) / element, element);
+  }
+  return std::nullopt;
+}
+
 std::string explain_global(const Memory& memory, std::uint64_t address, std::uint64_t size) {
+  if (const std::optional<std::string> wrap = explain_wrap(memory, address)) return *wrap;
   if (const std::optional<Range> freed = memory.find_released(address)) {
     return fmt::format("is {} bytes into {} of {} bytes that has been freed", address - freed->address,
                        name_of(freed->origin), freed->size);

@@ -22,11 +22,18 @@ enum class Origin : std::uint8_t {
   heap,        ///< `malloc` in a kernel.
 };
 
+/// In unwritten.hpp.
+struct Writes;
+
 struct Range {
   std::uint64_t address = 0;
   std::size_t size = 0;
   Origin origin = Origin::allocation;
   bool writable = true;
+  /// Nothing else lies in the pages that hold it.
+  bool owns_pages = false;
+  /// While checking, for memory that the host cannot reach.
+  Writes* writes = nullptr;
 
   constexpr bool holds(std::uint64_t first, std::size_t bytes) const {
     return first - address <= size && bytes <= size - (first - address);
@@ -83,10 +90,17 @@ class Memory {
   /// The size of all ranges of one origin.
   std::size_t bytes_of(Origin origin) const;
 
+  /// Whether there has ever been a range that the host can reach too.
+  bool has_host_ranges() const { return has_host_ranges_; }
+
  private:
   struct Entry {
     Range range;
     void* storage = nullptr;
+    /// If not 0, the storage is a mapping of this size.
+    std::size_t mapped_bytes = 0;
+
+    void free() const;
   };
 
   mutable std::shared_mutex mutex_;
@@ -94,6 +108,7 @@ class Memory {
   std::map<Origin, std::size_t> totals_;
   std::atomic<bool> checking_ = false;
   std::atomic<bool> hiding_ = false;
+  std::atomic<bool> has_host_ranges_ = false;
   std::vector<Range> mapped_;
   std::deque<Entry> released_;
   std::size_t released_bytes_ = 0;

@@ -112,6 +112,8 @@ struct ParameterBytes : std::vector<std::byte> {
   ParameterBytes(std::span<const std::byte, Size> bytes) : vector(bytes.begin(), bytes.end()) {}  // NOLINT(google-*)
 };
 
+class Footprint;
+
 /// A value, which can be queued, kept in a graph and run again. The first group of members is what a GPU gets too.
 struct Launch {
   Dim3 grid;
@@ -152,6 +154,12 @@ struct Launch {
 
   /// If set, the launch looks for the bugs that a GPU hides, and this gets one message for each place.
   TextSink findings;
+  /// With `findings`: if set, it gets the bytes of global memory that the launch touches.
+  Footprint* footprint = nullptr;
+  /// With `findings`: the kernel before, if only `griddepcontrol.wait` puts this one after it.
+  std::shared_ptr<const Footprint> unawaited;
+  /// With `findings`: a pointer among the parameters that is the start of one of these must not lead outside it.
+  std::vector<Range> views;
   /// Ends the launch, as a trap, at the first instruction that makes a NaN or an infinity from finite operands.
   bool stop_at_nan = false;
   /// A thread whose instructions and results go to `trace`.

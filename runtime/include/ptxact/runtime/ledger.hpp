@@ -19,6 +19,9 @@ enum class Report : std::uint8_t {
   cublas_call,
   cpu_operator,
   unproven_kernel,
+  // These are what `--check` has found, and do not change the status.
+  note,
+  suppressed,
 };
 
 struct Reported {
@@ -29,6 +32,9 @@ struct Reported {
 
 /// A finding or a refusal is also said at once, the first time that this process reports it.
 void report(Report kind, std::string_view text);
+
+/// For a finding that is no fault, and so can be suppressed.
+void report_finding(std::string_view text);
 
 void count_checked_launch();
 /// 1 as a launch that is to be checked is queued, and -1 when its turn is over.

@@ -18,6 +18,7 @@ struct Settings {
   bool allow_unproven = false;
   bool print_rewrites = false;
   bool check = false;
+  bool fail_on_leaks = false;
   bool stop_at_nan = false;
   /// `BLOCK:THREAD`, a file that ends in `.jsonl` for every thread, or empty.
   std::string traced_thread;
