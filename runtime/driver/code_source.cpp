@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -16,34 +15,12 @@ namespace {
 
 using executor::PtxImage;
 
-/// `__fatBinC_Wrapper_t`, in which nvcc hands over a program's GPU code.
-struct FatBinaryWrapper {
-  static constexpr std::string_view magic_bytes = "\xb1\x43\x62\x46";
-  static constexpr int linked = 2;
-
-  int magic;
-  int version;
-  const void* fat_binary;
-  /// After `-rdc`, the fat binary of each source file, and then null.
-  const void* const* inputs;
-};
-
-bool is_wrapper(const void* code) {
-  const char* const text = &at(static_cast<const char*>(code));
-  return std::string_view(text, strnlen(text, 4)) == FatBinaryWrapper::magic_bytes;
-}
-
 std::vector<PtxImage> images_at(const void* code) {
   const Chip chip = device().settings.chip;
-  if (!is_wrapper(code)) return executor::ptx_for(chip, executor::container_at(code));
-  const auto& wrapper = *static_cast<const FatBinaryWrapper*>(code);
-  if (wrapper.version != FatBinaryWrapper::linked || wrapper.inputs == nullptr || *wrapper.inputs == nullptr) {
-    return executor::ptx_for(chip, executor::container_at(wrapper.fat_binary));
-  }
-  std::vector<std::string_view> inputs;
-  for (const void* const* input = wrapper.inputs; *input != nullptr; ++input)
-    inputs.push_back(executor::container_at(*input));
-  return executor::ptx_for(chip, executor::container_at(wrapper.fat_binary), inputs);
+  const std::optional<executor::WrappedCode> wrapped = executor::unwrap(&at(static_cast<const char*>(code)));
+  if (!wrapped) return executor::ptx_for(chip, executor::container_at(code));
+  return wrapped->inputs.empty() ? executor::ptx_for(chip, wrapped->image)
+                                 : executor::ptx_for(chip, wrapped->image, wrapped->inputs);
 }
 
 }  // namespace
@@ -61,7 +38,7 @@ std::string Source::file() const {
   return path != nullptr ? std::filesystem::absolute(path).string() : file_that_holds(code);
 }
 
-bool Source::is_from_nvcc() const { return code != nullptr && !size && is_wrapper(code); }
+bool Source::is_from_nvcc() const { return code != nullptr && !size && executor::unwrap(code); }
 
 JitOptions::JitOptions(unsigned count, const JitOption* names, void** values) {
   require(count == 0 || (names != nullptr && values != nullptr));

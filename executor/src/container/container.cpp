@@ -30,6 +30,18 @@ struct FatHeader {
   std::uint64_t entries_size;
 };
 
+/// `__fatBinC_Wrapper_t`.
+struct FatBinaryWrapper {
+  static constexpr std::string_view magic_bytes = "\xb1\x43\x62\x46";
+  static constexpr int linked = 2;
+
+  int magic;
+  int version;
+  const void* fat_binary;
+  /// The last is null.
+  const void* const* inputs;
+};
+
 struct Span32 {
   std::uint32_t offset;
   std::uint32_t size;
@@ -322,6 +334,17 @@ std::vector<PtxImage> ptx_for(Chip chip, std::string_view linked, std::span<cons
   };
   if (missing && std::ranges::none_of(images, calls_device_runtime)) std::rethrow_exception(missing);
   return images;
+}
+
+std::optional<WrappedCode> unwrap(const void* start) {
+  const char* const first = static_cast<const char*>(start);
+  if (std::string_view(first, strnlen(first, 4)) != FatBinaryWrapper::magic_bytes) return std::nullopt;
+  const auto& wrapper = *static_cast<const FatBinaryWrapper*>(start);
+  WrappedCode code{container_at(wrapper.fat_binary)};
+  if (wrapper.version != FatBinaryWrapper::linked || wrapper.inputs == nullptr) return code;
+  for (const void* const* input = wrapper.inputs; *input != nullptr; ++input)
+    code.inputs.push_back(container_at(*input));
+  return code;
 }
 
 std::string_view container_at(const void* start) {

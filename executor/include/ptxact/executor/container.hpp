@@ -35,4 +35,14 @@ Assembly assembly_of(std::string_view cubin);
 /// The bytes of a container of which CUDA's calls give only the start. Its own headers must be trusted for its size.
 std::string_view container_at(const void* start);
 
+/// A program's GPU code, as nvcc hands it to the driver.
+struct WrappedCode {
+  std::string_view image;
+  /// After `-rdc`, the fat binary of each source file.
+  std::vector<std::string_view> inputs;
+};
+
+/// Nothing unless `start` is one of nvcc's wrappers.
+std::optional<WrappedCode> unwrap(const void* start);
+
 }  // namespace ptxact::executor
