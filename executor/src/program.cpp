@@ -23,7 +23,7 @@ std::optional<Dim3> to_dim3(const std::optional<Extent>& extent) {
 }
 
 Lowering lowering_for(const Launch& launch) {
-  const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread;
+  const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread && launch.observer == nullptr;
   return {launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan};
 }
 

@@ -104,6 +104,8 @@ struct ThreadPlace {
 
 /// In debugging.hpp.
 class Debugger;
+/// In observer.hpp.
+class Observer;
 
 /// A launch's own copy of its parameters' bytes.
 struct ParameterBytes : std::vector<std::byte> {
@@ -166,6 +168,7 @@ struct Launch {
   std::optional<ThreadPlace> traced_thread;
   TextSink trace;
   Debugger* debugger = nullptr;
+  Observer* observer = nullptr;
 };
 
 /// A loaded module of PTX. Any number of threads may use it at once.
