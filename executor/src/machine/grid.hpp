@@ -17,6 +17,8 @@ namespace ptxact::executor {
 
 class Cluster;
 
+class GlobalHistory;
+
 struct Grid {
   /// Throws a `Fault` if the launch does not suit the kernel or the chip.
   Grid(Memory& device_memory, Chip device_chip, const Kernel& launched, const KernelCode& lowered,
@@ -63,6 +65,8 @@ struct Grid {
 
   /// Guards the launch's sinks and the heap's limit.
   mutable std::mutex mutex;
+  /// What the search for races keeps for all clusters. The first to need it makes it, under the mutex.
+  mutable std::shared_ptr<GlobalHistory> global_history;
 };
 
 class Watcher;

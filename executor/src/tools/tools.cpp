@@ -29,9 +29,10 @@ void tell_once(const TextSink& sink, std::string_view problem, std::initializer_
   const Grid& grid = deeds.begin()->block.grid;
   std::string message = fmt::format("{}, in kernel {}", problem, grid.kernel.name);
   std::set<std::string> places;
-  for (const auto& [verb, block, thread, site] : deeds) {
-    message += fmt::format("\n  {} by {} at {}", verb, block.describe(thread),
-                           site.instruction ? site.routine->describe(*site.instruction) : site.routine->function->name);
+  for (const auto& [verb, block, thread, site, doer] : deeds) {
+    message += fmt::format("\n  {} by {}", verb, doer.empty() ? block.describe(thread) : doer);
+    if (site.routine == nullptr) continue;
+    message += " at " + (site.instruction ? site.routine->describe(*site.instruction) : site.routine->function->name);
     places.insert(place_of(site));
   }
   std::string key(problem.substr(0, problem.find_first_of("0123456789")));

@@ -72,6 +72,8 @@ struct Deed {
   const Block& block;
   int thread;
   Site site;
+  /// If set, it stands for the block and thread, which are those of another cluster or launch.
+  std::string doer;
 };
 
 /// True only once for each key in a kernel, over all its launches.
