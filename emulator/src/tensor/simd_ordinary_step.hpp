@@ -73,7 +73,8 @@ class OrdinaryStep {
       S16 largest = Set(s16, least_ordinary);
 #pragma GCC unroll 16
       for (int i = 0; i < Count / 2; i += 2) largest = Max(largest, Max(pair(i), pair(i + 1)));
-      const S32 of_products = ShiftRight<16>(BitCast(s32, Max(largest, BitCast(s16, ShiftLeft<16>(BitCast(s32, largest))))));
+      const S32 of_products =
+          ShiftRight<16>(BitCast(s32, Max(largest, BitCast(s16, ShiftLeft<16>(BitCast(s32, largest))))));
       scales[row] = BitCast(f32, ShiftLeft<23>(for_zero - Max(of_products, exponent_of(load(f32, sums, 0)))));
     }
   }
@@ -94,13 +95,15 @@ class OrdinaryStep {
       const F32 scale = scales[row];
       const auto term = [&](int i) HWY_ATTR { return cut_to_integer(splat(f32, a[i]) * b[i] * scale); };
       const S32 size = BitCast(s32, Abs(c));
-      auto is_rare = Or(size > Set(s32, 0x7f7fffff), And(size > Zero(s32), size < Set(s32, (least_ordinary + 127) << 23)));
+      auto is_rare =
+          Or(size > Set(s32, 0x7f7fffff), And(size > Zero(s32), size < Set(s32, (least_ordinary + 127) << 23)));
       U32 sum = BitCast(u32, cut_to_integer(c * scale));
 #pragma GCC unroll 2
       for (int first = 0; first < Count; first += part_size) {
         S32 part = Zero(s32);
 #pragma GCC unroll 4
-        for (int i = first; i < first + part_size; i += 4) part += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
+        for (int i = first; i < first + part_size; i += 4)
+          part += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
         if constexpr (Count >= 16) is_rare = Or(is_rare, Abs(part) > Set(s32, room));
         sum += BitCast(u32, part);
       }
@@ -159,14 +162,12 @@ inline void issue_ordinary(const tensor::Issue& issue) {
   for (std::size_t column = 0; column < issue.columns; column += Lanes(f32)) {
     std::uint32_t* const sums = issue.sums + column;
     if (issue.unit.summation != Summation::widened) {
-      for (int first = 0; first < issue.form.k; first += count)
-        add_step(issue, first, column, sums, issue.stride);
+      for (int first = 0; first < issue.form.k; first += count) add_step(issue, first, column, sums, issue.stride);
       continue;
     }
     std::uint32_t from_zero[tensor::block_size * tensor::column_group];
     std::fill_n(from_zero, issue.rows * Lanes(f32), 0);
-    for (int step = 0; step < 2; ++step)
-      add_step(issue, step * count, column, from_zero, Lanes(f32));
+    for (int step = 0; step < 2; ++step) add_step(issue, step * count, column, from_zero, Lanes(f32));
     for (std::size_t row = 0; row < issue.rows; ++row)
       store(load(f32, from_zero, row * Lanes(f32)) + load(f32, sums, row * issue.stride), sums, row * issue.stride);
   }
