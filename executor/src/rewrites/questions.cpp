@@ -38,10 +38,25 @@ class Survey {
     std::for_each(values_.order.rbegin(), values_.order.rend(), [&](Index i) { follow_readers(i); });
   }
 
+  bool is_certain(Index product, const Readers& readers) const {
+    const auto apart = [&](Index reader) { return is_apart(product, reader); };
+    if (!trusts_rules_ || !readers.merges.empty() || std::ranges::any_of(readers.instructions, apart)) return false;
+    if (!has_wrapped_approximations_ &&
+        std::ranges::all_of(readers.instructions, [&](Index reader) { return stays(reader); }))
+      return true;
+    // A lone reader takes its product along when it moves, if the factors are still there.
+    const auto is_rewritten = [&](const Operand& factor) {
+      return factor.is(Operand::Kind::reg) && values_.writes[factor.index] > 1;
+    };
+    return readers.instructions.size() == 1 &&
+           !((has_calls_ || has_wrapped_approximations_) && fans_out_[readers.instructions[0]]) &&
+           std::ranges::none_of(std::span(rewriter_.at(product).operands).subspan(1), is_rewritten);
+  }
+
   /// Adds what one reader may do with the product.
-  void add_choice(Question& question, const Fusion& choice, const Readers& readers, Index reader) const {
+  void add_choice(Question& question, const Fusion& choice, bool is_certain, Index reader) const {
     question.choices.push_back(choice);
-    question.is_open = question.is_open || !is_certain(choice.product, readers);
+    question.is_open = question.is_open || !is_certain;
     question.may_be_copied = question.may_be_copied || rewriter_.options.gets_scale ||
                              (fans_out_[reader] && !stays(reader)) ||
                              (in_loop(reader) && is_apart(choice.product, reader));
@@ -85,21 +100,6 @@ class Survey {
         }
       }
     }
-  }
-
-  bool is_certain(Index product, const Readers& readers) const {
-    const auto apart = [&](Index reader) { return is_apart(product, reader); };
-    if (!trusts_rules_ || !readers.merges.empty() || std::ranges::any_of(readers.instructions, apart)) return false;
-    if (!has_wrapped_approximations_ &&
-        std::ranges::all_of(readers.instructions, [&](Index reader) { return stays(reader); }))
-      return true;
-    // A lone reader takes its product along when it moves, if the factors are still there.
-    const auto is_rewritten = [&](const Operand& factor) {
-      return factor.is(Operand::Kind::reg) && values_.writes[factor.index] > 1;
-    };
-    return readers.instructions.size() == 1 &&
-           !((has_calls_ || has_wrapped_approximations_) && fans_out_[readers.instructions[0]]) &&
-           std::ranges::none_of(std::span(rewriter_.at(product).operands).subspan(1), is_rewritten);
   }
 
   const Rewriter& rewriter_;
@@ -146,8 +146,9 @@ class SumQuestions {
       if (!modifiers.rounding && survey_.in_loop(i) && std::ranges::any_of(values_.facts[i].reads, runs))
         suspect(readers.instructions);
       if (!is_loose_product(values_, i, rewriter_.options)) continue;
+      const bool is_certain = survey_.is_certain(i, readers);
       for (const Index reader : readers.instructions) {
-        if (can_take_product(values_, reader, modifiers, rewriter_.options)) add_choices(i, readers, reader);
+        if (can_take_product(values_, reader, modifiers, rewriter_.options)) add_choices(i, readers, is_certain, reader);
         stores_product = stores_product || accesses(rewriter_.at(reader), Mnemonic::st, Space::local);
       }
       if (has_loop || !rewriter_.options.follows_rules) suspect_readers_of(readers.merges);
@@ -160,13 +161,13 @@ class SumQuestions {
   }
 
  private:
-  void add_choices(Index product, const Readers& readers, Index sum) {
+  void add_choices(Index product, const Readers& readers, bool is_certain, Index sum) {
     const auto [first, second] = terms_of(values_, sum);
     if (first.product == product && second.product == product) return;
     if (first.product == product || second.product == product) {
       const Fusion& choice = first.product == product ? first : second;
       Question& question = questions_[sum];
-      survey_.add_choice(question, choice, readers, sum);
+      survey_.add_choice(question, choice, is_certain, sum);
       question.is_open = question.is_open || (readers.instructions.size() > 1 && cancels(values_, sum, choice));
     }
   }
@@ -219,6 +220,7 @@ std::map<Index, Question> question_scales(Rewriter& rewriter) {
     if (!is_loose_product(values, product, rewriter.options) || !names(rewriter.at(product), f32)) continue;
     const Index result = values.facts[product].results[0];
     const Readers readers(values, result, f32, true);
+    std::optional<bool> is_certain;
     for (const Index reader : readers.instructions) {
       const bool flushes = flushes_by_multiply(rewriter.at(reader)) && !numeric(rewriter.at(product)).ftz;
       if (!values.facts[reader].plain || (!flushes && !scale_of(values, reader, result))) continue;
@@ -228,7 +230,8 @@ std::map<Index, Question> question_scales(Rewriter& rewriter) {
         continue;
       }
       if (!survey) survey.emplace(rewriter);
-      survey->add_choice(questions[reader], {product}, readers, reader);
+      if (!is_certain) is_certain = survey->is_certain(product, readers);
+      survey->add_choice(questions[reader], {product}, *is_certain, reader);
     }
   }
   return questions;
