@@ -2,7 +2,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(ptxact_python NB_SUPPRESS_WARNINGS native.cpp tensor.cpp vectors.cpp)
+nanobind_add_module(ptxact_python NOMINSIZE NB_SUPPRESS_WARNINGS arrays.cpp native.cpp tensor.cpp vectors.cpp)
 target_compile_options(nanobind-static PRIVATE -w)  # Our warning flags are for our own code.
 target_link_libraries(ptxact_python PRIVATE ptxact_golden)
 set_target_properties(ptxact_python PROPERTIES OUTPUT_NAME _native)

@@ -3,9 +3,16 @@
 
 #include <nanobind/nanobind.h>
 
+#include <ptxact/golden/row_form.hpp>
 #include <string>
 
 namespace ptxact::python {
+
+/// Throws if the form's bits on that chip are not known. An empty chip is the default.
+golden::RowForm form_on(const std::string& spelling, const std::string& chip);
+
+/// Adds the call behind `eval` of arrays.
+void define_array_calls(nanobind::module_& module);
 
 /// Adds the calls behind `matmul`.
 void define_tensor_calls(nanobind::module_& module);

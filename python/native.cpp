@@ -1,6 +1,5 @@
 // The calls behind the Python package. They trade in plain values and bytes; ptxact/ gives those their types.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 #include <ptxact/ptxact.h>
@@ -15,16 +14,7 @@ namespace {
 
 namespace nb = nanobind;
 
-template <class Byte>
-using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
 nb::tuple fields_of(Shape shape) { return nb::make_tuple(golden::shape_text(shape), shape.lanes, shape.bits()); }
-
-golden::RowForm form_on(const std::string& spelling, const std::string& chip) {
-  golden::RowForm form = golden::parse_row_form(spelling).on(golden::parse_chip_choice(chip));
-  form.require_known_bits();
-  return form;
-}
 
 nb::tuple describe(const std::string& spelling, const std::string& chip) {
   const golden::RowForm form = form_on(spelling, chip);
@@ -41,19 +31,6 @@ std::vector<std::string> select(const std::vector<std::string>& patterns) {
   return names;
 }
 
-void eval_array(const std::string& spelling, const std::string& chip,
-                const std::vector<Bytes<const std::uint8_t>>& sources, const Bytes<std::uint8_t>& results) {
-  const golden::RowForm form = form_on(spelling, chip);
-  const std::size_t count = results.size() / (form.result().bits() / 8);
-  std::vector<const void*> data;
-  for (const Shape shape : form.sources()) {
-    const auto& source = sources.at(data.size());
-    if (source.size() != count * (shape.bits() / 8)) throw InputError("the arrays differ in length");
-    data.push_back(source.data());
-  }
-  without_gil([&] { form.evaluate_arrays(data, results.data(), count); });
-}
-
 void raise_input_error(const std::exception_ptr& thrown, void* type) {
   try {
     std::rethrow_exception(thrown);
@@ -68,13 +45,13 @@ void define(nb::module_& module) {
   module.attr("InputError") = nb::handle(error);
   nb::register_exception_translator(raise_input_error, error);
   module.attr("version") = ptxact_version();
+  define_array_calls(module);
   define_tensor_calls(module);
   define_vector_calls(module);
   module.def("describe", describe);
   module.def("select", select);
   module.def("find", ptxact_find);
   module.def("eval", ptxact_eval5);
-  module.def("eval_array", eval_array, nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert());
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 """Forms and their registers."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,12 @@ class Register:
     lanes: int
     bits: int
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         """The dtype of whole registers' bits. A tensor form's row or column of over 64 is little-endian bytes."""
         return np.dtype(f"{'u' if self.bits <= 64 else 'V'}{self.bits // 8}")
 
-    @property
+    @cached_property
     def lane_dtype(self) -> np.dtype[Any]:
         """The dtype of single lanes' values."""
         return DTYPES[self.name.partition("x")[0]]

@@ -1,12 +1,13 @@
 """Whole tensors through `cvt`, element i giving element i. NumPy only moves bits here."""
 
 import operator
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from . import _catalogue, _torch, _types
-from ._eval import eval
+from ._eval import eval, eval_values
 from ._native import InputError
 from ._types import DTYPES, FLOAT_TYPES, Array, Tensor
 
@@ -80,7 +81,7 @@ def widen(values: Array, kind: str) -> Array:
     if kind in ("f32", "tf32"):
         return values
     if kind in ("f16", "bf16"):
-        return np.asarray(eval(f"cvt.f32.{kind}", values))
+        return eval_values(f"cvt.f32.{kind}", values)
     half = "bf16" if kind == "ue8m0" else "f16"
     pairs = eval(f"cvt.rn.{half}x2.{kind}x2", grouped(values.reshape(-1), 2))
     return widen(ungrouped(pairs, (values.size,)).reshape(values.shape), half)
@@ -98,20 +99,24 @@ def group_of(target: str) -> int:
     return 4 if target in NARROW else 2
 
 
-def grouped(values: Array, size: int) -> Array:
-    """Cuts the last axis into groups, and fills the last one with zeros."""
-    *rows, length = np.atleast_1d(values).shape
+def grouped(values: Array, size: int, axis: int = -1) -> Array:
+    """Cuts the axis in two, the groups and their members, and fills the last group with zeros."""
+    shape = values.shape or (1,)
+    axis %= len(shape)
+    before, length, after = shape[:axis], shape[axis], shape[axis + 1 :]
     count = -(-length // size)
     if length % size:
-        whole = np.zeros((*rows, count * size), values.dtype)
-        whole[..., :length] = values
+        whole = np.zeros((*before, count * size, *after), values.dtype)
+        whole[(slice(None),) * axis + (slice(length),)] = values
         values = whole
-    return values.reshape(*rows, count, size)
+    return values.reshape(*before, count, size, *after)
 
 
-def ungrouped(groups: Array, shape: tuple[int, ...]) -> Array:
-    *rows, count, size = groups.shape
-    return np.ascontiguousarray(groups.reshape(*rows, count * size)[..., : shape[-1] if shape else 1]).reshape(shape)
+def ungrouped(groups: Array, shape: tuple[int, ...], axis: int = -1) -> Array:
+    axis %= groups.ndim - 1
+    lengths = groups.shape
+    whole = groups.reshape(*lengths[:axis], lengths[axis] * lengths[axis + 1], *lengths[axis + 2 :])
+    return np.ascontiguousarray(whole[tuple(map(slice, shape or (1,)))]).reshape(shape)
 
 
 def random_words(
@@ -162,18 +167,19 @@ def round_to(
     if target in (kind, "f64"):
         if modifiers or rounding not in _ROUNDINGS[:-1]:
             raise InputError(f"a conversion to {target} is exact here, and takes no rounding, relu or satfinite")
-        return values.copy() if target == kind else np.asarray(eval("cvt.f64.f32", values))
+        return values.copy() if target == kind else eval_values("cvt.f64.f32", values)
     form = _instruction(rounding, modifiers, target, kind)
     if form.result.lanes == 1:
-        return np.asarray(eval(form, values))
+        return eval_values(form.name, values)
     # Only the groups of "rs" matter, and one long row is the quickest.
     rows = values.reshape(-1) if words is None else values
     groups = grouped(rows, form.result.lanes)
-    top_lane_first = np.moveaxis(groups, -1, 0)[::-1]
+    top_lane_first = [groups[..., lane] for lane in reversed(range(form.result.lanes))]
     lanes = eval(form, *top_lane_first, *([] if words is None else [words]))
     return ungrouped(lanes, rows.shape).reshape(values.shape)
 
 
+@cache
 def _instruction(rounding: str, modifiers: str, target: str, kind: str) -> _catalogue.Form:
     def find(mode: str) -> _catalogue.Form | None:
         lanes = f"x{group_of(target)}" if mode == "rs" else "x2" * (target in (*NARROW, "ue8m0"))

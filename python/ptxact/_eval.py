@@ -11,9 +11,6 @@ from ._catalogue import Form
 from ._lanes import Operand
 from ._types import Array, Tensor
 
-# Broadcast and strided operands are gathered this many at a time, which stays within the CPU's caches.
-_CHUNK = 16384
-
 _handle = cache(_native.find)
 
 
@@ -38,7 +35,7 @@ def eval(form: str | Form, /, *operands: Operand, out: Tensor | None = None, chi
     form = _catalogue.form(form, chip=chip)
     if len(operands) != len(form.sources):
         raise TypeError(f"{form} takes {len(form.sources)} operand(s), and {len(operands)} were given")
-    labels = [f"operand {letter} of {form.name}" for letter in "abcdef"]
+    labels = _labels(form.name)
     ints = [operand for operand in operands if type(operand) is int]
     gives_int = len(ints) == len(operands) and out is None
     if gives_int and _handle(form.name) >= 0:
@@ -58,9 +55,24 @@ def eval(form: str | Form, /, *operands: Operand, out: Tensor | None = None, chi
     return result[()] if result.ndim == 0 else result
 
 
+def eval_values(spelling: str, *operands: Array | np.generic) -> Array:
+    """`eval` with no checks, for a form with one lane in each register, on values of the right dtypes."""
+    form = _catalogue.form(spelling)
+    results = np.empty(np.broadcast(*operands).shape, form.result.lane_dtype)
+    _native.eval_array(form.name, "", operands, results)
+    return results
+
+
+@cache
+def _labels(name: str) -> list[str]:
+    return [f"operand {letter} of {name}" for letter in "abcdef"]
+
+
 def _warn_of_bits(form: Form, operands: tuple[Operand, ...], labels: list[str]) -> None:
     """The bits of a single integer are its value, so those need no warning."""
     for operand, source, label in zip(operands, form.sources, labels, strict=False):
+        if isinstance(operand, np.ndarray) and operand.ndim != 0:
+            continue
         array = _torch.as_array(operand, label)
         is_integer = type(array) is int or (
             array.ndim == 0 and array.dtype.kind == "i" and array.itemsize == source.dtype.itemsize
@@ -87,17 +99,20 @@ def _eval_arrays(
         arrays = [_lanes.split_last_axis(array, lane_shape[-1], lanes) for array in arrays]
 
     sources = list(map(_lanes.pack, arrays, form.sources, labels))
-    shape = np.broadcast_shapes(*(source.shape for source in sources))
+    shape = np.broadcast(*sources).shape
     if not any(are_lanes):
         out = _output(given, shape, form.result.dtype)
     else:
         out = _output(given, lane_shape or (shape if lanes == 1 else (*shape, lanes)), form.result.lane_dtype)
         if _lanes.has_nibble_lanes(form.result):
             registers = np.empty(shape, form.result.dtype)
-            _run(form, chip, sources, registers)
+            _native.eval_array(form.name, chip, sources, registers)
             _lanes.unpack_nibbles(registers, out)
             return out
-    _run(form, chip, sources, out.reshape(-1).view(form.result.dtype).reshape(shape))
+    registers = out if lanes == 1 else out.reshape(-1).view(form.result.dtype).reshape(shape)
+    if given is not None:
+        sources = [_safe_from(registers, source) for source in sources]
+    _native.eval_array(form.name, chip, sources, registers)
     return out
 
 
@@ -115,31 +130,9 @@ def _output(given: Tensor | None, shape: tuple[int, ...], dtype: np.dtype[Any]) 
     return out.view(dtype)
 
 
-def _bytes(array: Array) -> Array:
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-
-
-def _is_laid_out_as(source: Array, results: Array) -> bool:
-    return source.size == results.size and source.flags.c_contiguous
-
-
 def _safe_from(results: Array, source: Array) -> Array:
     """The kernels can work in place, but not on arrays that overlap in any other way."""
     if not np.may_share_memory(source, results):
         return source
     same_bytes = source.ctypes.data == results.ctypes.data and source.nbytes == results.nbytes
-    return source if same_bytes and _is_laid_out_as(source, results) else source.copy()
-
-
-def _run(form: Form, chip: str, sources: list[Array], results: Array) -> None:
-    if results.size == 0:
-        return
-    sources = [_safe_from(results, source) for source in sources]
-    if all(_is_laid_out_as(source, results) for source in sources):
-        _native.eval_array(form.name, chip, [_bytes(source) for source in sources], _bytes(results))
-        return
-    rest = results.reshape(-1)
-    for chunks in np.nditer([*sources, results], ["external_loop", "buffered"], order="C", buffersize=_CHUNK):
-        count = len(chunks[0])
-        _native.eval_array(form.name, chip, [_bytes(chunk) for chunk in chunks[:-1]], _bytes(rest[:count]))
-        rest = rest[count:]
+    return source if same_bytes and source.size == results.size and source.flags.c_contiguous else source.copy()

@@ -19,6 +19,8 @@ def checked_bits(value: int, register: Register, label: str) -> int:
 
 def checked_array(operand: Operand, register: Register, label: str) -> Array:
     """The operand in the dtype of the register's bits or of its lanes."""
+    if type(operand) is np.ndarray and operand.dtype in (register.lane_dtype, register.dtype):
+        return operand
     if type(operand) is int:
         word = checked_bits(operand, register, label).to_bytes(register.dtype.itemsize, "little")
         return np.frombuffer(word, register.dtype).reshape(())

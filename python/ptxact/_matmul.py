@@ -47,6 +47,7 @@ def matmul(
     `a` is M by K, `b` is K by N, and `c` broadcasts to M by N. Each is an array or tensor of its type's values, or an
     integer one of their bits; the result is bits if they all are. A block-scaled form takes `scale_a`, M by blocks, and
     `scale_b`, blocks by N. A sparse form takes the whole of `a`, zeros and all. `threads` is 0 for every core.
+    Axes before the last two hold a batch of matrices, and broadcast as in `numpy.matmul`.
 
     `a` and `b` may be `Quantized`, and then bring their own scales, and an f32 `c` may be given as f16 or bf16. With a
     `tensor_scale`, the sums start from zero, and the result is `fma.rn.f32` of each sum, the product of the tensor
@@ -54,15 +55,16 @@ def matmul(
     """
     spec = _TensorForm(*_native.describe_tensor(form))
     left, right = _factor(spec, "a", a, scale_a), _factor(spec, "b", b, scale_b)
-    if left.data.ndim != 2 or right.data.ndim != 2 or left.data.shape[1] != right.data.shape[0]:
+    if left.data.ndim < 2 or right.data.ndim < 2 or left.data.shape[-1] != right.data.shape[-2]:
         raise ValueError(
             f"a must be M by K and b K by N, but their shapes are {left.data.shape} and {right.data.shape}"
         )
-    (m, k), n = left.data.shape, right.data.shape[1]
+    (m, k), n = left.data.shape[-2:], right.data.shape[-1]
+    batch = _batch_of(left.data.shape, right.data.shape)
     takes_halves = spec.d == "f32" and (isinstance(a, Quantized) or isinstance(b, Quantized))
-    addend = (
-        None if c is None else _broadcast(_convert.widen_halves(c, "c") if takes_halves else c, spec.d, (m, n), "c")
-    )
+    addend = None
+    if c is not None:
+        addend = _broadcast(_convert.widen_halves(c, "c") if takes_halves else c, spec.d, (*batch, m, n), "c")
     tensor_scales = [factor.tensor_scale for factor in (left, right) if factor.tensor_scale is not None]
     if tensor_scales and spec.d != "f32":
         raise InputError(f"a tensor_scale is applied in f32, and {spec.name} gives {spec.d}")
@@ -74,11 +76,12 @@ def matmul(
         if left.scales is None or right.scales is None:
             raise TypeError(f"{spec.name} needs scale_a and scale_b, with a scale for each {spec.block} of K")
         blocks = -(-k // spec.block)
-        scales[0] = _broadcast(left.scales, spec.scale, (m, blocks), "scale_a")
-        scales[1] = _broadcast(right.scales, spec.scale, (blocks, n), "scale_b")
+        scales[0] = _broadcast(left.scales, spec.scale, (*batch, m, blocks), "scale_a")
+        scales[1] = _broadcast(right.scales, spec.scale, (*batch, blocks, n), "scale_b")
 
-    d = np.empty((m, n), _types.unsigned(spec.d))
-    bits_a, bits_b, bits_c = map(_bits, (left.data, right.data, None if tensor_scales else addend))
+    d = np.empty((*batch, m, n), _types.unsigned(spec.d))
+    bits_a, bits_b = (_bits(np.broadcast_to(x, batch + x.shape[-2:]) if batch else x) for x in (left.data, right.data))
+    bits_c = _bits(None if tensor_scales else addend)
     chip = None if chip is None else str(chip)
     _native.matmul(spec.name, chip, threads, bits_a, bits_b, bits_c, _bits(scales[0]), _bits(scales[1]), d)
     given = [(left.data, spec.a), (right.data, spec.b), (addend, spec.d)]
@@ -87,6 +90,13 @@ def matmul(
     if tensor_scales:
         _apply_tensor_scales(d, tensor_scales, addend)
     return _torch.like(d, *(x.data if isinstance(x, Quantized) else x for x in (a, b, c, scale_a, scale_b)))
+
+
+def _batch_of(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        return a[:-2] if a[:-2] == b[:-2] else np.broadcast_shapes(a[:-2], b[:-2])
+    except ValueError:
+        raise ValueError(f"the batch axes of a and b do not broadcast: their shapes are {a} and {b}") from None
 
 
 def _apply_tensor_scales(sums: Array, scales: list[Array], addend: Array | None) -> None:
@@ -99,8 +109,9 @@ def _apply_tensor_scales(sums: Array, scales: list[Array], addend: Array | None)
 
 
 def _factor(spec: _TensorForm, side: str, given: Tensor | Quantized, scales: Tensor | None) -> _Factor:
-    k_axis = -1 if side == "a" else 0
+    k_axis = -1 if side == "a" else -2
     if not isinstance(given, Quantized):
+        k_axis = k_axis if getattr(given, "ndim", 0) > 1 else -1  # The caller refuses such a shape.
         return _Factor(_types.elements(given, getattr(spec, side), side, k_axis), scales)
     parts = _quantized.parts_of(given)
     if scales is not None:
@@ -110,8 +121,10 @@ def _factor(spec: _TensorForm, side: str, given: Tensor | Quantized, scales: Ten
         fitting = [f.name for f in forms if f.a == f.b and f.d == "f32" and _takes(f, side, parts.layout)]
         dense = "\n  ".join(name for name in fitting if ".sp" not in name)
         raise InputError(f"{side} is {given.format}, which {spec.name} does not take. These do:\n  {dense}")
-    if parts.scales is not None and parts.data.ndim == 2 and parts.axis != k_axis % 2:
-        raise InputError(f"the blocks of {side} must run along K; give its .T, or quantize it with axis={k_axis}")
+    if parts.scales is not None and parts.data.ndim > 1 and parts.axis != (axis := k_axis % parts.data.ndim):
+        raise InputError(
+            f"the blocks of {side} must run along K; give its .T (.mT for a batch), or quantize it with axis={axis}"
+        )
     return _Factor(parts.data, parts.scales, parts.tensor_scale)
 
 
@@ -125,7 +138,7 @@ def _bits(array: Array | None) -> Any:
     return None if array is None else np.require(array.view(f"u{array.itemsize}"), requirements="A")
 
 
-def _broadcast(given: Tensor, kind: str, shape: tuple[int, int], label: str) -> Array:
+def _broadcast(given: Tensor, kind: str, shape: tuple[int, ...], label: str) -> Array:
     array = _types.elements(given, kind, label)
     try:
         return np.broadcast_to(array, shape)

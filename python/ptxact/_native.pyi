@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Path: TypeAlias = str | PathLike[str]
+_Array: TypeAlias = NDArray[np.generic]
 _Register: TypeAlias = tuple[str, int, int]
 _Mismatch: TypeAlias = tuple[str, int, str, tuple[int, ...], int, int | None]
 
@@ -18,7 +19,7 @@ def describe(form: str, chip: str, /) -> tuple[str, str, list[_Register], _Regis
 def select(patterns: Sequence[str], /) -> list[str]: ...
 def find(form: str, /) -> int: ...
 def eval(handle: int, a: int, b: int, c: int, d: int, e: int, /) -> int: ...
-def eval_array(form: str, chip: str, sources: Sequence[NDArray[np.uint8]], results: NDArray[np.uint8], /) -> None: ...
+def eval_array(form: str, chip: str, sources: Sequence[_Array | np.generic], results: _Array, /) -> None: ...
 def gen(form: str, /, **options: object) -> tuple[list[bytearray], bytearray, list[tuple[str, str]]]: ...
 def gen_files(patterns: Sequence[str], output: _Path, /, **options: object) -> list[Path]: ...
 def check(paths: Sequence[_Path], /, **options: object) -> tuple[int, int, int, list[_Mismatch], str]: ...
@@ -28,11 +29,11 @@ def matmul(
     form: str,
     chip: str | None,
     threads: int,
-    a: NDArray[np.generic],
-    b: NDArray[np.generic],
-    c: NDArray[np.generic] | None,
-    scale_a: NDArray[np.generic] | None,
-    scale_b: NDArray[np.generic] | None,
-    d: NDArray[np.generic],
+    a: _Array,
+    b: _Array,
+    c: _Array | None,
+    scale_a: _Array | None,
+    scale_b: _Array | None,
+    d: _Array,
     /,
 ) -> None: ...

@@ -113,8 +113,18 @@ class Quantized:
         """The transpose of a matrix, with the same memory."""
         if self.data.ndim != 2:
             raise InputError(f"only a matrix has a transpose, and the shape is {self.shape}")
-        scales = None if self.scales is None else self.scales.T
-        return replace(self, data=self.data.T, scales=scales, axis=1 - checked_axis(self.axis, 2))
+        return self.mT
+
+    @property
+    def mT(self) -> "Quantized":
+        """The transpose of each matrix in the last two axes, with the same memory."""
+        last = self.data.ndim - 1
+        if last < 1:
+            raise InputError(f"only a matrix has a transpose, and the shape is {self.shape}")
+        axis = checked_axis(self.axis, last + 1)
+        scales = None if self.scales is None else self.scales.swapaxes(-1, -2)
+        moved = {last: last - 1, last - 1: last}.get(axis, axis)
+        return replace(self, data=self.data.swapaxes(-1, -2), scales=scales, axis=moved)
 
     def packed(self) -> Tensor:
         """FP4 data as kernels read it: uint8, with two elements along `axis` in a byte, the first in the low half."""

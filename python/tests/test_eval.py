@@ -187,3 +187,18 @@ def test_other_threads_run_during_a_call():
                 worker.join()
                 return
     pytest.fail("the call held the GIL")
+
+
+@pytest.mark.parametrize(("form", "dtype"), [("xor.b16", np.uint16), ("xor.b32", np.uint32), ("xor.b64", np.uint64)])
+def test_any_strides_and_broadcasts_pair_the_right_elements(form, dtype):
+    random = np.random.default_rng(1)
+
+    def view(shape):
+        shape = [1 if random.random() < 0.2 else length for length in shape[random.integers(2) :]]
+        order, steps = random.permutation(len(shape)), random.choice([1, 1, 1, 2, -1], len(shape))
+        stored = random.integers(0, 1 << 16, [shape[axis] * abs(steps[axis]) for axis in order], dtype)
+        return stored.transpose(np.argsort(order))[tuple(slice(None, None, step) for step in steps)]
+
+    for shape in [(3, 5), (2, 3, 1, 7), (2, 9000), (9000, 2), (3, 40, 300), (2, 3, 4, 5, 17)] * 20:
+        a, b = view(shape), view(shape)
+        np.testing.assert_array_equal(ptxact.eval(form, a, b), a ^ b)

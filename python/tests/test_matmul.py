@@ -38,6 +38,28 @@ def test_exact_sums_of_any_shape_and_strides(form, element, result):
     np.testing.assert_array_equal(d, a.astype(np.float64) @ b.astype(np.float64) + c)
 
 
+@pytest.mark.parametrize("threads", [1, 0])
+def test_batch_axes_broadcast(threads):
+    a, b = whole_numbers((3, 1, 70, 90), np.float16)[::-1], whole_numbers((5, 40, 90), np.float16).swapaxes(1, 2)
+    c = whole_numbers((5, 1, 40), np.float32)
+    np.testing.assert_array_equal(ptxact.matmul(F16, a, b, c, threads=threads), a.astype(np.float64) @ b + c)
+    assert ptxact.matmul(F16, a[:0], b).shape == (0, 5, 70, 40)
+    with pytest.raises(ValueError, match="batch axes"):
+        ptxact.matmul(F16, a[:, 0], b)
+    with pytest.raises(ptxact.InputError, match="in product 1 of the batch, a"):
+        ptxact.matmul(F16.replace("mma.", "mma.sp."), np.stack([a[0, 0] * 0, a[0, 0]]), b[0])
+
+
+def test_a_quantized_batch_equals_its_matrices():
+    a, w = (RANDOM.standard_normal((4, rows, 70), np.float32) for rows in (3, 5))
+
+    def product(a, w):
+        left, right = (ptxact.quantize(x, "nvfp4", tensor_scale=0.01) for x in (a, w))
+        return ptxact.matmul(NVFP4, left, right.mT)
+
+    np.testing.assert_array_equal(product(a, w), np.stack(list(map(product, a, w))))
+
+
 def test_block_scales():
     a, b = whole_numbers((3, 70), ml_dtypes.float4_e2m1fn), whole_numbers((70, 4), ml_dtypes.float4_e2m1fn)
     scale_a, scale_b = (whole_numbers(shape, ml_dtypes.float8_e4m3fn, 0) for shape in [(3, 5), (5, 4)])

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <bit>
+#include <forward_list>
 #include <future>
 #include <ptxact/tensor/step.hpp>
 #include <thread>
@@ -95,24 +96,41 @@ class Compressed {
   std::vector<std::uint8_t> metadata_;
 };
 
-void multiply_on_threads(const TensorForm& form, const TensorUnit& unit, const Matrices& matrices, int threads) {
-  constexpr double worth_threads = 1 << 20;
-  if (threads == 1 || static_cast<double>(matrices.m * matrices.n) * static_cast<double>(matrices.k) < worth_threads) {
-    return multiply_tile(form, unit, matrices);
-  }
+std::vector<Matrices> blocks_for_threads(const TensorForm& form, std::span<const Matrices> batch, int threads) {
   // Large blocks decode less, and small ones share out better.
   std::size_t rows = 256;
   std::size_t columns = 256;
-  const auto blocks = [&] { return groups_begun(matrices.m, rows) * groups_begun(matrices.n, columns); };
-  while (blocks() < std::size_t{8} * threads && rows > 32) (rows < columns ? columns : rows) /= 2;
-  const std::size_t across = groups_begun(matrices.n, columns);
+  const auto count = [&] {
+    std::size_t blocks = 0;
+    for (const Matrices& whole : batch) blocks += groups_begun(whole.m, rows) * groups_begun(whole.n, columns);
+    return blocks;
+  };
+  while (count() < std::size_t{8} * threads && rows > 32) (rows < columns ? columns : rows) /= 2;
+  std::vector<Matrices> blocks;
+  for (const Matrices& whole : batch) {
+    for (std::size_t row = 0; row < whole.m; row += rows) {
+      for (std::size_t column = 0; column < whole.n; column += columns)
+        blocks.push_back(tensor::block_of(form, whole, row, column, rows, columns));
+    }
+  }
+  return blocks;
+}
+
+void multiply_on_threads(const TensorForm& form, const TensorUnit& unit, std::span<const Matrices> batch, int most) {
+  constexpr double worth_threads = 1 << 21;
+  double products = 0;
+  for (const Matrices& one : batch) products += static_cast<double>(one.m * one.n) * static_cast<double>(one.k);
+  if (most == 1 || products < worth_threads) {
+    for (const Matrices& one : batch) multiply_tile(form, unit, one);
+    return;
+  }
+  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const int threads = most == 0 ? cores : std::min(most, cores);
+  const std::vector<Matrices> blocks = blocks_for_threads(form, batch, threads);
   // The standard library's threads, since projects that build libptxact need no package but Highway.
   std::atomic<std::size_t> next = 0;
   const auto take_blocks = [&] {
-    for (std::size_t block = next++; block < blocks(); block = next++) {
-      multiply_tile(form, unit,
-                    tensor::block_of(form, matrices, block / across * rows, block % across * columns, rows, columns));
-    }
+    for (std::size_t block = next++; block < blocks.size(); block = next++) multiply_tile(form, unit, blocks[block]);
   };
   std::vector<std::future<void>> others(threads - 1);
   for (std::future<void>& other : others) other = std::async(std::launch::async, take_blocks);
@@ -122,18 +140,28 @@ void multiply_on_threads(const TensorForm& form, const TensorUnit& unit, const M
 
 }  // namespace
 
-void matmul(const TensorForm& form, const Matrices& matrices, const MatmulOptions& options) {
+void matmul_batch(const TensorForm& form, std::span<const Matrices> batch, const MatmulOptions& options) {
   const TensorUnit unit = tensor_unit(form, options.chip);
   if (options.threads < 0) throw InputError("threads must be 0, for every core, or more");
-  require_matrices(form, matrices);
-  if (matrices.m == 0 || matrices.n == 0) return;
-  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  const int threads = options.threads == 0 ? cores : std::min(options.threads, cores);
-  if (form.sparse && matrices.metadata.data == nullptr) {
-    return multiply_on_threads(form, unit, Compressed(form, matrices).matrices(), threads);
+  std::forward_list<Compressed> compressed;
+  std::vector<Matrices> ready;
+  for (const Matrices& matrices : batch) {
+    try {
+      require_matrices(form, matrices);
+      if (matrices.m == 0 || matrices.n == 0) continue;
+      const bool is_whole = form.sparse && matrices.metadata.data == nullptr;
+      if (form.sparse && !is_whole) require_valid_chunks(form, matrices);
+      ready.push_back(is_whole ? compressed.emplace_front(form, matrices).matrices() : matrices);
+    } catch (const InputError& error) {
+      if (batch.size() == 1) throw;
+      throw InputError("in product " + std::to_string(&matrices - batch.data()) + " of the batch, " + error.what());
+    }
   }
-  if (form.sparse) require_valid_chunks(form, matrices);
-  multiply_on_threads(form, unit, matrices, threads);
+  multiply_on_threads(form, unit, ready, options.threads);
+}
+
+void matmul(const TensorForm& form, const Matrices& matrices, const MatmulOptions& options) {
+  matmul_batch(form, {&matrices, 1}, options);
 }
 
 }  // namespace ptxact

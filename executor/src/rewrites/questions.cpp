@@ -148,7 +148,8 @@ class SumQuestions {
       if (!is_loose_product(values_, i, rewriter_.options)) continue;
       const bool is_certain = survey_.is_certain(i, readers);
       for (const Index reader : readers.instructions) {
-        if (can_take_product(values_, reader, modifiers, rewriter_.options)) add_choices(i, readers, is_certain, reader);
+        if (can_take_product(values_, reader, modifiers, rewriter_.options))
+          add_choices(i, readers, is_certain, reader);
         stores_product = stores_product || accesses(rewriter_.at(reader), Mnemonic::st, Space::local);
       }
       if (has_loop || !rewriter_.options.follows_rules) suspect_readers_of(readers.merges);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <ptxact/tensor/lookup.hpp>
+#include <span>
 
 namespace ptxact {
 
@@ -46,6 +47,9 @@ struct MatmulOptions {
 /// Throws `InputError`, before it writes anything, for a chip whose bits are unknown, a missing or surplus matrix, or
 /// bad metadata. A sparse form with no metadata takes the whole of A, which must have the zeros that the form needs.
 void matmul(const TensorForm& form, const Matrices& matrices, const MatmulOptions& options = {});
+
+/// Several products, of any sizes, which share the threads. No `d` may overlap another product's matrices.
+void matmul_batch(const TensorForm& form, std::span<const Matrices> batch, const MatmulOptions& options = {});
 
 /// The work of `matmul` on the calling thread, with no checks: for single tiles. A sparse form needs its metadata.
 void multiply_tile(const TensorForm& form, const TensorUnit& unit, const Matrices& matrices);
