@@ -35,7 +35,7 @@ class Triton(unittest.TestCase):
                 self.assertEqual(triton_kernels.digest(name, "cpu"), recorded[name])
 
     def test_the_manuals_example_runs(self):
-        (example,) = [block for block in blocks(SOURCE / "docs/emulate.md", "python") if "triton.jit" in block]
+        (example,) = [block for block in blocks(SOURCE / "docs/python-kernels.md", "python") if "triton.jit" in block]
         with tempfile.NamedTemporaryFile("w", suffix=".py") as file:  # Triton reads a kernel's source from its file.
             print(example, file=file, flush=True)
             self.assertEqual(runpy.run_path(file.name)["x"].tolist(), [2] * 1000)
