@@ -237,7 +237,7 @@ std::span<const detail::Kernels> simd_kernels() {
 bool is_timed(const Form& form) {
   using enum Family;
   const detail::ParsedRule& rule = detail::grammar.rules[detail::rule_of(form.index)];
-  return !is_in(form, {cvt, compare, integer, bits, video}) || golden::has_own_cases(form) ||
+  return !is_in(form, {cvt, compare, integer, bits, video, fp8}) || golden::has_own_cases(form) ||
          std::ranges::count(samples, form.name) != 0 || form.index == rule.first_form + rule.form_count - 1;
 }
 

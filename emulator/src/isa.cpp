@@ -36,8 +36,8 @@ bool can_give_nan(const Form& form) {
     return is_float(shape.type) && format_of(shape.type).specials != Specials::none;
   };
   const bool only_moves_bits = form.op == Op::selp || form.op == Op::slct || form.op == Op::copysign;
-  return has_nan(form.source[0]) && has_nan(form.result) && form.result.type != Type::ue8m0 && !form.sat &&
-         form.comparison == Comparison::none && !only_moves_bits;
+  return std::ranges::any_of(form.source, has_nan) && has_nan(form.result) && form.result.type != Type::ue8m0 &&
+         !form.sat && form.comparison == Comparison::none && !only_moves_bits;
 }
 
 /// For `.NaN` and `.relu`, the ISA does require the canonical NaN.
@@ -149,7 +149,9 @@ const Latitude latitudes[] = {
      [](const Form& form) { return form.result.type == Type::tf32; },
      [](const Difference& lane) { return (lane.model ^ lane.other) >> lane.format.unused_bits == 0; }},
     {{"padding bits", "the ISA does not fix the result when a 6-bit lane's two padding bits are not zero", false},
-     [](const Form& form) { return form.source[0].type == Type::e2m3 || form.source[0].type == Type::e3m2; },
+     [](const Form& form) {
+       return form.op == Op::cvt && (form.source[0].type == Type::e2m3 || form.source[0].type == Type::e3m2);
+     },
      [](const Difference& lane) { return lane.inputs.a >> 6 != 0; }},
     {{"approximation", "the ISA fixes only an error bound and the results for zeros and infinities", false},
      [](const Form& form) { return form.accuracy != Accuracy::exact; },

@@ -27,7 +27,8 @@ constexpr LeftOut arithmetic[] = {
     {"setp eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan bf16x2", two_results},
     {"lop3 and|or b32", two_results},
     {"fma rz|rm|rp bf16|bf16x2", "the ISA does not define it, and ptxas computes it as if it were f16"},
-    {"clmad lo|hi u64", "carry-less products are left out"},
+    {"cvt rn satfinite [relu] [scaled::n2::ue8m0] s2f6x2 f32|bf16x2",
+     "the ISA can be read to saturate s2f6 at -2 or at -1.984375, and no recording shows which"},
     {"vset2|vset4 u32|s32 u32 lo|ls|hi|hs [add]", "the ISA spells these comparisons lt, le, gt and ge"},
     {"vadd|vsub|vabsdiff|vmin|vmax u32|s32 u32|s32 u32|s32 [sat] [add|min|max]", scalar_video},
     {"vshl|vshr u32|s32 u32|s32 u32 [sat] clamp|wrap [add|min|max]", scalar_video},
@@ -63,10 +64,11 @@ bool is_combined_comparison(std::string_view spelling) {
          });
 }
 
-bool is_packed_narrow_arithmetic(std::string_view spelling) {
-  return std::ranges::any_of(std::array{"add.", "sub.", "mul.", "fma."},
-                             [&](std::string_view op) { return spelling.starts_with(op); }) &&
-         (spelling.find(".e4m3x4") != std::string_view::npos || spelling.find(".e5m2x4") != std::string_view::npos);
+/// Whether it would be a form with `.satfinite`.
+bool overflows_e4m3(std::string_view spelling) {
+  const std::string saturating = std::string(spelling) + ".satfinite";
+  const int id = find_form_id(saturating.data(), saturating.size());
+  return id >= 0 && form_with_id(id).family == Family::fp8;
 }
 
 }  // namespace
@@ -75,9 +77,8 @@ std::optional<std::string_view> reason_left_out(std::string_view spelling) {
   for (std::size_t i = 0; i < std::size(arithmetic); ++i) {
     if (is_left_out_of(arithmetic_grammar.rules[i], spelling)) return arithmetic[i].reason;
   }
-  if (spelling.starts_with("cvt.") && spelling.find(".s2f6x2") != std::string_view::npos)
-    return "the ISA does not say where the fixed-point type saturates, and no recording shows it";
-  if (is_packed_narrow_arithmetic(spelling)) return "arithmetic on four FP8, FP6 or FP4 lanes is left out";
+  if (overflows_e4m3(spelling))
+    return "without .satfinite, the ISA does not say where an e4m3 result becomes NaN, nor which NaN";
   if (is_combined_comparison(spelling))
     return "it is a comparison and then a logical operation, each of which is a form";
   return std::nullopt;

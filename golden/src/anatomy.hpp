@@ -33,8 +33,18 @@ constexpr bool is_signalling(Format format, std::uint64_t bits) {
 constexpr Format source_format(const Form& form, int source = 0) { return format_of(form.source[source].type); }
 constexpr Format result_format(const Form& form) { return format_of(form.result.type); }
 
-constexpr bool multiplies(const Form& form) { return form.op == Op::mul || form.op == Op::fma; }
-constexpr bool adds(const Form& form) { return form.op == Op::add || form.op == Op::sub || form.op == Op::fma; }
+/// Scales, fixed points and factors of unlike formats are beyond the datapath that the faults and the cases aim at.
+constexpr bool fits_datapath(const Form& form) {
+  return form.rounding != Rounding::rs && !form.scaled && form.family != Family::fp8 &&
+         form.source[0].type != Type::s2f6;
+}
+
+constexpr bool multiplies(const Form& form) {
+  return (form.op == Op::mul || form.op == Op::fma) && fits_datapath(form);
+}
+constexpr bool adds(const Form& form) {
+  return (form.op == Op::add || form.op == Op::sub || form.op == Op::fma) && fits_datapath(form);
+}
 constexpr bool is_arithmetic(const Form& form) { return adds(form) || multiplies(form); }
 constexpr bool is_extremum(const Form& form) { return form.op == Op::min || form.op == Op::max; }
 constexpr bool compares(const Form& form) { return is_extremum(form) || form.op == Op::set; }

@@ -40,8 +40,7 @@ bool adds_opposite_infinities(const Form& form, const Operands& inputs) {
 }
 
 bool has_rounder(const Form& form) {
-  if (form.op == Op::cvt)
-    return (reads_floats(form) || is_float(form.result.type)) && form.rounding != Rounding::rs && !form.scaled;
+  if (form.op == Op::cvt) return (reads_floats(form) || is_float(form.result.type)) && fits_datapath(form);
   return is_float_arithmetic(form) || form.family == Family::divide;
 }
 

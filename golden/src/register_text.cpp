@@ -69,8 +69,17 @@ std::optional<std::uint64_t> read_between(const std::string& text, Integer lowes
   return static_cast<std::uint64_t>(value);
 }
 
+/// Nothing unless the type has exactly that value.
+std::optional<std::uint64_t> read_fixed_point(Type type, const std::string& text) {
+  const std::optional<double> value = read_double(text, FE_TONEAREST);
+  if (!value) return std::nullopt;
+  return read_between<std::int64_t>(fmt::format("{}", std::ldexp(*value, fixed_point_bits(type))), lowest_integer(type),
+                                    static_cast<std::int64_t>(highest_integer(type)));
+}
+
 /// Untyped bits may be written with either sign.
 std::optional<std::uint64_t> read_integer(Type type, const std::string& text) {
+  if (fixed_point_bits(type) != 0) return read_fixed_point(type, text);
   if (type == Type::pred) return read_between<std::uint64_t>(text, 0, 1);
   if (!text.starts_with('-')) return read_between<std::uint64_t>(text, 0, highest_integer(type));
   const bool is_untyped = detail::facts_of(type).kind == detail::Kind::untyped;
@@ -97,7 +106,7 @@ std::uint64_t parse_bits(Shape shape, std::string_view text) {
 std::string hex_text(Shape shape, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, shape.bits() / 4); }
 
 std::string lane_text(Type type, std::uint64_t bits) {
-  if (!is_float(type))
+  if (!is_float(type) && fixed_point_bits(type) == 0)
     return is_signed_integer(type) ? std::to_string(integer_value(type, bits)) : std::to_string(bits);
   if (type == Type::f64) return fmt::format("{}", lane_value(type, bits));
   // Narrow types are f32 values too, and f32's shortest digits show most of them exactly.

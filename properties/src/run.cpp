@@ -192,10 +192,10 @@ void check_on_each_gpu(Result& result, const std::string& property, const RunOpt
 
 std::string remedy_for(const Form& form, Support support, const gpu::GpuInfo& gpu) {
   if (support != Support::none || support_on(form, target_of({gpu.sm})) == Support::none) return "";
+  // A driver cannot be blamed for PTX that came after it. Such a form shows as skipped, with the version that it needs.
+  if (form.lowest_target.isa > gpu.isa) return "";
   if (gpu.ptx_is_forced)
     return "the card has forms that the PTX of this build lacks. Unset CUDA_FORCE_PTX_JIT to run them";
-  if (form.lowest_target.isa != 0)
-    return fmt::format("the card has forms that need a driver for CUDA 13.{}", form.lowest_target.isa % 10);
   const bool needs_cuda_13 = gpu.sm == 88 || gpu.sm == 110;
   return fmt::format(
       "the card has forms that this build or driver cannot run. Build for it with `scripts/build-targets {0} {1}` or "

@@ -30,7 +30,14 @@ _INTEGERS = {
     for letter, kind in [("s", "i"), ("u", "u"), ("b", "u")]
     for bits in (8, 16, 32, 64)
 }
-_OTHERS = {"ue4m3": ml_dtypes.float8_e4m3fn, "s4": ml_dtypes.int4, "u4": ml_dtypes.uint4, "pred": np.bool_}
+_OTHERS = {
+    "ue4m3": ml_dtypes.float8_e4m3fn,
+    "e2m1p4": ml_dtypes.float4_e2m1fn,
+    "s2f6": np.int8,  # No dtype has a fixed point, so this counts sixty-fourths.
+    "s4": ml_dtypes.int4,
+    "u4": ml_dtypes.uint4,
+    "pred": np.bool_,
+}
 
 FLOAT_TYPES = tuple(_FLOATS)
 DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(dtype) for name, dtype in (_FLOATS | _INTEGERS | _OTHERS).items()}

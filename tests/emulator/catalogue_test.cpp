@@ -36,11 +36,12 @@ TEST(Catalogue, FamiliesHaveTheirSizes) {
                                                {"f64", 21},
                                                {"divide", 40},
                                                {"approx", 30},
-                                               {"cvt", 757},
+                                               {"cvt", 765},
                                                {"compare", 938},
-                                               {"integer", 120},
+                                               {"integer", 122},
                                                {"bits", 70},
-                                               {"video", 384}}));
+                                               {"video", 384},
+                                               {"fp8", 336}}));
 }
 
 TEST(Catalogue, TakesTheSpellingsThatPtxasTakes) {
@@ -87,7 +88,7 @@ TEST(Catalogue, AnIllegalFormGetsTheReason) {
 TEST(Catalogue, LegalPtxThatIsNoFormIsNotCalledIllegal) {
   for (const char* spelling :
        {"add.cc.u32", "madc.hi.cc.u64", "setp.lt.and.s32", "setp.eq.or.f16x2", "set.gt.xor.ftz.u32.f32",
-        "vmad.u32.s32.u32.sat", "fma.rz.bf16", "clmad.lo.u64", "cvt.rn.satfinite.s2f6x2.f32", "add.rn.e4m3x4.e4m3x4"}) {
+        "vmad.u32.s32.u32.sat", "fma.rz.bf16", "cvt.rn.satfinite.s2f6x2.f32", "add.rn.e4m3x4.e4m3x4"}) {
     EXPECT_THAT([&] { parse_form(spelling); },
                 ThrowsMessage<InputError>(HasSubstr("it is legal PTX, but is not emulated")));
   }
@@ -142,6 +143,34 @@ TEST(Catalogue, ANewFormNeedsItsVersionOfPtx) {
   EXPECT_EQ(support_on(form, {120, true, true, 91}), Support::none);
   EXPECT_EQ(evaluate(form, {0xf1, 0x807e}), 0xc1403e80U) << "-6 times 2, and 0.5 times 0.5";
   EXPECT_EQ(evaluate(form, {0x70, 0xfeff}), 0x7f807fffU) << "an overflow, and zero times NaN";
+}
+
+TEST(Catalogue, HasTheArithmeticOfPtx9) {
+  struct Example {
+    const char* form;
+    Operands operands;
+    std::uint64_t result;
+  };
+  const Example examples[] = {
+      // (x + 1)^2 is x^2 + 1, and x^63 (x^63 + x) is x^126 + x^64.
+      {"clmad.lo.u64", {3, 3, 0xc}, 9},
+      {"clmad.hi.u64", {0x8000000000000000, 0x8000000000000002, 0x11}, 0x4000000000000010},
+      // From lane 0: 6 x 448 saturates, -0.5 x 2, 1.5 x 1.125 rounds to 1.75, and 0 x NaN. The padding is not read.
+      {"mul.e4m3x4.e2m1p4x4.e4m3x4.satfinite", {0x00f30907, 0x7f39407e}, 0x7f3eb87e},
+      // 2^127 - 1 overflows, 2^-127 - 1, 1 - 1, and 1 - infinity.
+      {"sub.e5m2x4.ue8m0x4", {0x7f7f00fe, 0x7c3c3c3c}, 0xfc00bc7c},
+      // 1.5 x 1.5 is a tie, which 2^-16 breaks either way; infinity x 0; infinity saturates.
+      {"fma.satfinite.e5m2x4.e5m2x4.e2m1x4", {0xfc7c3e3e, 0x1033, 0x00008101}, 0xfb7f4041},
+      {"cvt.rn.bf16x2.s2f6x2", {0x807f}, 0xc0003ffe},
+      // -2 x 2^127 overflows, and 2^-6 x 2^-127 is the least subnormal.
+      {"cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2", {0x8001, 0xfe00}, 0xff800001},
+  };
+  for (const auto& [name, operands, result] : examples) EXPECT_EQ(evaluate(parse_form(name), operands), result) << name;
+
+  const Target fixed_point = parse_form("cvt.rn.bf16x2.s2f6x2").lowest_target;
+  EXPECT_TRUE(includes(target_of({120}), fixed_point));
+  EXPECT_FALSE(includes({120, true}, fixed_point));
+  EXPECT_FALSE(includes(target_of({120}), parse_form("add.e5m2x4.e5m2x4").lowest_target));
 }
 
 TEST(Catalogue, PatternsAreGlobsFamiliesOrSpellings) {

@@ -26,8 +26,8 @@ TEST(OperandGenerator, Version1NeverChanges) {
       {Family::f32x2, 0x4fa2301a473266c8}, {Family::f32, 0x2ddcfeb87ecdde57},     {Family::f16, 0x3c72080b5db65e60},
       {Family::bf16, 0xd50523b01a4da06d},  {Family::mixed, 0x94a80d4d2ca007d7},   {Family::dot, 0x00ab90924713bd9b},
       {Family::f64, 0xc4cab7b995f19920},   {Family::divide, 0x8fe1e0e739e40aaf},  {Family::approx, 0x306904484e64e340},
-      {Family::cvt, 0x3f36d4d1ab47e915},   {Family::compare, 0x34fd4aebf10e1318}, {Family::integer, 0xe7f2306e38c309d4},
-      {Family::bits, 0x6e63ed2aadfbd17e},  {Family::video, 0x1ce2a470b0656e02},
+      {Family::cvt, 0x4940d996da5f228d},   {Family::compare, 0x34fd4aebf10e1318}, {Family::integer, 0x8bee9b8f9fe3336f},
+      {Family::bits, 0x6e63ed2aadfbd17e},  {Family::video, 0x1ce2a470b0656e02},   {Family::fp8, 0xa420aee83174414a},
   };
   std::map<Family, std::uint64_t> digests;
   for (const Form& form : variants_of(all_forms())) {

@@ -58,7 +58,8 @@ Operands underflowing_factors(Random& random, Format format) {
 }
 
 Operands edge_inputs(Random& random, const Form& form) {
-  if ((form.op == Op::mul || form.op == Op::fma) && is_float(form.result.type) && random() % 16 == 0) {
+  if ((form.op == Op::mul || form.op == Op::fma) && is_float(form.result.type) && form.family != Family::fp8 &&
+      random() % 16 == 0) {
     return underflowing_factors(random, format_of(form.source[0].type));
   }
   if (form.op == Op::div && is_float(form.result.type) && random() % 16 == 0) {

@@ -24,6 +24,7 @@ enum class Family : std::uint8_t {
   integer,
   bits,  ///< Logic, shifts, bit fields and permutations.
   video,
+  fp8,  ///< Sums and products of four FP8, FP6 or FP4 lanes, into FP8.
 };
 
 enum class Op : std::uint8_t {
@@ -111,6 +112,8 @@ struct Target {
   /// A version of PTX, such as 92 for 9.2: the one that brought a form, or the newest that an assembler takes.
   /// 0 sets no limit.
   int isa = 0;
+  /// With `architecture_specific`: the `a` targets of later generations have the form after all.
+  bool carries_forward = false;
 
   friend constexpr bool operator==(Target, Target) = default;
 };
@@ -121,7 +124,8 @@ PTXACT_INLINE constexpr Target target_of(Chip chip) { return {chip.sm, chip.sm >
 /// Whether code compiled for `target` may use what came with `needed`.
 PTXACT_INLINE constexpr bool includes(Target target, Target needed) {
   if (target.sm < needed.sm || (target.isa != 0 && target.isa < needed.isa)) return false;
-  if (needed.architecture_specific) return target.architecture_specific && target.sm / 10 == needed.sm / 10;
+  if (needed.architecture_specific)
+    return target.architecture_specific && (needed.carries_forward || target.sm / 10 == needed.sm / 10);
   return target.family_specific || !needed.family_specific;
 }
 

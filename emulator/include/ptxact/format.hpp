@@ -36,6 +36,10 @@ enum class Type : std::uint8_t {
   ue4m3,
   /// A predicate. It takes a byte, of which the lowest bit counts.
   pred,
+  /// An e2m1 in the low half of a byte.
+  e2m1p4,
+  /// A fixed-point byte. As an integer, it counts sixty-fourths.
+  s2f6,
 };
 
 namespace detail {
@@ -58,11 +62,13 @@ PTXACT_INLINE constexpr TypeFacts facts_of(Type type) {
     case Type::e5m2:
     case Type::e2m3:
     case Type::e3m2:
+    case Type::e2m1p4:
     case Type::ue4m3:
     case Type::ue8m0: return {Kind::floating, 8};
     case Type::e2m1: return {Kind::floating, 4};
     case Type::s2: return {Kind::signed_integer, 2};
     case Type::s4: return {Kind::signed_integer, 4};
+    case Type::s2f6:
     case Type::s8: return {Kind::signed_integer, 8};
     case Type::s16: return {Kind::signed_integer, 16};
     case Type::s32: return {Kind::signed_integer, 32};
@@ -99,6 +105,7 @@ PTXACT_INLINE constexpr std::uint64_t low_bits(int count) { return ~std::uint64_
 PTXACT_INLINE constexpr std::int64_t integer_value(Type type, std::uint64_t bits) {
   // As casts, which compilers know how to vectorise at the lane's own width.
   switch (type) {
+    case Type::s2f6:
     case Type::s8: return static_cast<std::int8_t>(bits);
     case Type::s16: return static_cast<std::int16_t>(bits);
     case Type::s32: return static_cast<std::int32_t>(bits);
@@ -107,6 +114,9 @@ PTXACT_INLINE constexpr std::int64_t integer_value(Type type, std::uint64_t bits
     default: return static_cast<std::int64_t>(bits);
   }
 }
+
+/// How many of an integer type's bits lie below the binary point.
+PTXACT_INLINE constexpr int fixed_point_bits(Type type) { return type == Type::s2f6 ? 6 : 0; }
 
 /// The least value of an integer type.
 PTXACT_INLINE constexpr std::int64_t lowest_integer(Type type) {
@@ -181,6 +191,7 @@ PTXACT_INLINE constexpr Format format_of(Type type) {
     case Type::e5m2: return {5, 2, Specials::infinity_and_nan};
     case Type::e2m3: return {2, 3, Specials::none};
     case Type::e3m2: return {3, 2, Specials::none};
+    case Type::e2m1p4:
     case Type::e2m1: return {2, 1, Specials::none};
     case Type::ue8m0: return {8, 0, Specials::nan_only, 0, true};
     default: return {8, 23, Specials::infinity_and_nan};

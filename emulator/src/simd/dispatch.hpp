@@ -55,6 +55,8 @@ HWY_NOINLINE inline void any_conversion(const Form& form, const Arrays& arrays) 
 
 inline void evaluate_blocks(const Form& form, const Arrays& arrays) {
   if (const Loop loop = model_loops[form.index]) return loop(arrays);
+  if (form.family == Family::fp8 || form.source[0].type == Type::s2f6)
+    return scalar_kernels.evaluate_blocks(form, arrays);
   if (form.accuracy != Accuracy::exact) return approximate(form, arrays);
   switch (form.op) {
     case Op::add: return arithmetic<Op::add>(form, arrays);

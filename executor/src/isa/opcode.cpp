@@ -134,7 +134,8 @@ void read_fields(std::string_view syntax, Opcode& opcode) {
 
 void raise(Target& target, Target least) {
   target = {std::max(target.sm, least.sm), target.family_specific || least.family_specific,
-            target.architecture_specific || least.architecture_specific};
+            target.architecture_specific || least.architecture_specific, 0,
+            target.carries_forward || least.carries_forward};
 }
 
 /// By `sm_90a 8.0`, or either half of that.

@@ -30,6 +30,7 @@
   ROW(fma, "fma", "dsss", pure, "", lower_arithmetic) \
   ROW(mul24, "mul24", "dss", pure, "", lower_arithmetic) \
   ROW(mad24, "mad24", "dsss", pure, "", lower_arithmetic) \
+  ROW(clmad, "clmad", "dsss", pure, "sm_80 9.3", lower_arithmetic) \
   ROW(sad, "sad", "dsss", pure, "", lower_arithmetic) \
   ROW(div, "div", "dss", pure, "", lower_arithmetic) \
   ROW(rem, "rem", "dss", pure, "", lower_arithmetic) \

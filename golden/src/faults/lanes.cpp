@@ -78,7 +78,8 @@ std::vector<Fault> lane_faults() {
       {"copies lane 0 into lane 1", is_packed, across_lanes<copy_low_lane>, {}, whole},
       {"carries between lanes",
        [](const Form& form) {
-         return is_packed(form) && (adds_floats(form) || form.op == Op::add || form.op == Op::vadd);
+         return is_packed(form) &&
+                (adds_floats(form) || (form.op == Op::add && !reads_floats(form)) || form.op == Op::vadd);
        },
        across_lanes<carry_across>,
        {},

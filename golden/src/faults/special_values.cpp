@@ -96,7 +96,7 @@ bool has_signalling_inputs(const Form& form) {
 }
 
 bool reads_format_without_infinity(const Form& form) {
-  return reads_floats(form) && !has_signalling_inputs(form) && !source_format(form).is_scale;
+  return form.op == Op::cvt && reads_floats(form) && !has_signalling_inputs(form) && !source_format(form).is_scale;
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ constexpr int top = model::term_bits<Digits> - 1;
 constexpr int jammed_bits = 3;
 
 Core core_of(const Form& form) {
-  if (form.accuracy != Accuracy::exact || form.rounding == Rounding::rs || form.scaled) return Core::none;
+  if (form.accuracy != Accuracy::exact || !fits_datapath(form)) return Core::none;
   const bool reads_float = reads_floats(form);
   if (form.op == Op::cvt) return reads_float || is_float(form.result.type) ? Core::conversion : Core::none;
   if (!reads_float) return Core::none;

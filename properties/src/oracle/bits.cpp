@@ -166,4 +166,15 @@ std::uint64_t mask(const Lane& lane) {
   return each_bit(lane, [&](std::uint64_t place) { return place >= start && place < start + count_in(lane, 1); });
 }
 
+/// Each bit of the product is the parity of its column of partial products.
+std::uint64_t multiply_without_carries(const Lane& lane) {
+  return each_bit(lane, [&](std::uint64_t place) {
+    const std::uint64_t column = place + (lane.form.mode == Mode::hi ? width(lane) : 0);
+    int ones = lane.bit(2, place) ? 1 : 0;
+    for (std::uint64_t i = 0; i <= column && i < width(lane); ++i)
+      ones += column - i < width(lane) && lane.bit(0, i) && lane.bit(1, column - i) ? 1 : 0;
+    return ones % 2 != 0;
+  });
+}
+
 }  // namespace ptxact::properties::exact::bits

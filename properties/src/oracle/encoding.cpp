@@ -28,10 +28,11 @@ const Description& describe(Type type) {
     case Type::e2m3: return floating<8, Encoding{2, 3, 1, 0x1f, 0, 0}>;
     case Type::e3m2: return floating<8, Encoding{3, 2, 3, 0x1f, 0, 0}>;
     case Type::e2m1: return floating<4, Encoding{2, 1, 1, 0x7, 0, 0}>;
+    case Type::e2m1p4: return floating<8, Encoding{2, 1, 1, 0x7, 0, 0}>;
     case Type::ue8m0: return floating<8, Encoding{8, 0, 127, 0xfe, 0, 0xff, 0, false}>;
     case Type::s2: return integer<2, true>;
     case Type::s4: return integer<4, true>;
-    case Type::s8: return integer<8, true>;
+    case Type::s8: case Type::s2f6: return integer<8, true>;
     case Type::s16: return integer<16, true>;
     case Type::s32: return integer<32, true>;
     case Type::s64: return integer<64, true>;
@@ -75,7 +76,7 @@ Integer saturated(Type type, const Integer& value) {
 }
 
 Number decode(Type type, std::uint64_t bits) {
-  if (!is_floating(type)) return number_of(integer_of(type, bits));
+  if (!is_floating(type)) return number_of(integer_of(type, bits), type == Type::s2f6 ? -6 : 0);
   const Encoding& encoding = encoding_of(type);
   const int code_bits = encoding.exponent_bits + encoding.fraction_bits;
   const std::uint64_t code = field(bits, encoding.shift, code_bits);

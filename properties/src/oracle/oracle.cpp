@@ -34,6 +34,7 @@ Rule* rule_of(const Form& form) {
     case Op::slct: return any_type::select_by_sign;
     case Op::mad: return integer::multiply;
     case Op::mul24: case Op::mad24: return integer::multiply_24_bits;
+    case Op::clmad: return bits::multiply_without_carries;
     case Op::rem: return integer::remainder;
     case Op::sad: return integer::add_distance;
     case Op::dp4a: case Op::dp2a: return integer::dot_product;

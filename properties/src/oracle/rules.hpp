@@ -49,7 +49,7 @@ Rule add, subtract, multiply, multiply_24_bits, divide, remainder, negate, magni
 
 namespace bits {
 Rule logic, three_input_logic, is_zero, shift, funnel_shift, permute, count_ones, count_leading_zeros, reverse,
-    find_highest, find_nth, extract, insert, extend, mask;
+    find_highest, find_nth, extract, insert, extend, mask, multiply_without_carries;
 }
 
 /// The correctly rounded function, with the special results that the ISA gives the approximate form.

@@ -27,9 +27,9 @@ Law lane_independence(const Form& form, const Emulator& emulator) {
 bool is_commutative(const Form& form) {
   const bool symmetric = form.comparison != Comparison::none &&
                          holds_for(form.comparison, Comparison::lt) == holds_for(form.comparison, Comparison::gt);
-  const Op commuting[] = {Op::add,      Op::mul,   Op::fma,   Op::min,     Op::max,    Op::dp4a,
-                          Op::mad,      Op::mul24, Op::mad24, Op::sad,     Op::vadd,   Op::vavrg,
-                          Op::vabsdiff, Op::vmin,  Op::vmax,  Op::bit_and, Op::bit_or, Op::bit_xor};
+  const Op commuting[] = {Op::add,   Op::mul,     Op::fma,    Op::min,     Op::max,   Op::dp4a,     Op::mad,
+                          Op::mul24, Op::mad24,   Op::sad,    Op::vadd,    Op::vavrg, Op::vabsdiff, Op::vmin,
+                          Op::vmax,  Op::bit_and, Op::bit_or, Op::bit_xor, Op::clmad};
   return form.source[0] == form.source[1] && (symmetric || std::ranges::count(commuting, form.op) != 0);
 }
 

@@ -69,6 +69,10 @@ __device__ __forceinline__ void refuse_target() {
   if constexpr (form.lowest_target.isa > compiled_isa) {
     asm volatile("\"ptxact: %0 needs CUDA 13.%1 or later\";" ::"C"(Mnemonic<Id>::text),
                  "n"(form.lowest_target.isa % 10));
+  } else if constexpr (form.lowest_target.carries_forward) {
+    asm volatile("\"ptxact: %0 needs sm_%1a or a later a target, and this code is compiled for sm_%2\";" ::"C"(
+                     Mnemonic<Id>::text),
+                 "n"(form.lowest_target.sm), "n"(__CUDA_ARCH__ / 10));
   } else if constexpr (form.lowest_target.architecture_specific) {
     asm volatile(
         "\"ptxact: %0 needs sm_%1a or another a target of its generation, and this code is compiled for sm_%2\";" ::"C"(

@@ -127,7 +127,34 @@ PTXACT_INLINE constexpr std::uint64_t arithmetic_in(const Form& form, const Oper
   return finite_result<Bits>(form, x, y, z);
 }
 
+/// `x * y + z` into FP8. Here each factor has a format of its own, which may lack infinity or NaN.
+PTXACT_INLINE constexpr std::uint64_t fp8_arithmetic(const Form& form, const Operands& inputs) {
+  const bool multiplies = form.op == Op::mul || form.op == Op::fma;
+  const Format first = format_of(form.source[0].type);
+  const Format second = format_of(form.source[1].type);
+  const Format format = format_of(form.result.type);
+  const std::uint64_t x = inputs.a;
+  const std::uint64_t y = multiplies ? inputs.b : second.one();
+  // -0 is the addend that changes nothing.
+  const std::uint64_t addend = form.op == Op::mul ? format.sign_bit() : (multiplies ? inputs.c : inputs.b);
+  const std::uint64_t z = addend ^ (form.op == Op::sub ? format.sign_bit() : 0);
+  if (first.is_nan(x) || second.is_nan(y) || format.is_nan(z)) return nan_result(form);
+  if (first.is_infinite(x) || second.is_infinite(y)) {
+    const bool negative = first.is_negative(x) != second.is_negative(y);
+    if (first.is_zero(x) || second.is_zero(y) || (format.is_infinite(z) && format.is_negative(z) != negative))
+      return nan_result(form);
+    return clamp_result(form, format.overflow_code() | (negative ? format.sign_bit() : 0));
+  }
+  if (format.is_infinite(z)) return clamp_result(form, z);
+  using Bits = std::uint32_t;
+  const Unpacked<Bits> product = exact_product(unpack<Bits>(first, x), unpack<Bits>(second, y));
+  const Unpacked<Bits> sum = sum_of_terms(sink_zero(normalise(product, term_bits<Bits> - 1)),
+                                          as_term(unpack<Bits>(format, z), format.precision()), form.rounding);
+  return clamp_result(form, round_to(format, sum, form.rounding, false));
+}
+
 PTXACT_INLINE constexpr std::uint64_t arithmetic_lane(const Form& form, const Operands& inputs) {
+  if (form.family == Family::fp8) return fp8_arithmetic(form, inputs);
   if (form.result.type == Type::f64) return arithmetic_in<uint128>(form, inputs);
   return form.result.type == Type::f32 ? arithmetic_in<std::uint64_t>(form, inputs)
                                        : arithmetic_in<std::uint32_t>(form, inputs);

@@ -25,8 +25,13 @@ PTXACT_INLINE constexpr Unpacked<std::uint64_t> unpack_integer(Type type, std::u
   return {negative, excess, shift_right_sticky(magnitude, excess)};
 }
 
-PTXACT_INLINE constexpr std::uint64_t integer_to_float(const Form& form, std::uint64_t bits) {
-  const auto value = unpack_integer(form.source[0].type, bits);
+/// `scale_bits` counts only with `.scaled`.
+PTXACT_INLINE constexpr std::uint64_t integer_to_float(const Form& form, std::uint64_t bits, std::uint64_t scale_bits) {
+  const Format scale = format_of(Type::ue8m0);
+  if (form.scaled && scale.is_nan(scale_bits)) return nan_result(form);
+  auto value = unpack_integer(form.source[0].type, bits);
+  value.exponent +=
+      (form.scaled ? static_cast<int>(scale_bits) - scale.bias() : 0) - fixed_point_bits(form.source[0].type);
   return clamp_result(form, round_to(format_of(form.result.type), value, form.rounding, false));
 }
 
@@ -83,7 +88,8 @@ PTXACT_INLINE constexpr std::uint64_t float_to_float(const Form& form, std::uint
 PTXACT_INLINE constexpr std::uint64_t conversion_lane(const Form& form, const Operands& inputs) {
   const Type from = form.source[0].type;
   const bool to_float = is_float(form.result.type);
-  if (!is_float(from)) return to_float ? integer_to_float(form, inputs.a) : integer_to_integer(form, inputs.a);
+  if (!is_float(from))
+    return to_float ? integer_to_float(form, inputs.a, inputs.b) : integer_to_integer(form, inputs.a);
   // `.ftz` acts on the f32 side alone.
   const std::uint64_t bits =
       flush_if(form.ftz && from == Type::f32 && form.quirk != Quirk::ignores_ftz, format_of(from), inputs.a);

@@ -56,6 +56,13 @@ PTXACT_INLINE constexpr std::uint64_t integer_product(const Form& form, const Op
   return finish_sum(form, product_part(form, inputs.a, inputs.b) + extended(form.result.type, inputs.c));
 }
 
+/// A product of polynomials over GF(2), in which every addition is an exclusive or.
+PTXACT_INLINE constexpr std::uint64_t carryless_product(const Form& form, const Operands& inputs) {
+  uint128 product = 0;
+  for (int i = 0; i < 64; ++i) product ^= uint128{inputs.b & mask_if<std::uint64_t>(((inputs.a >> i) & 1) != 0)} << i;
+  return static_cast<std::uint64_t>(form.mode == Mode::hi ? product >> 64 : product) ^ inputs.c;
+}
+
 /// The ISA leaves division by zero open, and the hardware gives all ones.
 PTXACT_INLINE constexpr std::uint64_t integer_quotient(const Form& form, const Operands& inputs) {
   const Type type = form.result.type;

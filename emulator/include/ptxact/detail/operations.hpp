@@ -62,5 +62,6 @@
   X(vabsdiff, no_lane,            video_lane)              \
   X(vmin,     no_lane,            video_lane)              \
   X(vmax,     no_lane,            video_lane)              \
-  X(vset,     no_lane,            video_lane)
+  X(vset,     no_lane,            video_lane)              \
+  X(clmad,    no_lane,            carryless_product)
 // clang-format on

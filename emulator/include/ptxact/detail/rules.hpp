@@ -19,8 +19,12 @@ struct Rule {
 
 inline constexpr Target sm_100f{100, true};
 inline constexpr Target sm_100a{100, true, true};
+inline constexpr Target every_a_from_sm_100{100, true, true, 0, true};
 
-constexpr Target since(int isa, Target target) { return {target.sm, target.family_specific, false, isa}; }
+constexpr Target since(int isa, Target target) {
+  target.isa = isa;
+  return target;
+}
 
 #define PTXACT_FLOAT_TESTS "eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan"
 #define PTXACT_SIGNED_TESTS "eq|ne|lt|le|gt|ge"
@@ -29,6 +33,7 @@ constexpr Target since(int isa, Target target) { return {target.sm, target.famil
 #define PTXACT_INTEGERS "u8|s8|u16|s16|u32|s32|u64|s64"
 #define PTXACT_ANY_TYPE "b16|b32|b64|u16|u32|u64|s16|s32|s64|f32|f64"
 #define PTXACT_NARROW_PAIRS "e4m3x2|e5m2x2|e2m3x2|e3m2x2|e2m1x2"
+#define PTXACT_NARROW_FOURS "e4m3x4|e5m2x4|e2m3x4|e3m2x4|e2m1x4|e2m1p4x4|ue8m0x4"
 
 namespace signatures {
 // clang-format off
@@ -166,6 +171,9 @@ inline constexpr Rule rules[] = {
     {Family::cvt, "cvt rn [relu] [satfinite] bf16x2 " PTXACT_NARROW_PAIRS, unary, since(92, sm_100f)},
     {Family::cvt, "cvt rn [relu] [satfinite] scaled::n2::ue8m0 bf16x2 " PTXACT_NARROW_PAIRS,
      {first, {last, fixed(Type::ue8m0, 2)}}, since(92, sm_100f)},
+    {Family::cvt, "cvt rn [satfinite] [relu] bf16x2 s2f6x2", unary, since(91, every_a_from_sm_100)},
+    {Family::cvt, "cvt rn [satfinite] [relu] scaled::n2::ue8m0 bf16x2 s2f6x2",
+     {first, {last, fixed(Type::ue8m0, 2)}}, since(91, every_a_from_sm_100)},
 
     {Family::compare, "set " PTXACT_FLOAT_TESTS " [ftz] f16x2|u32|s32 f16x2", {halves(first), {last, last}}, {53}},
     {Family::compare, "set " PTXACT_FLOAT_TESTS " bf16x2|u32|s32 bf16x2", {halves(first), {last, last}}, {90}},
@@ -209,6 +217,7 @@ inline constexpr Rule rules[] = {
     {Family::integer, "min|max u8x4|s8x4", binary, since(92, {120, true})},
     {Family::integer, "min|max relu s8x4", binary, since(92, {120, true})},
     {Family::integer, "neg s8x4", unary, since(92, {120, true})},
+    {Family::integer, "clmad lo|hi u64", ternary, since(93, {80})},
 
     {Family::bits, "prmt b32 [f4e|b4e|rc8|ecl|ecr|rc16]", ternary, {53}},
     {Family::bits, "lop3 b32", {.result = b32, .sources = {b32, b32, b32}, .has_immediate = true}, {53}},
@@ -241,6 +250,17 @@ inline constexpr Rule rules[] = {
      {u32, {halves(first), halves(last), u32}}, {53}},
     {Family::video, "vset4 u32|s32 u32|s32 " PTXACT_SIGNED_TESTS, {fixed(Type::u8, 4), {bytes(first), bytes(last), fixed(Type::u8, 4)}}, {53}},
     {Family::video, "vset4 u32|s32 u32|s32 " PTXACT_SIGNED_TESTS " add", {u32, {bytes(first), bytes(last), u32}}, {53}},
+
+    {Family::fp8, "add|sub (rn) satfinite e4m3x4 " PTXACT_NARROW_FOURS, {first, {last, first}}, since(94, sm_100a)},
+    {Family::fp8, "add|sub (rn) [satfinite] e5m2x4 " PTXACT_NARROW_FOURS, {first, {last, first}}, since(94, sm_100a)},
+    {Family::fp8, "mul (rn) satfinite e4m3x4 " PTXACT_NARROW_FOURS " " PTXACT_NARROW_FOURS,
+     {first, {second, last}}, since(94, sm_100a)},
+    {Family::fp8, "mul (rn) [satfinite] e5m2x4 " PTXACT_NARROW_FOURS " " PTXACT_NARROW_FOURS,
+     {first, {second, last}}, since(94, sm_100a)},
+    {Family::fp8, "fma (rn) satfinite e4m3x4 " PTXACT_NARROW_FOURS " " PTXACT_NARROW_FOURS,
+     {first, {second, last, first}}, since(94, sm_100a)},
+    {Family::fp8, "fma (rn) [satfinite] e5m2x4 " PTXACT_NARROW_FOURS " " PTXACT_NARROW_FOURS,
+     {first, {second, last, first}}, since(94, sm_100a)},
 };
 // clang-format on
 }  // namespace signatures
@@ -254,6 +274,7 @@ using signatures::rules;
 #undef PTXACT_INTEGERS
 #undef PTXACT_ANY_TYPE
 #undef PTXACT_NARROW_PAIRS
+#undef PTXACT_NARROW_FOURS
 
 /// The table that stands for all 256 where `lop3` is listed: `(a & b) | c`.
 inline constexpr std::uint8_t listed_lop3_table = 0xea;

@@ -74,7 +74,7 @@ inline constexpr Meaning<Family> family_words[] = {
     {"f32x2", Family::f32x2}, {"f32", Family::f32}, {"f16", Family::f16}, {"bf16", Family::bf16},
     {"mixed", Family::mixed}, {"dot", Family::dot}, {"f64", Family::f64}, {"divide", Family::divide},
     {"approx", Family::approx}, {"cvt", Family::cvt}, {"compare", Family::compare}, {"integer", Family::integer},
-    {"bits", Family::bits}, {"video", Family::video}};
+    {"bits", Family::bits}, {"video", Family::video}, {"fp8", Family::fp8}};
 
 /// Each operation by its own name, and then those that PTX spells otherwise. `min3` and `max3` are
 /// our names for the three-input `min` and `max`, which PTX tells apart by their operands alone.
@@ -100,7 +100,8 @@ inline constexpr Meaning<Shape> shape_words[] = {
     {"e3m2x2", {Type::e3m2, 2}}, {"e2m1x2", {Type::e2m1, 2}}, {"e4m3x4", {Type::e4m3, 4}},
     {"e5m2x4", {Type::e5m2, 4}}, {"e2m3x4", {Type::e2m3, 4}}, {"e3m2x4", {Type::e3m2, 4}},
     {"e2m1x4", {Type::e2m1, 4}}, {"u4", {Type::u4, 1}}, {"s4", {Type::s4, 1}}, {"u2", {Type::u2, 1}},
-    {"s2", {Type::s2, 1}}, {"u8x4", {Type::u8, 4}}, {"s8x4", {Type::s8, 4}}};
+    {"s2", {Type::s2, 1}}, {"u8x4", {Type::u8, 4}}, {"s8x4", {Type::s8, 4}}, {"ue8m0x4", {Type::ue8m0, 4}},
+    {"e2m1p4x4", {Type::e2m1p4, 4}}, {"s2f6x2", {Type::s2f6, 2}}};
 
 inline constexpr Meaning<Rounding> rounding_words[] = {
     {"rn", Rounding::rn}, {"rz", Rounding::rz}, {"rm", Rounding::rm}, {"rp", Rounding::rp}, {"rna", Rounding::rna},
