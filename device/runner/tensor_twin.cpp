@@ -48,7 +48,7 @@ TensorTwin::TensorTwin(const TensorForm& form) : form_(form), threads_(threads_o
   a_ = append(in_tensor_memory ? 0 : registers_of(form, Fragment::a));
   b_ = append(form.op == TensorOp::mma ? registers_of(form, Fragment::b) : 0);
   c_ = append(in_tensor_memory ? form_.n : registers_of(form, Fragment::accumulator));
-  metadata_ = append(form.sparse ? 1 : 0);
+  metadata_ = append(form.sparse ? (in_tensor_memory ? 2 : 1) : 0);
   scale_a_ = append(in_tensor_memory ? 4 * scaled : scaled);
   scale_b_ = append(scaled);
   image_bytes_ = (b_.count == 0 ? form_.n * line_bytes(true) : 0) + (a_.count == 0 ? form_.m * line_bytes(false) : 0);
@@ -58,6 +58,8 @@ std::size_t TensorTwin::line_bytes(bool of_b) const {
   return of_b ? form_.k * container_bits(form_, Fragment::b) / 8
               : form_.products() * container_bits(form_, Fragment::a) / 8;
 }
+
+int TensorTwin::selectors() const { return form_.op == TensorOp::tcgen05 ? 16 / form_.chunks() : selectors_of(form_); }
 
 unsigned TensorTwin::blocks(std::size_t tiles) const { return (tiles + copies_of(form_) - 1) / copies_of(form_); }
 
@@ -78,8 +80,7 @@ class TensorTwin::Packer {
       for (int i = 0; i < form_.scale_count; ++i)
         put_scale(Fragment::a, row, i, element_of(tile.scale_a, form_.scale, row, i));
       for (int i = 0; i < form_.chunks(); ++i) {
-        put(twin_.metadata_, metadata_place(form_, row, i, block_ % selectors_of(form_)), 4,
-            element_of(tile.metadata, Type::u8, row, i));
+        put(twin_.metadata_, place_of_chunk(row, i), 4, element_of(tile.metadata, Type::u8, row, i));
       }
     }
     for (int column = 0; column < form_.n; ++column) {
@@ -98,6 +99,15 @@ class TensorTwin::Packer {
   void put(const Registers& registers, Place place, int width, std::uint64_t bits) const {
     put_bits(input_ + registers.start + (place.reg * registers.stride),
              (place.thread * register_bits(form_)) + place.bit, width, bits);
+  }
+
+  /// In tensor memory, rows eight apart share a cell where a row has only eight chunks, and the selector picks the
+  /// column.
+  [[nodiscard]] Place place_of_chunk(int row, int chunk) const {
+    const int selector = block_ % twin_.selectors();
+    if (form_.op != TensorOp::tcgen05) return metadata_place(form_, row, chunk, selector);
+    if (form_.chunks() == 16) return {row, chunk / 8, 4 * (chunk % 8)};
+    return {(row / 16 * 16) + (row % 8) + (chunk / 4 * 8), selector, (row % 16 / 8 * 16) + (4 * (chunk % 4))};
   }
 
   void put_element(Fragment fragment, int row, int column, int copy, std::uint64_t bits) const {

@@ -33,14 +33,14 @@ unsigned descriptor_code(const TensorForm& form, Type type) {
     case Type::s32: return 2;
     case Type::e2m3: return 3;
     case Type::e3m2: return 4;
-    case Type::e2m1: return form.k == 64 ? 1 : 5;
+    case Type::e2m1: return form.kind == TensorKind::mxf4 || form.kind == TensorKind::mxf4nvf4 ? 1 : 5;
     default: return 0;
   }
 }
 
 unsigned instruction_descriptor(const TensorForm& form) {
   const unsigned scale = form.scale == Type::ue8m0 ? 1U << 23 : 0;
-  return (form.scale_count != 0 ? scale : descriptor_code(form, form.accumulator) << 4) |
+  return (form.sparse ? 4 : 0) | (form.scale_count != 0 ? scale : descriptor_code(form, form.accumulator) << 4) |
          (descriptor_code(form, form.a) << 7) | (descriptor_code(form, form.b) << 10) | (form.n / 8 << 17) |
          (form.m / 16 << 24);
 }
@@ -48,7 +48,6 @@ unsigned instruction_descriptor(const TensorForm& form) {
 }  // namespace
 
 std::optional<std::string> TensorTwin::lack(const TensorForm& form, Chip chip, int cuda_release) {
-  if (form.op == TensorOp::tcgen05 && form.sparse) return "sparse tcgen05.mma has no device twin";
   const int needed = release_for(form, chip).cuda;
   if (cuda_release >= needed) return std::nullopt;
   return fmt::format("needs a driver for CUDA {}.{}", needed / 100, needed % 100);
@@ -130,8 +129,8 @@ class TensorTwin::Writer {
   /// A sparse form's selector is an immediate, so each value has its own instruction.
   void issue_with_each_selector() {
     if (!form_.sparse) return issue("");
-    line(fmt::format("rem.u32 %y, %block, {};", selectors_of(form_)));
-    for (int selector = 0; selector < selectors_of(form_); ++selector) {
+    line(fmt::format("rem.u32 %y, %block, {};", twin_.selectors()));
+    for (int selector = 0; selector < twin_.selectors(); ++selector) {
       line(fmt::format("setp.ne.u32 %p, %y, {0}; @%p bra.uni after_{0};", selector));
       issue(fmt::format(", %e0, {}", selector));
       line(fmt::format("after_{}:", selector));
@@ -156,7 +155,7 @@ class TensorTwin::Writer {
                      form_.scale_count != 0 ? ", %sa0, {%h0, %h1}, %sb0, {%h0, %h2}" : ""));
   }
 
-  /// Of 32 columns of tensor memory, D takes the first 16, A's scales start at 16, and B's at 20.
+  /// Of 32 columns of tensor memory, D takes the first 16, A's scales start at 16, B's at 20, and the metadata at 24.
   void issue_tcgen05() {
     const bool scaled = form_.scale_count != 0;
     const std::string_view name = form_.name;
@@ -165,7 +164,7 @@ class TensorTwin::Writer {
     const char* const all_meet = "tcgen05.fence::before_thread_sync; bar.sync 0; tcgen05.fence::after_thread_sync;";
     line(
         ".shared .align 8 .b64 done; .shared .align 4 .b32 allocated; .reg .pred %first_warp, %first; .reg .b32 %base, "
-        "%own;");
+        "%own, %sparsity, %idesc;");
     line("setp.lt.u32 %first_warp, %t, 32; setp.eq.u32 %first, %t, 0;");
     line("@%first mbarrier.init.shared::cta.b64 [done], 1; fence.proxy.async;");
     line("@%first_warp tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [allocated], 32;");
@@ -178,11 +177,18 @@ class TensorTwin::Writer {
                        list("sa", twin_.scale_a_)));
       line("add.u32 %x, %own, 20; tcgen05.st.sync.aligned.32x32b.x1.b32 [%x], {%sb0};");
     }
+    line(fmt::format("mov.b32 %idesc, {:#x};", instruction_descriptor(form_)));
+    if (form_.sparse) {
+      line("add.u32 %x, %own, 24; tcgen05.st.sync.aligned.32x32b.x2.b32 [%x], {%e0, %e1};");
+      line(fmt::format("rem.u32 %x, %block, {}; or.b32 %idesc, %idesc, %x; add.u32 %sparsity, %base, 24;",
+                       twin_.selectors()));
+    }
     line("tcgen05.wait::st.sync.aligned;");
     line(all_meet);
     line("setp.eq.u32 %p, %t, %t; add.u32 %x, %base, 16; add.u32 %y, %base, 20;");
-    line(fmt::format("@%first tcgen05.mma.cta_group::1{} [%base], %desc0, %desc1, {:#x}{}, %p;",
-                     name.substr(kind, types - kind), instruction_descriptor(form_), scaled ? ", [%x], [%y]" : ""));
+    line(fmt::format("@%first {}.cta_group::1{} [%base], %desc0, %desc1{}, %idesc{}, %p;", name.substr(0, kind),
+                     name.substr(kind, types - kind), form_.sparse ? ", [%sparsity]" : "",
+                     scaled ? ", [%x], [%y]" : ""));
     line("@%first tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [done];");
     line("wait: mbarrier.try_wait.parity.shared::cta.b64 %p, [done], 0; @!%p bra wait;");
     line(all_meet);

@@ -47,6 +47,8 @@ class TensorTwin {
 
   /// The bytes of a row of A or a column of B in shared memory.
   [[nodiscard]] std::size_t line_bytes(bool of_b) const;
+  /// How many values a sparse form's selector takes.
+  [[nodiscard]] int selectors() const;
 
   TensorForm form_;
   unsigned threads_;
