@@ -41,8 +41,13 @@ Issuer::Issuer(const Warp& own_warp, int own_lane, std::uint32_t block_count) : 
   blocks_ = std::span(block.cluster.blocks).subspan(block.rank - (block.rank % block_count), block_count);
 }
 
-std::uint32_t* Issuer::columns(Block& block, std::uint32_t first, std::uint32_t count, const char* what) const {
-  if (block.tensor_memory.holds(first, count)) return block.tensor_memory.cell(0, first);
+std::uint32_t* Issuer::columns(Block& block, std::uint32_t first, std::uint32_t count, Access access, const char* what,
+                               std::uint8_t lane_groups) const {
+  if (block.tensor_memory.holds(first, count)) {
+    for (const auto& watcher : warp.block().watchers)
+      watcher->accessed_tensor_memory(warp.block(), warp.thread(lane), {block.rank, first, count, lane_groups}, access);
+    return block.tensor_memory.cell(0, first);
+  }
   if (block.scheduler.finished()) fault("the other block of the pair has exited");
   warp.fault(lane, FaultKind::illegal_address,
              fmt::format("columns {} to {} of {} tensor memory, for {}, are not all allocated", first,

@@ -23,8 +23,10 @@ class Issuer {
   std::span<const std::unique_ptr<Block>> blocks() const { return blocks_; }
   Chip chip() const { return warp.block().grid.chip; }
 
-  /// Lane 0's first cell of some columns. Faults unless they are allocated.
-  std::uint32_t* columns(Block& block, std::uint32_t first, std::uint32_t count, const char* what) const;
+  /// Lane 0's first cell of some columns. Faults unless they are allocated. `lane_groups` has a bit for each 16 lanes
+  /// that the instruction uses.
+  std::uint32_t* columns(Block& block, std::uint32_t first, std::uint32_t count, Access access, const char* what,
+                         std::uint8_t lane_groups = 0xff) const;
 
   [[noreturn]] void fault(const std::string& cause) const { warp.fault(lane, FaultKind::illegal_instruction, cause); }
   [[noreturn]] void refuse(const std::string& cause) const { warp.fault(lane, FaultKind::not_emulated, cause); }

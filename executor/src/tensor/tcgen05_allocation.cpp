@@ -98,6 +98,8 @@ class ColumnAllocation {
     if (!offer.allocates &&
         (offer.first % TensorMemory::allocation_unit != 0 || !memory.holds(offer.first, offer.count)))
       issuer.fault(fmt::format("{} columns at {:#x} are no allocation of tensor memory", offer.count, offer.first));
+    // To those who watch, giving the columns away is a write.
+    if (!offer.allocates) issuer.columns(issuer.warp.block(), offer.first, offer.count, Access::write, "the release");
   }
 
   bool allocates_;

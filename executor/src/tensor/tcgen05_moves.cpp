@@ -64,13 +64,14 @@ class RegisterMove {
   }
 
   /// A warp reaches its own quarter, whichever the address names.
-  std::uint32_t* first_cell(const Warp& warp) const {
+  std::uint32_t* first_cell(const Warp& warp, Access access) const {
     const Issuer issuer(warp, 0, 1);
     const TensorAddress first = address(warp);
     if (first.lane % lanes_ != 0) issuer.fault(fmt::format("this shape cannot start at lane {}", first.lane));
-    if (has_halves) issuer.columns(warp.block(), first.column + split_, columns_, "the second half");
     const std::uint32_t lane = (warp.index() % 4 * quarter) + (first.lane % quarter);
-    return issuer.columns(warp.block(), first.column, columns_, "the registers") +
+    const auto groups = static_cast<std::uint8_t>((lanes_ == quarter ? 3 : 1) << (lane / 16));
+    if (has_halves) issuer.columns(warp.block(), first.column + split_, columns_, access, "the second half", groups);
+    return issuer.columns(warp.block(), first.column, columns_, access, "the registers", groups) +
            (std::size_t{lane} * TensorMemory::pitch);
   }
 
@@ -126,7 +127,7 @@ void copy_into(const Issuer& issuer, Block& block, const CopyShape& shape, Tenso
   for (std::size_t byte = 0; packed_bits != 0 && byte < used.size(); byte += chunk_bytes)
     unpack_chunk(&used[byte], packed_bits, &used[byte]);
   for (std::size_t byte = 0; packed_bits == 4 && byte < used.size(); ++byte) used[byte] <<= 2;
-  std::uint32_t* const cells = issuer.columns(block, to.column, shape.row_bytes / 4, "the copy");
+  std::uint32_t* const cells = issuer.columns(block, to.column, shape.row_bytes / 4, Access::write, "the copy");
   for (std::uint32_t lane = to.lane; lane < TensorMemory::lanes; lane += shape.step)
     std::memcpy(cells + (std::size_t{lane} * TensorMemory::pitch),
                 &used[std::size_t{shape.row_of(lane)} * shape.row_bytes], shape.row_bytes);
@@ -143,7 +144,7 @@ void lower_tcgen05_load(Builder& builder) {
   const std::vector<Destination> results = destinations_of(builder, builder.operand(0), move.of_register.size());
   const Destination reduced = reduces ? builder.destination(builder.operand(1), 32) : Destination{};
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
-    const std::uint32_t* const first = move.first_cell(warp);
+    const std::uint32_t* const first = move.first_cell(warp, Access::read);
     if (reduces && move.address(warp).column % 2 != 0) Issuer(warp, 0, 1).fault(".red must start at an even column");
     std::array<std::uint32_t, warp_size> values;
     std::array<std::uint32_t, warp_size> folded;
@@ -167,7 +168,7 @@ void lower_tcgen05_store(Builder& builder) {
   const std::vector<Source> sources =
       sources_of(builder, builder.operand(move.has_halves ? 2 : 1), move.of_register.size());
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
-    std::uint32_t* const first = move.first_cell(warp);
+    std::uint32_t* const first = move.first_cell(warp, Access::write);
     for (std::size_t r = 0; r < sources.size(); ++r) {
       const auto* const values = warp.lanes<std::uint32_t>(sources[r]);
       for (int t = 0; t < warp_size; ++t) {
@@ -209,7 +210,7 @@ void lower_tcgen05_copy(Builder& builder) {
 
 void shift_lanes(const Issuer& issuer, Block& block, std::uint32_t column) {
   constexpr std::uint32_t width = 8;
-  std::uint32_t* cells = issuer.columns(block, column, width, "the shift");
+  std::uint32_t* cells = issuer.columns(block, column, width, Access::write, "the shift");
   for (std::uint32_t lane = 1; lane < TensorMemory::lanes; ++lane, cells += TensorMemory::pitch) {
     if (lane % quarter != 0) std::copy_n(cells + TensorMemory::pitch, width, cells);
   }

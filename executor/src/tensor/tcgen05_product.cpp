@@ -65,7 +65,7 @@ class TensorMemoryProduct {
     operands_.is_a_in_tensor_memory ? gather_a_by_lane(block) : gather_a(block);
     if (form_.sparse) gather_metadata(block);
     if (form_.scale_count != 0) gather_scales(block);
-    std::uint32_t* const d = cells(block, operands_.d, columns_, "D");
+    std::uint32_t* const d = cells(block, operands_.d, columns_, "D", Access::write);
     for (std::uint32_t first = 0, end = 1; first < quarters; first = end++) {
       while (end < quarters && goes_with_the_last(end)) ++end;
       multiply(block, d, first, end);
@@ -75,10 +75,13 @@ class TensorMemoryProduct {
 
  private:
   /// The first cell of an operand that follows D's lanes.
-  std::uint32_t* cells(Block& block, std::uint64_t bits, std::uint32_t count, const char* what) const {
+  std::uint32_t* cells(Block& block, std::uint64_t bits, std::uint32_t count, const char* what,
+                       Access access = Access::read) const {
     const TensorAddress address(bits);
     if (address.lane != first_lane_) throw InputError(fmt::format("{} must start at D's lane, {}", what, first_lane_));
-    return issuer_.columns(block, address.column, count, what) + (std::size_t{first_lane_} * TensorMemory::pitch);
+    const std::uint8_t groups = path_.depth == quarter ? 0xff : (first_lane_ == 0 ? 0x55 : 0xaa);
+    return issuer_.columns(block, address.column, count, access, what, groups) +
+           (std::size_t{first_lane_} * TensorMemory::pitch);
   }
 
   /// The lanes that are in use are counted without gaps. This gives the cells from the first to such a one.
