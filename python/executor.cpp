@@ -161,16 +161,21 @@ nb::list take_reports() {
   return all;
 }
 
+/// With corners it is for im2col, and the box is the channels and the pixels.
 nb::bytes tensor_map(const std::string& chip, int type, std::uint64_t address, const std::vector<std::uint64_t>& sizes,
-                     const std::vector<std::uint64_t>& strides, const std::vector<std::uint32_t>& box, int swizzle,
-                     int fill) {
-  if (box.size() != sizes.size() || strides.size() + 1 != sizes.size()) throw InputError("a tensor map's ranks differ");
-  const std::vector<std::uint32_t> steps(sizes.size(), 1);
+                     const std::vector<std::uint64_t>& strides, const std::vector<std::uint32_t>& steps,
+                     const std::vector<std::uint32_t>& box, int swizzle, int fill, const std::vector<int>& lower,
+                     const std::vector<int>& upper) {
+  const std::size_t rank = sizes.size();
+  const bool is_im2col = !lower.empty();
+  if (strides.size() + 1 != rank || steps.size() != rank || box.size() != (is_im2col ? 2 : rank) ||
+      (is_im2col && (lower.size() + 2 != rank || upper.size() != lower.size())))
+    throw InputError("a tensor map's ranks differ");
+  const executor::TensorLayout layout{
+      type, static_cast<std::uint32_t>(rank), address, sizes.data(), strides.data(), steps.data(), 0, swizzle, 0, fill};
   const executor::TensorMap map =
-      executor::encode_tiled(parse_chip(chip),
-                             {type, static_cast<std::uint32_t>(sizes.size()), address, sizes.data(), strides.data(),
-                              steps.data(), 0, swizzle, 0, fill},
-                             box.data());
+      is_im2col ? executor::encode_im2col(parse_chip(chip), layout, lower.data(), upper.data(), box[0], box[1])
+                : executor::encode_tiled(parse_chip(chip), layout, box.data());
   return nb::bytes(&map, sizeof map);
 }
 

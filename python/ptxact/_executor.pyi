@@ -24,9 +24,12 @@ def tensor_map(
     address: int,
     sizes: Sequence[int],
     strides: Sequence[int],
+    steps: Sequence[int],
     box: Sequence[int],
     swizzle: int,
     fill: int,
+    lower_corner: Sequence[int],
+    upper_corner: Sequence[int],
     /,
 ) -> bytes: ...
 def take_reports() -> list[tuple[int, bytes]]: ...

@@ -125,17 +125,25 @@ class _Launcher:
         if layout is None:  # A chip without tensor copies gets the parts.
             flags = [fills_with_nan] if as_tf32 is None else [fills_with_nan, as_tf32]
             return [_pointer_to(descriptor.base), *shape, *strides, *flags, *shape, *strides]
-        if layout.get("is_im2col") or layout["fp4_padded"]:
-            raise InputError("ptxact does not take im2col or padded FP4 tensor descriptors from Triton")
+        # Triton lists the outermost dimension first, and a tensor map the innermost.
+        sizes, steps = shape[::-1], [1] * len(shape)
+        corners: list[list[int]] = [[], []]
+        if layout["fp4_padded"]:  # Triton counts bytes, and the map elements.
+            sizes[0] *= 2
+        if layout.get("is_im2col"):
+            steps = (descriptor.element_strides or steps)[::-1]
+            corners = [descriptor.pixel_box_lower_corner[::-1], descriptor.pixel_box_upper_corner[::-1]]
         tensor_map = _executor.tensor_map(
             self._chip,
             _TF32_ELEMENTS if as_tf32 else nvidia.TMA_DTYPE_DEVICE_TO_HOST[layout["elem_type"]],
             _pointer_to(descriptor.base).address,
-            shape[::-1],
+            sizes,
             [stride * layout["elem_size"] for stride in strides[-2::-1]],
+            steps,
             layout["block_size"][::-1],
             layout["swizzle"],
             int(fills_with_nan),
+            *corners,
         )
         return [tensor_map, *shape, *strides]
 
