@@ -40,6 +40,20 @@ PTXACT_API Result cuTensorMapEncodeIm2col(TensorMap* map, int type, unsigned ran
   });
 }
 
+/// The driver makes an ordinary im2col map, with no corners in height and depth. The instruction alone has the mode.
+PTXACT_API Result cuTensorMapEncodeIm2colWide(TensorMap* map, int type, unsigned rank, void* first,
+                                              const std::uint64_t* sizes, const std::uint64_t* strides, int lower_width,
+                                              int upper_width, unsigned channels, unsigned pixels,
+                                              const unsigned* steps, int interleave, int mode, int swizzle,
+                                              int promotion, int fill) {
+  if (mode != 0 && mode != 1) return Result::invalid_value;
+  const int lower_corner[] = {lower_width, 0, 0};
+  const int upper_corner[] = {upper_width, 0, 0};
+  return cuTensorMapEncodeIm2col(map, type, rank, first, sizes, strides, lower_corner, upper_corner, channels,
+                                 mode == 1 && pixels - 1 >= 1024 ? 128 : pixels, steps, interleave, swizzle, promotion,
+                                 fill);
+}
+
 PTXACT_API Result cuTensorMapReplaceAddress(TensorMap* map, void* first) {
   return guarded([&] { executor::replace_address(map_at(map), device_address(first)); });
 }

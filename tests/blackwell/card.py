@@ -34,11 +34,13 @@ class Probe:
     body: str
     before: list
     after: list
-    #: The arguments of a two-dimensional tensor map: type, sizes, the row's stride, box and swizzle.
+    #: The arguments of a tensor map: type, sizes, strides, box and swizzle, and for `.im2col::w` its corners and mode.
     map: tuple | None = None
     tensor_before: bytes = bytes(16)
     tensor_after: bytes | None = None
     chips: tuple = (100, 103, 110)
+    #: The version of PTX, if it needs a later one than the chip does.
+    version: str | None = None
 
 
 def kernel(probe, chip):
@@ -61,7 +63,7 @@ def kernel(probe, chip):
     word = "mad.lo.u32 j, i, 128, t; mad.wide.u32 at, j, 4, image; mad.lo.u32 j, j, 4, s;"
     behind = 4 * LANES * COLUMNS
     body = probe.body.replace("DONE", done).replace("WAIT", wait).replace("GROUP", group)
-    return f""".version {"9.0" if chip == 110 else "8.8"}
+    return f""".version {probe.version or ("9.0" if chip == 110 else "8.8")}
 .target sm_{chip}a
 .address_size 64
 .visible .entry probe(.param .u64 images, .param .u64 maps) .reqnctapercluster {blocks} {{
@@ -120,11 +122,16 @@ class Card:
         self.call("cuMemFree_v2", address)
         return data.raw
 
-    def encode(self, address, kind, sizes, stride, box, swizzle):
+    def encode(self, address, kind, sizes, strides, box, swizzle, wide=None):
         room = ctypes.create_string_buffer(192)
         place = -ctypes.addressof(room) % 64
-        arrays = [struct.pack("2Q", *sizes), struct.pack("Q", stride), struct.pack("2I", *box), struct.pack("2I", 1, 1)]
-        self.call("cuTensorMapEncodeTiled", ctypes.byref(room, place), kind, 2, address, *arrays, 0, swizzle, 0, 0)
+        rank = len(sizes)
+        shape = struct.pack(f"{rank}Q", *sizes), struct.pack(f"{rank - 1}Q", *strides)
+        tensor, steps = (ctypes.byref(room, place), kind, rank, address, *shape), struct.pack("I", 1) * rank
+        if wide:
+            self.call("cuTensorMapEncodeIm2colWide", *tensor, *wide[:2], *box, steps, 0, wide[2], swizzle, 0, 0)
+        else:
+            self.call("cuTensorMapEncodeTiled", *tensor, struct.pack(f"{rank}I", *box), steps, 0, swizzle, 0, 0)
         return room.raw[place : place + 128]
 
     def run(self, probe):

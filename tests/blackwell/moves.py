@@ -170,8 +170,29 @@ def tensor_copy(bits, swizzle, stores=False, blocks=1):
                 [s], [map, {{128, 0}}], [bar], mask;
             setp.ne.u32 p, rank, 0; @p bra told; WAIT told:"""
     name = f"tensor {'store' if stores else 'load'} of {bits} bits, swizzle {swizzle}{', pair' * (blocks - 1)}"
-    arguments = (MAP_TYPES[bits], (256, 8), stride, (128, 8), swizzle)
+    arguments = (MAP_TYPES[bits], (256, 8), (stride,), (128, 8), swizzle)
     return Probe(name, body, before, after, arguments, bytes(tensor), bytes(stored))
+
+
+def wide_load(first, offset, halo=0, pixels=20):
+    """From row 1 of images that are 9 pixels wide and 2 high, with corners at -1 and 0. A pixel has 128 bytes."""
+    is_fixed = pixels == 128
+    tensor = random.Random("wide").randbytes(128 * 9 * 2 * 12)
+    before = noise("wide")
+    after = before.copy()
+    w, n = first, 0
+    for pixel in range(pixels + halo):
+        start = 128 * (w + offset + 9 * (1 + 2 * n))
+        data = tensor[start : start + 128] if 0 <= w + offset < 9 and n < 12 else bytes(128)
+        for byte in range(128):
+            after.shared[swizzled(128 * pixel + byte, 128, 16)] = data[byte]
+        w, n = (w + 1, n) if w < 8 else (-1, n + 1)
+    mode = ".im2col::w" + "::128" * is_fixed
+    body = f"""@first mbarrier.arrive.expect_tx.shared.b64 _, [bar], {128 * (pixels + halo)};
+        @first cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes{mode}
+            [s], [map, {{0, {first}, 1, 0}}], [bar], {{{halo}, {offset}}}; WAIT"""
+    arguments = (0, (128, 9, 2, 12), (128, 128 * 9, 128 * 18), (128, pixels), 3, (-1, 0, int(is_fixed)))
+    return Probe(f"{mode} from {first}, offset {offset}, halo {halo}", body, [before], [after], arguments, tensor)
 
 
 def probes():
@@ -185,3 +206,4 @@ def probes():
     yield from (tensor_copy(8, swizzle) for swizzle in (4, 5, 6))
     yield from (tensor_copy(4, 3), tensor_copy(6, 0), tensor_copy(6, 4), tensor_copy(8, 3, blocks=2))
     yield from (tensor_copy(6, 3, stores=True), tensor_copy(8, 6, stores=True))
+    yield from (wide_load(2, 0), wide_load(-3, 1), wide_load(2, 2, halo=2), wide_load(0, 1, pixels=128))

@@ -16,16 +16,19 @@ def mma(descriptor=F16, d=0, a="a"):
 
 
 class TensorMemory(EmulationTest):
-    def run_body(self, body, *options, blocks=1, **expectations):
+    def run_program(self, program, *options, **expectations):
+        options = ["--chip", "sm_100", *options]
+        return self.emulate(sys.executable, "-Bc", program, options=options, PYTHONPATH=str(PROBES), **expectations)
+
+    def run_body(self, body, *options, blocks=1, version=None, **expectations):
         """In the probes' kernel, with `a` and `b` on zeros in shared memory."""
         program = f"""
 from card import *
 from moves import descriptor
 image = Image([[0] * COLUMNS] * LANES, [0] * SHARED_BYTES)
 body = descriptor("a", 0, 128, 256, 0) + descriptor("b", 8192, 128, 256, 0) + {body!r}
-Card().run(Probe("", body, [image] * {blocks}, []))"""
-        options = ["--chip", "sm_100", *options]
-        return self.emulate(sys.executable, "-Bc", program, options=options, PYTHONPATH=str(PROBES), **expectations)
+Card().run(Probe("", body, [image] * {blocks}, [], version={version!r}))"""
+        return self.run_program(program, *options, **expectations)
 
     def test_every_probe_gives_what_its_layout_says(self):
         printed = self.emulate(sys.executable, "-B", PROBES / "record", "out.zip", options=["--chip", "sm_100"])
@@ -58,6 +61,54 @@ Card().run(Probe("", body, [image] * {blocks}, []))"""
     def test_tensor_maps_have_the_bytes_that_an_h100_gave(self):
         recorded = RECORDED / "tensor_maps.jsonl"
         self.assertEqual(self.emulate(sys.executable, PROGRAMS / "tensor_maps.py", recorded), recorded.read_text())
+
+    def test_copies_do_what_an_h100_did(self):
+        """Nearly all are of interleaved tensors. The last one faults."""
+        recorded = RECORDED / "tensor_copies.jsonl"
+        printed = self.emulate(sys.executable, "-B", PROGRAMS / "tensor_copies.py", recorded, says="corners lie inside")
+        self.assertEqual(printed, recorded.read_text())
+
+    def test_a_halo_that_nobody_has_recorded_is_refused(self):
+        for arguments in "7, 0, halo=3", "0, 0, halo=2, pixels=128":
+            program = f"from card import Card; from moves import wide_load; Card().run(wide_load({arguments}))"
+            self.run_program(program, status=1, says="nobody has recorded one")
+
+    def test_what_ptx_9_adds(self):
+        """Each body leaves `r0`, from shared memory whose byte i is i."""
+        copy = "cp.async.bulk.relaxed.cta.shared::cluster.global.mbarrier::complete_tx::bytes.b128"
+        store = "st.async.shared::cluster.mbarrier::complete_tx::bytes.b128"
+        expect = "@first mbarrier.arrive.expect_tx.shared.b64 _, [bar], 16;"
+        wait = "again: mbarrier.try_wait.parity.phase_type::conditional.shared.b64 p, [bar], 0; @!p bra again;"
+        source = f"image+{4 * 128 * 128}"
+        cases = {
+            "add.u32 i, s, 0x78; ldmatrix.sync.aligned.m8n16.x1.shared.s8.s4 {r0}, [i];": 0x07F907F8,
+            "ld.shared.u64 a, [s]; clmad.lo.u64 a, a, 3, 1; cvt.u32.u64 r0, a;": 0x05060301,
+            "ld.shared.b32 r0, [s+4]; mul.e4m3x4.e2m1p4x4.e4m3x4.satfinite r0, r0, 0x38383838;": 0x4C484440,
+            "ld.shared.b32 r0, [s+60]; mov.b16 mask, 0x0a02; add.e5m2x4.e2m1x4 r0, mask, r0;": 0x3F383D40,
+            "ld.shared.b16 mask, [s+0x7e]; cvt.rn.bf16x2.s2f6x2 r0, mask;": 0x3FFE3FFC,
+            f"ld.global.proxy::readonly.b32 r0, [{source}+4];": 0x07060504,
+            f"{expect} @first {copy} [s], [{source}+32], 16, [bar]; {wait} ld.shared.b32 r0, [s];": 0x23222120,
+            f""".reg .b128 q; ld.shared.b128 q, [s+16]; bar.sync 0; {expect} @first {store} [s], q, [bar]; {wait}
+                ld.shared.b32 r0, [s+12];""": 0x1F1E1D1C,
+        }
+        program = f"""
+from card import *
+image = Image([[0] * COLUMNS] * LANES, list(range(256)) * (SHARED_BYTES // 256))
+for body in {list(cases)!r}:
+    probe = Probe("", body + "tcgen05.st.sync.aligned.32x32b.x1.b32 [mine], {{r0}};", [image], [], version="9.4")
+    print(hex(Image.unpacked(Card().run(probe)[0]).cells[0][0]))"""
+        self.assertEqual(self.run_program(program).split(), list(map(hex, cases.values())))
+
+    def test_what_the_isa_leaves_open_is_refused_by_name(self):
+        for body, cause in {
+            "mul.e4m3x4.e4m3x4.e4m3x4 r0, t, t;": "mul.e4m3x4.e4m3x4.e4m3x4 is not emulated",
+            "cvt.rn.satfinite.s2f6x2.f32 mask, t, t;": "s2f6x2.f32 is not emulated",
+            "mbarrier.init.layout::v1.shared.b64 [s], 1;": "layout::v1",
+            "mbarrier.test_wait.parity.phase_type::primary.shared.b64 p|first, [bar], 0;": "mbarrier.test_wait",
+            "@first tcgen05.mma.GROUP.kind::mxf4.block_scale [base], a, b, 0x88840480, [base], [base], p;": "K = 96",
+        }.items():
+            with self.subTest(body):
+                self.run_body(body, version="9.4", status=1, says=cause)
 
     def test_occupancy_overlooks_a_kernels_own_bound_as_an_h100_does(self):
         program = """

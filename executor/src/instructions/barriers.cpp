@@ -96,6 +96,8 @@ void lower_mbarrier_arrival(Builder& builder) {
 
 void lower_mbarrier_wait(Builder& builder) {
   const bool by_parity = builder.take("parity");
+  // The two phases part only when an operation reports a failure, and none that is emulated can.
+  builder.take_one({"phase_type::primary", "phase_type::conditional"});
   const Address at = builder.address(builder.operand(1), builder.opcode().space);
   const Source phase = builder.source(builder.operand(2), by_parity ? 32 : 64);
   const Destination passed = builder.destination(builder.operand(0), 1);
@@ -120,6 +122,7 @@ void lower_mbarrier_change(Builder& builder) {
     return for_each_lane(builder, {}, [=](Warp& warp, int lane) { Mbarrier(warp, lane, at).invalidate(); });
   const Source number = builder.source(builder.operand(1), 32);
   if (builder.is(Mnemonic::mbarrier_init)) {
+    builder.take("layout::v0");
     return for_each_lane(builder, {},
                          [=](Warp& warp, int lane) { Mbarrier(warp, lane, at).initialise(warp.read(number, lane)); });
   }
@@ -135,13 +138,13 @@ void lower_async_store(Builder& builder) {
   builder.need_operands(3);
   const Space space = opcode.space;
   const DataType type = builder.need_type();
-  const Reduction reduction =
-      reduction_of(builder, reduces ? opcode.combining : Combining::exch, opcode.type_name, false);
+  const Reduction reduction = reduction_of(builder, reduces ? opcode.combining : Combining::exch,
+                                           type.bits == 128 ? "b64" : opcode.type_name, false);
   const Address to = builder.address(builder.operand(0), space);
   const Address barrier = builder.address(builder.operand(2), space);
   std::vector<Source> values;
   for (const Operand* element : builder.elements(builder.operand(1), opcode.vector_size)) {
-    values.push_back(builder.source(*element, type));
+    for (const Slot part : builder.read_parts(*element, type)) values.push_back(builder.source(part));
   }
   const std::size_t size = values.size() * reduction.size;
   for_each_lane(builder, {}, [=](Warp& warp, int lane) {

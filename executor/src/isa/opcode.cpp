@@ -119,7 +119,7 @@ void read_fields(std::string_view syntax, Opcode& opcode) {
       std::erase_if(words, [](std::string_view word) { return word.starts_with("L1::") || word.starts_with("L2::"); });
     } else if (field == "CACHE") {
       opcode.skips_first_cache = take(words, "cg|cv|wt");
-      opcode.is_read_only = take(words, "nc");
+      opcode.is_read_only = take(words, "nc|proxy::readonly");
       take(words, "ca|cs|lu|wb");
       take(words, "unified");
     } else if (field == "TYPE") {

@@ -101,6 +101,11 @@ void lower_bulk_copy(Builder& builder) {
     // Against the ISA, and unlike `red`, this keeps subnormals.
     reduction = reduction_of(builder, copy.combining, type, false);
   }
+  // A copy is done at once, so it has whatever order it asks for.
+  if (builder.take_one({"weak", "relaxed"}) == "relaxed") {
+    builder.need_one({"cta", "cluster", "gpu", "sys"});
+    builder.take("b128");
+  }
   const bool is_masked = copy.to == Space::global && !copy.reduces() && builder.take("cp_mask");
   const bool ignores_ends = copy.to == Space::shared && builder.take("ignore_oob");
   builder.refuse_other_options();

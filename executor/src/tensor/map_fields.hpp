@@ -45,6 +45,11 @@ struct MapFields {
   /// Shared memory has 16 bytes for each 16 elements, which are narrower.
   bool is_padded() const { return element == Element::b4_padded || element == Element::b6_padded; }
   int shared_bits() const { return is_padded() ? 8 : element_bits(); }
+  /// An interleaved tensor has its channels in slices of this size, and its first coordinate counts slices. 0
+  /// otherwise.
+  std::uint32_t slice_bytes() const { return interleave * chunk_bytes; }
+  /// The dimension of an image's width. Height and depth follow it. With an interleave, the channels come after them.
+  std::size_t width_dimension() const { return interleave != 0 ? 0 : 1; }
   Swizzle pattern() const;
   /// The least that a row of the box takes in shared memory, and with a swizzle the most.
   std::uint32_t span() const { return swizzle == 4 ? 96 : pattern().span; }

@@ -52,9 +52,9 @@ class Rows {
   Rows(const Warp& warp, const Address& address, Access kind)
       : warp_(warp), address_(address), access_(warp, address.space, kind) {}
 
-  std::byte* at(std::size_t matrix, int row) {
+  std::byte* at(std::size_t matrix, int row, std::size_t size = row_bytes) {
     const int lane = static_cast<int>(matrix) * rows + row;
-    return access_(lane, warp_.address(address_, lane), row_bytes, row_bytes);
+    return access_(lane, warp_.address(address_, lane), size, size);
   }
 
  private:
@@ -82,13 +82,23 @@ void scatter_bytes(Matrix& matrix) {
   }
 }
 
+/// `.s8.s4`, whose rows have no padding.
+void widen_signed_nibbles(const std::byte* packed, std::byte* row) {
+  for (std::size_t i = 0; i < row_bytes; ++i) {
+    const auto nibble = (std::to_integer<std::uint64_t>(packed[i / 2]) >> (4 * (i % 2))) & 15;
+    row[i] = static_cast<std::byte>(integer_value(Type::s4, nibble));
+  }
+}
+
 }  // namespace
 
 void lower_ldmatrix(Builder& builder) {
   MatrixMove move = read_move(builder);
   const std::string_view shape = builder.need_one({"m8n8", "m8n16", "m16n16"});
   const bool is_square = shape == "m16n16";
-  const bool unpacks = builder.need_one({shape == "m8n8" ? "b16" : "b8x16", is_square ? "b8" : ""}) == "b8x16";
+  const bool extends_signs = shape == "m8n16" && builder.take("s8") && builder.take("s4");
+  const bool unpacks =
+      !extends_signs && builder.need_one({shape == "m8n8" ? "b16" : "b8x16", is_square ? "b8" : ""}) == "b8x16";
   const int packed_bits = unpacks ? builder.need_one({"b4x16_p64", "b6x16_p32"})[1] - '0' : 0;
   builder.refuse_other_options();
   if (shape != "m8n8" && move.transposes != is_square) builder.refuse(".m16n16 needs .trans, and .m8n16 has none");
@@ -103,6 +113,10 @@ void lower_ldmatrix(Builder& builder) {
     for (std::size_t m = 0; m < move.count; ++m) {
       auto* row = reinterpret_cast<std::byte*>(matrices[m].data());
       for (int r = 0; r < rows; ++r, row += row_bytes) {
+        if (extends_signs) {
+          widen_signed_nibbles(stored.at(m, r, row_bytes / 2), row);
+          continue;
+        }
         const std::byte* const from = stored.at(m, r);
         unpacks ? unpack_chunk(from, packed_bits, row) : static_cast<void>(std::memcpy(row, from, row_bytes));
       }

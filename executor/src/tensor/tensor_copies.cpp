@@ -6,6 +6,7 @@
 #include <map>
 #include <ptxact/array.hpp>
 #include <ptxact/lookup.hpp>
+#include <utility>
 
 #include "box.hpp"
 #include "copies.hpp"
@@ -51,14 +52,14 @@ std::map<Element, Reduction> reductions_for(const Builder& builder, Combining co
   return reductions;
 }
 
-/// The box in shared memory. A swizzled row takes a whole span, even if it is shorter.
+/// The box in shared memory. A swizzled row takes a whole span, even if it is shorter, unless it is a slice.
 class SharedBox {
  public:
   SharedBox(const MapFields& map, const Box& box)
       : swizzle_(map.pattern()),
         used_(map.is_padded() ? 2 * map.element_bits() : chunk_bytes),
         row_bytes_(box.row_bytes / used_ * chunk_bytes),
-        pitch_(std::max(map.span(), row_bytes_)),
+        pitch_(map.interleave != 0 ? row_bytes_ : std::max(map.span(), row_bytes_)),
         rows_(box.rows.size()) {}
 
   /// `dense` has the rows as global memory has them, with nothing between them. Padding stays as it was.
@@ -114,11 +115,13 @@ class TensorCopy {
     request_.loads = loads_;
     request_.rank = static_cast<std::size_t>(builder.need_one({"1d", "2d", "3d", "4d", "5d"})[0] - '0');
     if (builder.take(loads_ ? "im2col" : "im2col_no_offs")) request_.mode = BoxMode::im2col;
+    if (loads_ && builder.take("im2col::w")) request_.mode = BoxMode::wide;
+    if (loads_ && builder.take("im2col::w::128")) request_.mode = BoxMode::wide_128;
     if (builder.take(loads_ ? "tile::gather4" : "tile::scatter4")) request_.mode = BoxMode::four_rows;
     builder.take("tile");
     builder.refuse_other_options();
     const bool four_rows = request_.mode == BoxMode::four_rows;
-    if (four_rows ? request_.rank != 2 : request_.mode == BoxMode::im2col && request_.rank < 3) {
+    if (four_rows ? request_.rank != 2 : request_.is_im2col() && request_.rank < 3) {
       builder.refuse("its mode has no such number of dimensions");
     }
     if (loads_ && (copy_.from != Space::global || copy_.reduces())) builder.refuse("a tensor lies in global memory");
@@ -128,8 +131,8 @@ class TensorCopy {
     coordinates_ = sources_of(builder, tensor.elements[1], four_rows ? 5 : request_.rank);
     shared_ = builder.address(builder.operand(loads_ ? 0 : 1), loads_ ? copy_.to : copy_.from);
     std::size_t next = copy_.read_mbarrier(builder, 2);
-    if (loads_ && request_.mode == BoxMode::im2col)
-      offsets_ = sources_of(builder, builder.operand(next++), request_.rank - 2, 16);
+    if (loads_ && request_.is_im2col())
+      offsets_ = sources_of(builder, builder.operand(next++), request_.is_wide() ? 2 : request_.rank - 2, 16);
     builder.need_operands(copy_.read_options(builder, next));
     if (copy_.reduces()) reductions_ = reductions_for(builder, copy_.combining);
   }
@@ -144,6 +147,7 @@ class TensorCopy {
         request.coordinates[d] = static_cast<std::int32_t>(warp.read(coordinates_[d], lane));
       for (std::size_t d = 0; d < offsets_.size(); ++d)
         request.offsets[d] = static_cast<std::int64_t>(warp.read(offsets_[d], lane));
+      if (request.is_wide()) request.halo = std::exchange(request.offsets[0], request.offsets[1]);
       if (const auto flaw = flaw_of(map, request)) {
         warp.fault(lane, flaw->not_emulated ? FaultKind::not_emulated : FaultKind::illegal_instruction, flaw->text);
       }

@@ -80,7 +80,7 @@ MapFields fields_of(Chip chip, const TensorLayout& layout, std::uint32_t inner_b
   require(!map.is_padded() || (layout.dimensions[0] % 128 == 0 && inner_box == 128),
           "padded elements must come 128 at a time");
   const std::uint32_t inner_bits = inner_box * static_cast<std::uint32_t>(map.shared_bits());
-  require(map.interleave != 0 || inner_bits % 128 == 0, "the box's first dimension must be a multiple of 16 bytes");
+  require(inner_bits % 128 == 0, "the box's first dimension must be a multiple of 16 bytes");
   require(map.interleave != 0 || map.swizzle == 0 || inner_bits <= 128U << map.swizzle,
           "the box's first dimension must fit in the swizzle's span");
   return map;
@@ -124,7 +124,7 @@ TensorMap encode_im2col(Chip chip, const TensorLayout& layout, const int* lower_
   for (std::size_t d = 0; d + 2 < map.rank(); ++d) {
     require(std::min(lower_corner[d], upper_corner[d]) >= -bound && std::max(lower_corner[d], upper_corner[d]) < bound,
             fmt::format("each corner must be from {} to {} at this rank", -bound, bound - 1));
-    const std::int64_t last = map.last[map.interleave == 0 ? d + 1 : d];
+    const std::int64_t last = map.last[map.width_dimension() + d];
     require(lower_corner[d] <= last + upper_corner[d], "the corners must enclose a pixel");
     map.lower_corner[d] = lower_corner[d];
     map.upper_corner[d] = upper_corner[d];
