@@ -23,7 +23,7 @@ struct Argument {
   std::string value_name;
   /// A `bool` is a flag. A value that is already there is the default.
   std::variant<bool*, std::uint64_t*, std::optional<std::uint64_t>*, std::optional<Chip>*, std::string*,
-               std::vector<std::string>*>
+               std::optional<std::string>*, std::vector<std::string>*>
       target;
   std::string help;
   bool required = false;

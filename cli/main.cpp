@@ -30,6 +30,9 @@ void declare(CLI::App& app, const Argument& argument) {
   const auto add = [&]<class T>(T* target) {
     if constexpr (std::is_same_v<T, bool>) {
       return app.add_flag(argument.names, *target, argument.help);
+    } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
+      return app.add_option_function<std::string>(
+          argument.names, [target](const std::string& text) { *target = text; }, argument.help);
     } else if constexpr (std::is_constructible_v<T, std::string> || std::is_same_v<T, std::vector<std::string>>) {
       return app.add_option(argument.names, *target, argument.help);
     } else if constexpr (std::is_same_v<T, std::optional<Chip>>) {

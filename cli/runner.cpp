@@ -130,8 +130,8 @@ properties::RunOptions RunArguments::start(const ReportArguments& reports, const
 
   try {
     const bool is_hidden = no_gpu || environment_number("PTXACT_NO_GPU").value_or(0) != 0;
-    const gpu::Discovery found = is_hidden ? gpu::Discovery{{}, no_gpu ? "--no-gpu was given" : "PTXACT_NO_GPU is set"}
-                                           : gpu::discover_gpus(device);
+    const gpu::Discovery found =
+        is_hidden ? gpu::Discovery{{}, no_gpu ? "--no-gpu was given" : "PTXACT_NO_GPU is set"} : discover(device);
     if (found.gpus.empty() && (needs_gpu || device)) {
       run.gpu_error = "a GPU is required, but " + found.why_none;
     } else if (found.gpus.empty() && !is_hidden && has_nvidia_driver()) {

@@ -46,6 +46,8 @@ struct RunArguments {
   std::optional<std::uint64_t> threads;
   std::string journal;
   bool resume_anywhere = false;
+  /// Finds all GPUs, or the one with this index.
+  std::function<gpu::Discovery(std::optional<std::uint64_t>)> discover = gpu::discover_gpus;
 
   void declare(std::vector<Argument>& arguments);
   /// Finds the GPUs and starts the clock. With none, says so and what is used `instead`.

@@ -1,4 +1,5 @@
 #include <memory>
+#include <ptxact/properties/soak.hpp>
 #include <ptxact/properties/subject.hpp>
 
 #include "planting.hpp"
@@ -16,12 +17,41 @@ struct VerifyArguments {
   bool isa_only = false;
   std::string replay;
   std::string plant;
+  std::optional<std::string> soak;
   RunArguments run;
   ReportArguments reports;
 };
 
+ExitStatus run_soak(VerifyArguments arguments) {
+  RunArguments& shared = arguments.run;
+  const std::pair<const char*, bool> other_options[] = {{"--cases", arguments.cases.has_value()},
+                                                        {"--oracle-cases", arguments.oracle_cases.has_value()},
+                                                        {"--isa-only", arguments.isa_only},
+                                                        {"--replay", !arguments.replay.empty()},
+                                                        {"--no-gpu", shared.no_gpu},
+                                                        {"--journal", !shared.journal.empty()},
+                                                        {"--shard-index", shared.shard_index.value_or(0) != 0},
+                                                        {"--shard-count", shared.shard_count.value_or(1) != 1}};
+  for (const auto& [name, is_given] : other_options) {
+    if (is_given) throw InputError(fmt::format("{} does not go with --soak", name));
+  }
+  properties::SoakOptions options{properties::parse_duration(arguments.soak.value_or("")), arguments.patterns,
+                                  arguments.seed};
+  if (!arguments.plant.empty()) options.planted = properties::parse_planted_flip(arguments.plant);
+  shared.shard_count = 1;  // Each task of a Slurm array soaks its own cards whole.
+  shared.discover = [&](std::optional<std::uint64_t> index) {
+    return gpu::discover_gpus_for_ptx(index, arguments.chip);
+  };
+  properties::RunOptions run = shared.start(arguments.reports, "There is nothing to soak.");
+  if (run.gpus.empty() && run.gpu_error.empty()) run.gpu_error = "--soak needs a GPU";
+  if (arguments.chip) run.replay_options += " --chip " + name_of(*arguments.chip);
+  if (options.planted) run.replay_options += " --plant " + shell_word(arguments.plant);
+  return arguments.reports.publish(properties::soak(options, run));
+}
+
 ExitStatus run_verify(const VerifyArguments& arguments) {
   arguments.reports.check_writable();
+  if (arguments.soak) return run_soak(arguments);
   properties::VerifyOptions options{.patterns = arguments.patterns,
                                     .seed = arguments.seed,
                                     .cases = arguments.cases,
@@ -59,12 +89,15 @@ Command verify_command() {
       {"--isa-only", "", &values->isa_only, "Accept a GPU's other bits where the ISA leaves them open"},
       {"--chip", "NAME", &values->chip, "Only what this chip has, and hold its recordings to every bit"},
       reads({"--replay", "FILE", &values->replay, "Test the operands of this vector file, not generated ones"}),
-      {"--plant", "FAULT", &values->plant, "Give the emulator a fault, to see a failing run"}};
+      {"--soak", "DURATION", &values->soak, "Keep every multiprocessor at full load for this long, such as 10m"},
+      {"--plant", "FAULT", &values->plant,
+       "Give the emulator a fault, to see a failing run. With --soak: MULTIPROCESSOR[:PERIOD]"}};
   values->run.declare(arguments);
   values->reports.declare(arguments, false);
   return {"verify", "Test the emulator against the GPU, the exact oracle and recorded captures",
           "Every bit is compared, NaN payloads and the sign of zero too. A failure is shrunk and can be replayed.\n"
           "Examples: ptxact verify --require-gpu --junit ptxact.xml\n"
+          "          ptxact verify --soak 10m --html soak.html\n"
           "          ptxact verify 'fma.*.f16x2' --plant 'rounds twice'",
           arguments, [values] { return run_verify(*values); }};
 }

@@ -1,8 +1,8 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 
-add_library(ptxact_gpu STATIC gpu_info.cpp twin_ptx.cpp routines.cpp swizzle_run.cpp
-  tensor_twin.cpp tensor_twin_ptx.cpp)
+add_library(ptxact_gpu STATIC driver.cpp driver_gpu.cpp gpu_info.cpp twin_ptx.cpp routines.cpp sensors.cpp
+  soak_kernel.cpp swizzle_run.cpp tensor_twin.cpp tensor_twin_ptx.cpp)
 target_include_directories(ptxact_gpu PUBLIC include)
 target_link_libraries(ptxact_gpu PUBLIC ptxact_emulator ptxact_device PRIVATE Boost::headers fmt::fmt)
 # Without this the whole model is inlined into each routine, which takes six times as long to build.
@@ -13,7 +13,6 @@ if(PTXACT_HAS_CUDA)
     cuda_calls.cpp
     cuda_gpu.cpp
     discovery.cpp
-    module.cpp
     routines.cu
     sweeps.cu
     swizzle_run.cu)

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cuda_calls.hpp"
-#include "module.hpp"
+#include "driver_gpu.hpp"
 
 namespace ptxact::gpu {
 namespace {
@@ -73,11 +73,9 @@ struct LazyModule {
 /// Neighbours in the catalogue share a module, since the driver takes far longer to start on one than to add a kernel.
 constexpr int forms_per_module = 16;
 
-class CudaGpu final : public Gpu {
+class CudaGpu final : public DriverGpu {
  public:
-  explicit CudaGpu(GpuInfo info) : info_(std::move(info)) {}
-
-  [[nodiscard]] const GpuInfo& info() const override { return info_; }
+  using DriverGpu::DriverGpu;
 
   void run(const Form& form, const Arrays& arrays) override {
     transfer(form, arrays, [&](const KernelArrays& on_gpu, cudaStream_t stream) { launch_twin(form, on_gpu, stream); });
@@ -86,34 +84,6 @@ class CudaGpu final : public Gpu {
   void run_kernel(Kernel kernel, const Form& form, const Arrays& arrays) override {
     transfer(form, arrays, [&](const KernelArrays& on_gpu, cudaStream_t stream) {
       launch_threads(kernel, on_gpu.count, stream, on_gpu);
-    });
-  }
-
-  void run_ptx(const std::string& ptx, const std::string& kernel, LaunchShape shape,
-               std::span<const Buffer> buffers) override {
-    with_workspace([&](const Workspace& space) {
-      cudaStream_t stream = space.stream.get();
-      const auto padded = [](const Buffer& buffer) { return (buffer.bytes + 255) / 256 * 256; };
-      std::size_t total = 0;
-      for (const Buffer& buffer : buffers) total += padded(buffer);
-      const DeviceMemory larger = total > transfer_cases * bytes_per_case ? allocate_device(total) : nullptr;
-      std::byte* place = larger ? larger.get() : space.device.get();
-      std::vector<void*> pointers(buffers.size());
-      std::vector<void*> arguments(buffers.size());
-      for (std::size_t i = 0; i < buffers.size(); place += padded(buffers[i++])) {
-        pointers[i] = place;
-        arguments[i] = static_cast<void*>(&pointers[i]);
-        check(cudaMemcpyAsync(place, buffers[i].host, buffers[i].bytes, cudaMemcpyHostToDevice, stream),
-              "copying to the GPU");
-      }
-      const std::shared_ptr<const Module> module = recent_module(ptx);
-      module->launch(kernel, shape.blocks, shape.threads, shape.shared_bytes, stream, arguments.data());
-      for (std::size_t i = 0; i < buffers.size(); ++i) {
-        if (!buffers[i].is_output) continue;
-        check(cudaMemcpyAsync(buffers[i].host, pointers[i], buffers[i].bytes, cudaMemcpyDeviceToHost, stream),
-              "running a kernel");
-      }
-      check(cudaStreamSynchronize(stream), "running a kernel");
     });
   }
 
@@ -183,34 +153,20 @@ class CudaGpu final : public Gpu {
     if (!lazy.module) {
       std::string text = ptx_header();
       for (const Form& entry : all_forms()) {
-        if (entry.index / forms_per_module == group) text += twin_kernels(variants_of(entry), info_.target());
+        if (entry.index / forms_per_module == group) text += twin_kernels(variants_of(entry), info().target());
       }
       lazy.module.emplace(text);
     }
     const Module& module = *lazy.module;
     lock.unlock();
     void* arguments[] = {&arrays};
-    module.launch(twin_kernel_name(form), (arrays.count + threads_per_block - 1) / threads_per_block, threads_per_block,
-                  0, stream, arguments);
-  }
-
-  /// Callers come back to a module many times in a row, or never.
-  std::shared_ptr<const Module> recent_module(const std::string& ptx) {
-    constexpr std::size_t kept = 256;
-    {
-      const std::scoped_lock lock(modules_mutex_);
-      if (const auto found = recent_.find(ptx); found != recent_.end()) return found->second;
-    }
-    auto module = std::make_shared<const Module>(ptx);
-    const std::scoped_lock lock(modules_mutex_);
-    if (recent_.size() == kept) recent_.clear();
-    recent_.emplace(ptx, module);
-    return module;
+    module.launch(twin_kernel_name(form),
+                  {(arrays.count + threads_per_block - 1) / threads_per_block, threads_per_block}, stream, arguments);
   }
 
   template <class Use>
   void with_workspace(Use use) {
-    check(cudaSetDevice(info_.index), "selecting the GPU");
+    check(cudaSetDevice(info().index), "selecting the GPU");
     std::unique_ptr<Workspace> space;
     {
       const std::scoped_lock lock(pool_mutex_);
@@ -225,12 +181,10 @@ class CudaGpu final : public Gpu {
     idle_.push_back(std::move(space));
   }
 
-  GpuInfo info_;
   std::mutex pool_mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
   std::mutex modules_mutex_;
   std::map<int, LazyModule> twins_;
-  std::map<std::string, std::shared_ptr<const Module>> recent_;
   std::mutex sweep_mutex_;
   DeviceMemory sweep_memory_;
 };

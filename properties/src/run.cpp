@@ -105,17 +105,22 @@ void checkpoint(const RunOptions& options) {
   if (const auto reason = options.stop_reason()) throw Stopped(*reason);
 }
 
-Report run_job(Job job, const RunOptions& options, bool in_turn, const std::function<Result(std::size_t, int)>& work) {
-  const Clock::time_point start = Clock::now();
+Report begin_report(Job job, const RunOptions& options) {
   job.version = ptxact_version();
   const Origin origin = this_origin();
-  Report report{job, options.shard, machines_of(options.gpus, origin.host)};
+  Report report{std::move(job), options.shard, machines_of(options.gpus, origin.host)};
   report.origins = {origin};
   report.unusable_gpus = options.unusable_gpus;
-  if (!options.gpu_error.empty()) {
+  report.stopped = options.gpu_error;
+  report.gpu_failed = !options.gpu_error.empty();
+  return report;
+}
+
+Report run_job(Job job, const RunOptions& options, bool in_turn, const std::function<Result(std::size_t, int)>& work) {
+  const Clock::time_point start = Clock::now();
+  Report report = begin_report(job, options);
+  if (report.gpu_failed) {
     options.on_start();
-    report.stopped = options.gpu_error;
-    report.gpu_failed = true;
     return report;
   }
   std::optional<Journal> journal;

@@ -50,8 +50,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, command, version, settings, names, block
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, gpu, driver, toolkit, host, uuid, serial, pci_address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, date, host, build)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoakFault, form, multiprocessor, wrong, results, lanes, flipped, repeated,
+                                   wrong_again, repeated_elsewhere, wrong_elsewhere)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoakedMultiprocessor, multiprocessor, forms, results)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, name, unit, lowest, mean, highest, samples)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHealth, readings, slowed_by, errors, xids)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoakedCard, gpu, multiprocessors, seconds, forms, work, faults, health)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, job, shard, machines, results, stopped, gpu_failed, unmet_requirements,
-                                   seconds, origins, resumed, unusable_gpus)
+                                   seconds, origins, resumed, unusable_gpus, soaked)
 // NOLINTEND
 
 namespace {
@@ -87,6 +93,7 @@ Report report_from(Json& json, const std::string& place) {
   }
   json.emplace("origins", Json::array());
   json.emplace("resumed", 0);
+  json.emplace("soaked", Json::array());
   json.emplace("unusable_gpus", Json::array());
   for (Json& machine : json.at("machines")) {
     for (const char* const key : {"host", "uuid", "serial", "pci_address"}) machine.emplace(key, "");

@@ -42,6 +42,7 @@ void add_provenance(Report& merged, const Report& report) {
   add_new(merged.origins, report.origins);
   add_new(merged.unmet_requirements, report.unmet_requirements);
   add_new(merged.unusable_gpus, report.unusable_gpus);
+  merged.soaked.insert(merged.soaked.end(), report.soaked.begin(), report.soaked.end());
   merged.resumed += report.resumed;
   merged.seconds += report.seconds;
 }
@@ -53,6 +54,9 @@ Report with_places(Report report) {
     if (machine.gpu == "none") continue;
     const std::string place = machine.host + (machine.pci_address.empty() ? "" : " at " + machine.pci_address);
     machine.gpu = labels.emplace(machine.gpu, fmt::format("{} in {}", machine.gpu, place)).first->second;
+  }
+  for (SoakedCard& card : report.soaked) {
+    if (labels.contains(card.gpu)) card.gpu = labels.at(card.gpu);
   }
   for (Result& result : report.results) {
     for (Check& check : result.checks) {

@@ -9,6 +9,8 @@
 #include <set>
 #include <tuple>
 
+#include "soak_text.hpp"
+
 namespace ptxact::properties {
 namespace {
 
@@ -22,10 +24,6 @@ std::set<std::string> distinct(const std::vector<Item>& items, std::string Item:
 template <class Texts>
 std::string joined(const Texts& texts) {
   return fmt::format("{}", fmt::join(texts, "; "));
-}
-
-std::string counted(std::uint64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", grouped(count), thing, count == 1 ? "" : "s");
 }
 
 /// Each GPU with its own number of cases.
@@ -122,6 +120,10 @@ std::string qualifications(const Report& report) {
 }  // namespace
 
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string counted(std::uint64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", grouped(count), thing, count == 1 ? "" : "s");
+}
 
 const char* name_of(Verdict verdict) {
   if (verdict == Verdict::passed) return "passed";
@@ -220,6 +222,7 @@ std::vector<std::pair<std::string, std::string>> provenance(const Report& report
   add("host", joined(distinct(report.origins, &Origin::host)));
   add("version", report.job.version);
   add("build", joined(distinct(report.origins, &Origin::build)));
+  for (auto& fact : soak_facts(report.soaked)) facts.push_back(std::move(fact));
   return facts;
 }
 

@@ -12,6 +12,9 @@ namespace ptxact::properties {
 /// `1,048,576`.
 std::string grouped(std::uint64_t number);
 
+/// `1 case`, `2 cases`.
+std::string counted(std::uint64_t count, std::string_view thing);
+
 const char* name_of(Verdict verdict);
 
 /// `emulator = device: passed, 1,000 cases, live native on ...`.

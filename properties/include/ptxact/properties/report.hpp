@@ -113,6 +113,62 @@ struct Origin {
   friend bool operator==(const Origin&, const Origin&) = default;
 };
 
+/// The wrong results of one form on one multiprocessor, in a soak.
+struct SoakFault {
+  std::string form;
+  std::uint32_t multiprocessor = 0;
+  std::uint64_t wrong = 0;
+  std::uint64_t results = 0;
+  /// A bit for each lane of a warp that had any, and each bit that was wrong in any.
+  std::uint32_t lanes = 0;
+  std::uint64_t flipped = 0;
+  /// One wrong case was then run alone: in its own lane of this multiprocessor, and in all the rest of the card.
+  std::uint64_t repeated = 0;
+  std::uint64_t wrong_again = 0;
+  std::uint64_t repeated_elsewhere = 0;
+  std::uint64_t wrong_elsewhere = 0;
+};
+
+struct SoakedMultiprocessor {
+  std::uint32_t multiprocessor = 0;
+  std::uint64_t forms = 0;
+  std::uint64_t results = 0;
+};
+
+/// What a sensor read.
+struct Reading {
+  std::string name;
+  std::string unit;
+  double lowest = 0;
+  double mean = 0;
+  double highest = 0;
+  std::uint64_t samples = 0;
+};
+
+/// What NVML said during a soak. Whatever it did not say is left out.
+struct CardHealth {
+  static constexpr const char* corrected_ecc = "corrected ECC";
+  static constexpr const char* uncorrected_ecc = "uncorrected ECC";
+  static constexpr const char* xid = "Xid";
+
+  std::vector<Reading> readings;
+  std::vector<std::string> slowed_by;
+  /// A count for each of the three kinds.
+  std::map<std::string, std::uint64_t> errors;
+  std::vector<std::uint64_t> xids;
+};
+
+struct SoakedCard {
+  /// As in its checks.
+  std::string gpu;
+  std::uint32_t multiprocessors = 0;
+  double seconds = 0;
+  std::vector<std::string> forms;
+  std::vector<SoakedMultiprocessor> work;
+  std::vector<SoakFault> faults;
+  CardHealth health;
+};
+
 struct Report {
   Job job;
   Shard shard;
@@ -132,6 +188,7 @@ struct Report {
   std::vector<std::string> unusable_gpus;
   /// It was read from a journal, which does not say how its run ended.
   bool is_journal = false;
+  std::vector<SoakedCard> soaked;
 };
 
 /// The job's units that belong to the shard, by number.

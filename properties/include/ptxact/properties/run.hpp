@@ -46,6 +46,9 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
 /// Long units call this between steps. It throws if the run is to stop, which drops the unit.
 void checkpoint(const RunOptions& options);
 
+/// A report with no results yet, which names this machine. It has failed already if there is a `gpu_error`.
+Report begin_report(Job job, const RunOptions& options);
+
 /// Runs `work(index into job.names, block)` for each unit of the shard that the journal lacks.
 /// A `GpuError` ends the run with a partial report. `in_turn` suits units that are parallel inside.
 Report run_job(Job job, const RunOptions& options, bool in_turn, const std::function<Result(std::size_t, int)>& work);

@@ -59,6 +59,7 @@ struct GpuInfo {
   std::string uuid;
   std::string serial;
   std::string pci_address;
+  int multiprocessors = 0;
 
   /// What generated PTX is written for, and so what decides how forms run: the card's own target, unless
   /// `CUDA_FORCE_PTX_JIT=1` asks to run the program's oldest.
@@ -113,6 +114,10 @@ struct Discovery {
 /// Every visible GPU, or the one with this index. Having none is no error. Having some, none of which can
 /// be used, is a `GpuError`: a driver too old, no code for the chip, or no GPU with that index.
 Discovery discover_gpus(std::optional<std::uint64_t> index = std::nullopt);
+
+/// The same through the driver alone, in any build, for `run_ptx` and nothing else. PTX is then written for each card's
+/// own chip, or for an older one.
+Discovery discover_gpus_for_ptx(std::optional<std::uint64_t> index, std::optional<Chip> older = std::nullopt);
 
 /// The CUDA release that compiled the device code, or `none`.
 std::string toolkit();

@@ -44,6 +44,7 @@ class TensorTwin {
 
   class Packer;
   class Writer;
+  friend class TensorChains;
 
   /// The bytes of a row of A or a column of B in shared memory.
   [[nodiscard]] std::size_t line_bytes(bool of_b) const;
