@@ -106,6 +106,8 @@ struct ThreadPlace {
 class Debugger;
 /// In observer.hpp.
 class Observer;
+/// In profile.hpp.
+class Profile;
 
 /// A launch's own copy of its parameters' bytes.
 struct ParameterBytes : std::vector<std::byte> {
@@ -169,6 +171,8 @@ struct Launch {
   TextSink trace;
   Debugger* debugger = nullptr;
   Observer* observer = nullptr;
+  /// If set, the launch adds its counts there. It must serve this kernel alone.
+  std::shared_ptr<Profile> profile;
 };
 
 /// A loaded module of PTX. Any number of threads may use it at once.
