@@ -10,4 +10,8 @@ from . import driver
 
 def adapt(module: ModuleType) -> None:
     driver.require_release("CuPy", module.__version__, 14)
+    if driver.release_of(module.__version__) < (14, 3):
+        driver.refuse(
+            f"CuPy {module.__version__} makes every call through NVIDIA's static runtime. Install 14.3 or later"
+        )
     os.environ["CUPY_ACCELERATORS"] = ""
