@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <numbers>
 
@@ -138,21 +139,27 @@ Sums sums_of(const Gemm& gemm, const Summing& summing, Index batch) {
 
 Numbers f32(double value) { return {constant(Type::f32, value)}; }
 
-/// GELU is x/2 (1 + tanh(x (p + q x^2))).
+/// GELU is x/2 (1 + tanh(p x (1 + q x^2))). It and its slope are rounded in the steps that give an H100's bits.
 constexpr double gelu_p = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-constexpr double gelu_q = gelu_p * 0.044715;
+constexpr double gelu_q = 0.044715;
 
 Numbers gelu_tanh(const Numbers& x) {
-  return {compute("tanh.approx", (x * fma(x * x, f32(gelu_q), f32(gelu_p))).real)};
+  return {compute("tanh.approx", (f32(gelu_p) * x * fma(f32(gelu_q) * x, x, f32(1))).real)};
 }
 
-Numbers gelu(const Numbers& x) { return f32(0.5) * x * (f32(1) + gelu_tanh(x)); }
+Numbers gelu(const Numbers& x, bool for_16_bits) {
+  const Numbers half = f32(0.5) * x;
+  return for_16_bits ? fma(half, gelu_tanh(x), half) : half * (f32(1) + gelu_tanh(x));
+}
 
 Numbers gelu_slope(const Numbers& x) {
   const Numbers tanh = gelu_tanh(x);
-  const Numbers inner_slope = fma(x * x, f32(3 * gelu_q), f32(gelu_p));
-  return f32(0.5) * fma(x * fma(-tanh, tanh, f32(1)), inner_slope, f32(1) + tanh);
+  const Numbers inner_slope = fma(x * f32(3 * gelu_p * gelu_q), x, f32(gelu_p));
+  return fma(f32(0.5), f32(1) + tanh, f32(0.5) * x * (fma(-tanh, tanh, f32(1)) * inner_slope));
 }
+
+/// It keeps a NaN.
+Lanes relu(const Lanes& x) { return compute(x.type == Type::f32 ? "max.NaN" : "max", x, constant(x.type, 0)); }
 
 /// What follows the sums of one matrix, a column at a time.
 class Epilogue {
@@ -175,8 +182,10 @@ class Epilogue {
       write(x, auxiliary_.column(column), gemm_.scale_auxiliary, gemm_.greatest_auxiliary, greatest_auxiliary_);
     }
     if (has(epilogue::auxiliary) && has(epilogue::relu)) write_mask(x.real, auxiliary_.at(0, column));
-    if (has(epilogue::relu)) x.real = compute("max", x.real, constant(x.real.type, 0));
-    if (has(epilogue::gelu)) x = gelu(x);
+    if (has(epilogue::relu)) x.real = relu(x.real);
+    if (has(epilogue::gelu)) x = gelu(x, has_16_bits());
+    if (has(epilogue::relu_gradient | epilogue::gelu_gradient) && has_16_bits())
+      x.real = convert(convert(std::move(x.real), d_.element.type), Type::f32);
     if (has(epilogue::relu_gradient)) apply_mask(x.real, auxiliary_.at(0, column));
     if (has(epilogue::gelu_gradient)) x = x * gelu_slope(load(auxiliary_.column(column)));
     if (has(epilogue::bias_gradient)) bias_ = column == 0 ? x : bias_ + x;
@@ -197,6 +206,7 @@ class Epilogue {
 
  private:
   bool has(unsigned part) const { return (gemm_.epilogue & part) != 0; }
+  bool has_16_bits() const { return lane_bits(d_.element.type) == 16; }
 
   static Numbers scaled(const Numbers& x, const Scale& scale) {
     return scale.address != nullptr && scale.mode == ScaleMode::scalar ? x * load(open_f32(scale.address)) : x;
@@ -226,7 +236,10 @@ class Epilogue {
 
   void write_mask(const Lanes& x, std::byte* mask) const {
     std::fill_n(mask, begun(d_.rows, 8), std::byte{0});
-    for (Index i = 0; i < d_.rows; ++i) mask[i / 8] |= std::byte{!(x.value(i) < 0)} << (i % 8);
+    for (Index i = 0; i < d_.rows; ++i) {
+      const bool passes = std::isnan(x.value(i)) ? !has_16_bits() : x.value(i) >= 0;
+      mask[i / 8] |= std::byte{passes} << (i % 8);
+    }
   }
 
   void apply_mask(Lanes& x, const std::byte* mask) const {

@@ -30,7 +30,8 @@ enum class ScaleMode : int { scalar, block16_ue4m3, block32_ue8m0, outer_vector,
 namespace epilogue {
 inline constexpr unsigned relu = 2, bias = 4, relu_gradient = 8, bias_gradient = 16, gelu = 32, gelu_gradient = 64,
                           auxiliary = 128, bias_gradient_of_a = 256, bias_gradient_of_b = 512;
-}
+inline constexpr unsigned with_bias = bias | bias_gradient | bias_gradient_of_a | bias_gradient_of_b;
+}  // namespace epilogue
 
 struct Scale {
   /// Null for 1.

@@ -306,10 +306,12 @@ LT_CALL(MatmulAlgoCheck,
 PTXACT_CUBLAS_API Status cublasLtMatmul(void* /*handle*/, const Product* given, const void* alpha, const void* a,
                                         const Layout* a_layout, const void* b, const Layout* b_layout, const void* beta,
                                         const void* c, const Layout* c_layout, void* d, const Layout* d_layout,
-                                        const void* /*algorithm*/, void* /*workspace*/, std::size_t /*workspace_bytes*/,
+                                        const void* algorithm, void* /*workspace*/, std::size_t /*workspace_bytes*/,
                                         void* stream) {
   return call(__func__, [&] {
     Gemm gemm = describe(given, a_layout, b_layout, c_layout, d_layout, {a, b, c, d});
+    // cuBLAS's own search for an algorithm rejects a bias that the epilogue does not use.
+    require(algorithm != nullptr || given->of.get(product::bias) == 0 || (gemm.epilogue & epilogue::with_bias) != 0);
     add_factors(*given, alpha, beta, gemm);
     submit(stream, gemm);
   });

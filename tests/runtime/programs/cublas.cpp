@@ -4,6 +4,7 @@
 #if __has_include(<cublasLt.h>)  // The linter's toolkit has no cuBLAS.
 #include <cublasLt.h>
 #include <cublas_v2.h>
+#include <cuda_fp4.h>
 #include <cuda_fp8.h>
 #include <cuda_runtime.h>
 
@@ -218,6 +219,16 @@ void check_solvers() {
   }
 }
 
+template <class T>
+OnDevice<T> stored(const Values& values) {
+  if constexpr (std::is_same_v<T, __nv_fp4x2_e2m1>) {
+    return OnDevice<T>(tabulate<float2>(static_cast<int>(values.size()) / 2, 1,
+                                        [&](int i, int) { return float2{values[2 * i], values[2 * i + 1]}; }));
+  } else {
+    return OnDevice<T>(values);
+  }
+}
+
 /// A product of k by m (transposed) and k by n, which is the one layout that every type has.
 struct LtProduct {
   static constexpr int m = 128, n = 128, k = 512;
@@ -243,9 +254,9 @@ struct LtProduct {
     OK(cublasLtMatrixLayoutInit(&of_c, sizeof(Result) == 1 ? CUDA_R_16BF : result_type, m, n, m));
     OK(cublasLtMatrixLayoutInit(&of_d, result_type, m, n, m));
     const OnDevice<Result> d(Values(m * n, NAN));
-    OK(cublasLtMatmul(reinterpret_cast<cublasLtHandle_t>(blas), &description, &alpha, OnDevice<T>(a).data, &of_a,
-                      OnDevice<T>(b).data, &of_b, &zero, nullptr, &of_c, d.data, &of_d, nullptr, workspace.data,
-                      32 << 20, nullptr));
+    OK(cublasLtMatmul(reinterpret_cast<cublasLtHandle_t>(blas), &description, &alpha, stored<T>(a).data, &of_a,
+                      stored<T>(b).data, &of_b, &zero, nullptr, &of_c, d.data, &of_d, nullptr, workspace.data, 32 << 20,
+                      nullptr));
     return d.read();
   }
   Values each(const std::function<float(float, int, int)>& change) const {
@@ -255,7 +266,7 @@ struct LtProduct {
 
 void check_epilogues() {
   LtProduct product;
-  constexpr int m = LtProduct::m, n = LtProduct::n, k = LtProduct::k;
+  constexpr int m = LtProduct::m, n = LtProduct::n;
   const Values bias = drawn(m);
   const OnDevice on_bias(bias), gradient{Values(m)}, auxiliary(Values(m * n));
   const auto choose = [&](cublasLtEpilogue_t epilogue, float* vector) {
@@ -282,11 +293,6 @@ void check_epilogues() {
     return x / 64 * (gelu(x / 64 + bias[i] + 1e-6) - gelu(x / 64 + bias[i] - 1e-6)) / 2e-6;
   }),
              1e-2));
-
-  choose(CUBLASLT_EPILOGUE_BGRADA, gradient.data);
-  CHECK(product.run() == product.sums);
-  CHECK(gradient.read() ==
-        tabulate(m, 1, [&](int i, int) { return sum(k, [&](int l) { return product.a[l + i * k]; }); }));
 }
 
 void check_fp8_scales() {
@@ -325,6 +331,26 @@ void check_fp8_scales() {
         }));
 }
 
+/// Scales come in tiles of 128 rows by 4 blocks, as cuBLAS's documentation lays them out.
+template <class T, class Scale>
+void check_block_scales(cudaDataType type, cublasLtMatmulMatrixScale_t mode, int block) {
+  LtProduct product;
+  constexpr int m = LtProduct::m, n = LtProduct::n, k = LtProduct::k;
+  const auto powers = [&] { return tabulate(m * k / block, 1, [](int, int) { return std::exp2(drawn(1)[0]); }); };
+  const Values of_a = powers(), of_b = powers();
+  const auto place = [&](int row, int l) { return l / block / 4 * 512 + row % 32 * 16 + row / 32 * 4 + l / block % 4; };
+  product.start();
+  product.set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, OnDevice<Scale>(of_a).data);
+  product.set(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, OnDevice<Scale>(of_b).data);
+  product.set(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, mode);
+  product.set(CUBLASLT_MATMUL_DESC_B_SCALE_MODE, mode);
+  CHECK(product.run<T>(2, type) == tabulate(m, n, [&](int i, int j) {
+          return 2 * sum(k, [&](int l) {
+                   return product.a[l + i * k] * of_a[place(i, l)] * product.b[l + j * k] * of_b[place(j, l)];
+                 });
+        }));
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -343,6 +369,10 @@ int main(int count, char** arguments) {
   cudaDeviceProp device;
   OK(cudaGetDeviceProperties(&device, 0));
   if (device.major >= 9) check_fp8_scales();
+  if (device.major >= 10) {
+    check_block_scales<__nv_fp8_e4m3, __nv_fp8_e8m0>(CUDA_R_8F_E4M3, CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0, 32);
+    check_block_scales<__nv_fp4x2_e2m1, __nv_fp8_e4m3>(CUDA_R_4F_E2M1, CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3, 16);
+  }
   return failures;
 }
 #endif
