@@ -49,7 +49,7 @@ target_link_libraries(ptxact_smi PRIVATE ptxact_card)
 set_target_properties(ptxact_smi PROPERTIES OUTPUT_NAME nvidia-smi RUNTIME_OUTPUT_DIRECTORY ${folder}/bin)
 
 # It runs in every process, and before any sanitizer could start.
-add_library(ptxact_audit SHARED loader/audit.c loader/linker.c loader/thread_storage.c)
+add_library(ptxact_audit SHARED loader/audit.c loader/clang.c loader/linker.c loader/thread_storage.c)
 target_compile_definitions(ptxact_audit PRIVATE _GNU_SOURCE)
 target_compile_options(ptxact_audit PRIVATE -fno-sanitize=all)
 target_link_options(ptxact_audit PRIVATE -fno-sanitize=all)

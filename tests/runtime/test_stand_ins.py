@@ -1,5 +1,6 @@
 """The stand-ins for cuBLAS and NVML, the compilers' wrappers, and that each wins over NVIDIA's own."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -63,6 +64,8 @@ class Python(EmulationTest):
         (self.folder / "cupy/_version.py").write_text("__version__ = '99.0'")
         program = "try: import cupy._version\nexcept RuntimeError: pass"
         self.emulate(sys.executable, "-c", program, status=3, says="CuPy 99.0 is not a release that ptxact knows")
+        (self.folder / "cupy/_version.py").write_text("__version__ = '14.2.0'")
+        self.emulate(sys.executable, "-B", "-c", program, status=3, says="Install 14.3 or later")
 
 
 @needs_nvcc
@@ -79,9 +82,22 @@ class Loader(EmulationTest):
     def test_the_static_runtime_loses_however_it_is_named(self):
         archive = toolkit_file(self, "libcudart_static.a")
         (self.folder / "libraries").write_text(f'-lm "{archive}"')
-        for words in [archive], [f"-L{archive.parent}", "-lcudart_static"], ["@libraries"]:
+        folder = f"-L{archive.parent}"
+        spellings = [[archive], [folder, "-lcudart_static"], ["@libraries"], [folder, "-l:libcudart_static.a"]]
+        for words in (
+            *spellings,
+            [folder, "-Wl,-l,cudart_static"],
+            [f"-Wl,--library-path={archive.parent},--library=cudart_static"],
+        ):
             self.build("c++", "count.cpp", *words, *(["-fsanitize=address,undefined"] if PRELOAD else []))
             self.emulate("./a.out")
+
+    def test_clang_is_asked_for_ptx_when_it_compiles_cuda(self):
+        shutil.copy("/bin/echo", self.folder / "clang++-19")
+        self.assertEqual(
+            self.emulate("./clang++-19", "--offload-arch=sm_90"), "--cuda-include-ptx=all --offload-arch=sm_90\n"
+        )
+        self.assertEqual(self.emulate("./clang++-19", "--offload-arch=gfx90a"), "--offload-arch=gfx90a\n")
 
     def test_nvrtc_keeps_its_ptx(self):
         nvrtc = toolkit_file(self, "libnvrtc.so")
@@ -105,7 +121,7 @@ class Cublas(EmulationTest):
     def test_routines_and_refusals(self):
         toolkit_file(self, "libcublas.so")
         self.build("nvcc", "-std=c++17", "-w", PROGRAMS / "cublas.cpp", "-lcublas", "-lcublasLt")
-        for chip in "sm_61", "sm_90", "sm_120":
+        for chip in "sm_61", "sm_90", "sm_100", "sm_120":
             self.assertEqual(self.emulate("./a.out", options=["--chip", chip], says="calls of cuBLAS"), "")
         self.emulate("./a.out", "unemulated", status=3, says="cublasSsyr_v2: this routine is not emulated")
         self.emulate("./a.out", "overrun", status=3, says="cublasSscal_v2: an operand takes 20 bytes")

@@ -26,7 +26,12 @@ char stand_in_folder[PATH_MAX];
 static char** program_arguments;
 static bool has_started;
 
-static bool starts_with(const char* text, const char* start) { return strncmp(text, start, strlen(start)) == 0; }
+bool starts_with(const char* text, const char* start) { return strncmp(text, start, strlen(start)) == 0; }
+
+void start_again(char** arguments) {
+  char program[PATH_MAX];
+  if (realpath("/proc/self/exe", program) != NULL) execv(program, arguments);
+}
 
 /* `libcudart.so.13.0.96` is `libcudart.so.13` too. */
 static bool is_library(const char* file, const char* name) {
@@ -80,6 +85,7 @@ __attribute__((constructor)) static void start(int count, char** arguments, char
            self.dli_fname);
   program_arguments = arguments;
   keep_python_hooks(environment);
+  have_clang_keep_ptx(count, arguments);
   replace_static_runtime(count, arguments);
 }
 

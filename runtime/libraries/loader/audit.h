@@ -4,9 +4,18 @@
 
 #include <limits.h>
 #include <link.h>
+#include <stdbool.h>
 
 /* Where the stand-ins are. */
 extern char stand_in_folder[PATH_MAX];
+
+bool starts_with(const char* text, const char* start);
+
+/* Runs this program from its start with other arguments, which end in a null. Returns if it cannot. */
+void start_again(char** arguments);
+
+/* Starts clang again if it compiles CUDA, with the option that keeps the PTX. */
+void have_clang_keep_ptx(int count, char** arguments);
 
 /* Starts a linker again if it was given NVIDIA's static runtime, with the stand-in for that. */
 void replace_static_runtime(int count, char** arguments);

@@ -78,29 +78,40 @@ static void append_argument(struct Words* words, char* argument) {
   while (is_read && *(text += strspn(text, " \t\r\n\f\v")) != '\0') append(words, cut_word(&text));
 }
 
-static char* replacement_at(const struct Words* words, int place) {
-  const char* const word = words->all[place];
-  const char* const file = basename(word);
-  if (strcmp(file, archive) == 0 && strcmp(words->all[place - 1], "-o") != 0)
-    return stand_in_for(word, (int)(file - word));
-  for (int i = 1; strcmp(word, "-lcudart_static") == 0 && i < words->count; ++i) {
-    if (strncmp(words->all[i], "-L", 2) != 0) continue;
-    const char* const folder = words->all[i][2] == '\0' && i + 1 < words->count ? words->all[i + 1] : words->all[i] + 2;
-    if (holds(folder, (int)strlen(folder), archive)) return stand_in_for(folder, (int)strlen(folder));
+/* The value of `-lNAME`, `-l NAME`, `--library=NAME` or `--library NAME`, say, and how many words it takes. */
+static const char* value_at(char** word, const char* letter, const char* name, int* length) {
+  *length = strcmp(*word, letter) == 0 || strcmp(*word, name) == 0 ? 2 : 1;
+  if (*length == 2) return word[1];
+  if (starts_with(*word, name) && (*word)[strlen(name)] == '=') return *word + strlen(name) + 1;
+  return starts_with(*word, letter) ? *word + strlen(letter) : NULL;
+}
+
+/* For the `*length` words at `word`, or null if they stay. */
+static char* replacement_at(char** word, char** all, int* length) {
+  const char* const library = value_at(word, "-l", "--library", length);
+  if (library == NULL) {
+    const char* const file = basename(*word);
+    return strcmp(file, archive) == 0 && strcmp(word[-1], "-o") != 0 ? stand_in_for(*word, (int)(file - *word)) : NULL;
+  }
+  if (strcmp(library, "cudart_static") != 0 && (*library != ':' || strcmp(library + 1, archive) != 0)) return NULL;
+  for (int ignored = 0; *all != NULL; ++all) {
+    const char* const folder = value_at(all, "-L", "--library-path", &ignored);
+    if (folder != NULL && holds(folder, (int)strlen(folder), archive)) return stand_in_for(folder, (int)strlen(folder));
   }
   return NULL;
 }
 
 void replace_static_runtime(int count, char** arguments) {
   if (count == 0 || !is_linker(basename(arguments[0]))) return;
-  static struct Words words;
-  for (int i = 0; i < count; ++i) append_argument(&words, arguments[i]);
+  static struct Words given, changed;
+  for (int i = 0; i < count; ++i) append_argument(&given, arguments[i]);
+  append(&changed, arguments[0]);
   bool has_changed = false;
-  for (int i = 1; i < words.count; ++i) {
-    char* const replacement = replacement_at(&words, i);
-    if (replacement != NULL) words.all[i] = replacement;
+  for (int i = 1, length = 1; i < given.count; ++i) {
+    char* const replacement = replacement_at(given.all + i, given.all, &length);
+    append(&changed, replacement != NULL ? replacement : given.all[i]);
+    if (replacement != NULL) i += length - 1;
     has_changed |= replacement != NULL;
   }
-  char program[PATH_MAX];
-  if (has_changed && realpath("/proc/self/exe", program) != NULL) execv(program, words.all);
+  if (has_changed) start_again(changed.all);
 }

@@ -38,12 +38,11 @@ void make_room_for(const struct link_map* library, char** arguments) {
     place += strlen(tunable);
     spare = strtoul(place, NULL, 0);
   }
-  char program[PATH_MAX];
   char* enlarged = NULL;
-  if (needed <= spare || realpath("/proc/self/exe", program) == NULL) return;
+  if (needed <= spare) return;
   if (asprintf(&enlarged, "%s%s%s%zu", tunables != NULL ? tunables : "", tunables != NULL ? ":" : "", tunable,
                needed + for_later_libraries) < 0)
     return;
   setenv("GLIBC_TUNABLES", enlarged, 1);
-  execv(program, arguments);
+  start_again(arguments);
 }
