@@ -32,6 +32,7 @@ struct Pool;
 struct Graph;
 struct Node;
 struct GraphExec;
+struct UserObject;
 
 using StreamCallback = void (*)(Stream*, Result, void*);
 

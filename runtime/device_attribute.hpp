@@ -55,6 +55,8 @@ enum class DeviceAttribute : int {  // CU_DEVICE_ATTRIBUTE_
   mem_sync_domain_count = 126,
   tensor_map_access_supported = 127,
   numa_id = 131,
+  host_numa_memory_pools_supported = 142,
+  host_memory_pools_supported = 144,
 };
 
 }  // namespace ptxact::runtime

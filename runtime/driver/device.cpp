@@ -70,6 +70,8 @@ int value_of(DeviceAttribute attribute, Chip chip) {
     case host_register_supported:
     case read_only_host_register_supported:
     case virtual_memory_management_supported:
+    case host_numa_memory_pools_supported:
+    case host_memory_pools_supported:
     case memory_pools_supported: return 1;
   }
   return 0;

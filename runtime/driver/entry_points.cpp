@@ -59,6 +59,8 @@ void explain_private_interface(const void* caller) {
   };
   // The compilers only look for a cache there, and do without.
   if (is_one_of({"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin"})) return;
+  // PyTorch's profiler starts it even for the CPU alone. It fails to start, which changes no result.
+  if (is_one_of({"libcupti"})) return say_once("CUPTI cannot be emulated, so profilers record nothing of the GPU");
   if (is_one_of(
           {"libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor", "libnccl", "libnpp"})) {
     refuse_file(

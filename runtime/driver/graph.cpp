@@ -11,7 +11,7 @@ Graph& graph_of(Graph* handle) { return device().graphs.get(handle, Result::inva
 
 Graph* clone(const Graph& graph) {
   require(!graph.has_memory_nodes(), Result::not_supported);
-  Graph* const copy = device().graphs.add(Graph{});
+  Graph* const copy = device().graphs.add(Graph{.user_objects = graph.user_objects});
   std::map<const Node*, Node*> copies;
   for (const Node* const node : graph.nodes) {
     Node* const added = copies[node] = copy->add(node->work, {});
@@ -104,6 +104,7 @@ std::vector<Node*> Graph::in_order() const {
 
 void destroy(Graph& graph) {
   for (Node* const node : std::exchange(graph.nodes, {})) forget(*node);
+  graph.user_objects.clear();
   if (device().graphs.has(&graph)) device().graphs.remove(&graph);
 }
 

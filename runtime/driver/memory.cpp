@@ -66,6 +66,13 @@ void write_attribute(void* data, PointerAttribute attribute, Address address) {
   refuse("pointer attribute " + std::to_string(static_cast<int>(attribute)));
 }
 
+/// What counts its bytes, if anything does.
+Pool* account_of(const Allocation& allocation) {
+  const auto found = device().graph_allocations.find(allocation.address);
+  const bool is_a_graphs = found != device().graph_allocations.end() && !found->second.expired();
+  return is_a_graphs ? &device().graph_memory : allocation.pool.get();
+}
+
 }  // namespace
 
 std::size_t free_memory() {
@@ -106,8 +113,9 @@ MemoryRelease graph_release(Address address) {
 }
 
 void list_allocation(const std::shared_ptr<Allocation>& allocation) {
-  device().allocations[allocation->address] = allocation;
-  if (Pool* const pool = allocation->pool.get())
+  // A graph that frees on launch lists its memory again.
+  if (!device().allocations.insert_or_assign(allocation->address, allocation).second) return;
+  if (Pool* const pool = account_of(*allocation))
     pool->most_used = std::max(pool->most_used, pool->used += allocation->size);
 }
 
@@ -115,7 +123,7 @@ std::shared_ptr<Allocation> unlist_allocation(Address address) {
   const auto entry = device().allocations.extract(address);
   require(!entry.empty());
   const Allocation& allocation = *entry.mapped();
-  if (allocation.pool) allocation.pool->used -= allocation.size;
+  if (Pool* const pool = account_of(allocation)) pool->used -= allocation.size;
   std::erase_if(device().advice, [&](const Advice& advice) { return advice.first - address < allocation.size; });
   return entry.mapped();
 }

@@ -1,5 +1,6 @@
 // Modules and libraries.
 #include "code_source.hpp"
+#include "device_runtime.hpp"
 #include "state.hpp"
 
 namespace ptxact::runtime {
@@ -15,6 +16,7 @@ Result load(Module** handle, bool is_library, unsigned count, const JitOption* n
       std::vector<executor::PtxImage> images = source.images();
       require(!images.empty(), Result::invalid_image);
       for (executor::PtxImage& image : images) options.apply_to(image);
+      add_device_runtime(images);
       module.program = load_program(device().memory, std::move(images), device().settings);
     });
     for (const executor::DeviceVariable& variable : module.program->variables()) {

@@ -242,6 +242,7 @@ PTXACT_API Result cuGraphInstantiateWithFlags(GraphExec** executable, Graph* gra
     require(source.instance.expired() || !source.has_memory_nodes(), Result::not_supported);
     at(executable) = device().executables.add(GraphExec{steps_of(source), flags});
     source.instance = (*executable)->instance;
+    hold_user_objects(**executable, source);
   });
 }
 
@@ -265,6 +266,7 @@ PTXACT_API Result cuGraphExecUpdate_v2(GraphExec* executable, Graph* graph, CUgr
     at(outcome) = compare(executable_of(executable).steps, steps);
     require(outcome->result == UpdateResult::success, Result::update_failure);
     take_work(executable->steps, steps);
+    hold_user_objects(*executable, *graph);
   });
 }
 
@@ -281,7 +283,10 @@ PTXACT_API Result cuGraphUpload(GraphExec* executable, Stream* /*stream*/) {
   return guarded([&] { executable_of(executable); });
 }
 PTXACT_API Result cuGraphExecDestroy(GraphExec* executable) {
-  return guarded([&] { device().executables.remove(executable, Result::invalid_value); });
+  return guarded([&] {
+    hold_user_objects(executable_of(executable), Graph{});
+    device().executables.remove(executable);
+  });
 }
 
 }  // namespace ptxact::runtime

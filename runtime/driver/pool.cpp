@@ -18,6 +18,20 @@ enum class PoolAttribute : int {  // CU_MEMPOOL_ATTR_
   used_mem_high = 8,
 };
 
+// NOLINTNEXTLINE(performance-enum-size): CUDA fixes the size.
+enum class GraphMemoryAttribute : int {  // CU_GRAPH_MEM_ATTR_
+  used_mem_current = 0,
+  used_mem_high = 1,
+  reserved_mem_current = 2,
+  reserved_mem_high = 3,
+};
+
+bool is_high_mark(GraphMemoryAttribute attribute) {
+  using enum GraphMemoryAttribute;
+  require(attribute >= used_mem_current && attribute <= reserved_mem_high);
+  return attribute == used_mem_high || attribute == reserved_mem_high;
+}
+
 Pool& pool_of(Pool* handle) { return device().pools.get(handle, Result::invalid_value); }
 
 std::span<std::byte> bytes_of(Pool& pool, PoolAttribute attribute) {
@@ -141,6 +155,22 @@ PTXACT_API Result cuMemPoolGetAccess(int* access, Pool* pool, CUmemLocation* /*l
     constexpr int read_and_write = 3;
     pool_of(pool);
     at(access) = read_and_write;
+  });
+}
+
+PTXACT_API Result cuDeviceGetGraphMemAttribute(Ordinal ordinal, int attribute, void* value) {
+  return guarded([&] {
+    const Pool& graphs = device(ordinal).graph_memory;
+    at(static_cast<std::uint64_t*>(value)) =
+        is_high_mark(GraphMemoryAttribute{attribute}) ? graphs.most_used : graphs.used;
+  });
+}
+
+PTXACT_API Result cuDeviceSetGraphMemAttribute(Ordinal ordinal, int attribute, void* value) {
+  return guarded([&] {
+    Pool& graphs = device(ordinal).graph_memory;
+    require(is_high_mark(GraphMemoryAttribute{attribute}) && at(static_cast<std::uint64_t*>(value)) == 0);
+    graphs.most_used = graphs.used;
   });
 }
 

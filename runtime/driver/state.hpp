@@ -211,6 +211,8 @@ struct Device {
   std::map<Address, std::shared_ptr<Allocation>> allocations;
   /// Those that graphs make, whether or not they have run.
   std::map<Address, std::weak_ptr<Allocation>> graph_allocations;
+  /// Counts them while they are listed.
+  Pool graph_memory;
   std::vector<Advice> advice;
   /// From `cuMemCreate`.
   std::size_t physical_bytes = 0;
@@ -223,6 +225,8 @@ struct Device {
   Handles<Graph> graphs;
   Handles<Node> nodes;
   Handles<GraphExec> executables;
+  std::map<const UserObject*, std::weak_ptr<UserObject>> user_objects;
+  References programs_references;
 
   /// What kernels printed. A GPU shows it when the host waits, after what the host has printed since the launch.
   std::string unprinted;

@@ -86,11 +86,15 @@ struct Node {
   std::vector<void*> argument_pointers;
 };
 
+/// How many references to each object one holder has.
+using References = std::map<std::shared_ptr<UserObject>, std::uint64_t>;
+
 struct Graph {
   /// In the order of their making.
   std::vector<Node*> nodes;
   /// Lives as long as the last executable made from it.
   std::weak_ptr<void> instance;
+  References user_objects;
 
   bool has_memory_nodes() const;
   Node* add(Work work, std::span<Node* const> dependencies);
@@ -113,6 +117,7 @@ struct GraphExec {
   std::uint64_t flags = 0;
   std::shared_ptr<void> instance = std::make_shared<char>();
   std::shared_ptr<Task> last_launch;
+  References user_objects;
 };
 
 Node& node_of(const Node* handle);
@@ -120,5 +125,7 @@ Node& node_of(const Node* handle);
 ChildGraph child_graph(Graph* graph);
 /// Ends the handles of a graph, of its nodes and of its children.
 void destroy(Graph& graph);
+/// Takes those of the graph. Those that it held before go when its launches have ended.
+void hold_user_objects(GraphExec& executable, const Graph& graph);
 
 }  // namespace ptxact::runtime

@@ -4,7 +4,7 @@ import signal
 import sys
 import unittest
 
-from emulation import PRELOAD, EmulationTest
+from emulation import PRELOAD, PROGRAMS, RECORDED, EmulationTest
 from test_emulate import CLIENT
 
 KERNELS = r"""
@@ -35,6 +35,10 @@ class Streams(EmulationTest):
         idle_thread = "threading.Thread(target=threading.Event().wait, daemon=True).start();"
         for code in ["wait(address)", "wait(flag, blocks=4)", idle_thread + "wait(flag)"]:
             self.assertEqual(self.client(code + "; print(cuda.cuCtxSynchronize())", says="spins on memory"), "702\n")
+
+    def test_graphs_own_objects_as_on_an_h100(self):
+        printed = self.emulate(sys.executable, PROGRAMS / "user_objects.py")
+        self.assertEqual(printed, (RECORDED / "user_objects.txt").read_text())
 
     def test_streams_that_all_wait_are_a_deadlock(self):
         code = "wait(address, new_stream()), wait(flag, new_stream(), blocks=3); print(cuda.cuCtxSynchronize())"

@@ -30,7 +30,10 @@ def numba_cuda(x):
     @cuda.jit
     def square(values):
         i = cuda.grid(1)
-        values[i] = values[i] * values[i] - np.float32(1)
+        # Without the barrier, the second block would read what the first has written.
+        other = values[values.size - 1 - i]
+        cuda.cg.this_grid().sync()
+        values[i] = values[i] * other - np.float32(1)
 
     on_device = cuda.to_device(x)
     square[2, x.size // 2](on_device)

@@ -60,6 +60,12 @@ def test_mixing_devices_is_an_error():
         torch.ones(2, device="cuda") + torch.ones(2)
 
 
+def test_the_profiler_sees_the_cpu():
+    with torch.profiler.profile() as profile:
+        assert (torch.ones(1, device="cuda") + 1).item() == 2
+    assert "aten::add" in {event.name for event in profile.events()}
+
+
 def test_the_devices_generator_decides():
     state = torch.get_rng_state()
     torch.cuda.manual_seed(5)
