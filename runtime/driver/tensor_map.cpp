@@ -1,27 +1,19 @@
-// The descriptors of tensor copies.
+// The descriptors of tensor copies. As NVIDIA's driver does, these calls take one that is not aligned.
 #include <ptxact/executor/tensor_map.hpp>
 
 #include "state.hpp"
 
 namespace ptxact::runtime {
-namespace {
 
 using executor::device_address;
 using executor::TensorMap;
-
-TensorMap& map_at(TensorMap* map) {
-  require(device_address(map) % TensorMap::alignment == 0);
-  return at(map);
-}
-
-}  // namespace
 
 PTXACT_API Result cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned rank, void* first,
                                          const std::uint64_t* sizes, const std::uint64_t* strides, const unsigned* box,
                                          const unsigned* steps, int interleave, int swizzle, int promotion, int fill) {
   return guarded([&] {
     require(strides != nullptr);  // Even at rank 1, which has none.
-    map_at(map) = executor::encode_tiled(
+    at(map) = executor::encode_tiled(
         device().settings.chip,
         {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, box);
   });
@@ -33,7 +25,7 @@ PTXACT_API Result cuTensorMapEncodeIm2col(TensorMap* map, int type, unsigned ran
                                           unsigned pixels, const unsigned* steps, int interleave, int swizzle,
                                           int promotion, int fill) {
   return guarded([&] {
-    map_at(map) = executor::encode_im2col(
+    at(map) = executor::encode_im2col(
         device().settings.chip,
         {type, rank, device_address(first), sizes, strides, steps, interleave, swizzle, promotion, fill}, lower_corner,
         upper_corner, channels, pixels);
@@ -55,7 +47,7 @@ PTXACT_API Result cuTensorMapEncodeIm2colWide(TensorMap* map, int type, unsigned
 }
 
 PTXACT_API Result cuTensorMapReplaceAddress(TensorMap* map, void* first) {
-  return guarded([&] { executor::replace_address(map_at(map), device_address(first)); });
+  return guarded([&] { executor::replace_address(at(map), device_address(first)); });
 }
 
 }  // namespace ptxact::runtime

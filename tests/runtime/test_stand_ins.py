@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from emulation import NVCC, PRELOAD, PROGRAMS, EmulationTest, needs_nvcc
+from test_emulate import CLIENT
 
 DEVICE_COUNT = """
 extern "C" int cudaGetDeviceCount(int*);
@@ -21,6 +22,14 @@ nvrtc.nvrtcGetCUBINSize(program, ctypes.byref(size))
 nvrtc.nvrtcGetCUBIN(program, cubin := ctypes.create_string_buffer(size.value))
 cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0), cuda.cuCtxSetCurrent(context)
 print(cubin.raw[:4], cuda.cuModuleLoadData(ctypes.byref(module), cubin))
+"""
+
+MAP_OFF_ITS_LINE = """
+room = c.create_string_buffer(256)
+place = c.c_void_p(c.addressof(room) + 64 - c.addressof(room) % 64 + 16)
+size, box, step = (c.byref(c.c_uint64(each)) for each in (1024, 128, 1))
+print(cuda.cuTensorMapEncodeTiled(place, 7, 1, address, size, size, box, step, 0, 0, 0, 0))
+print(cuda.cuTensorMapReplaceAddress(place, address))
 """
 
 ASK_NVML = """
@@ -48,6 +57,9 @@ class Card(EmulationTest):
         query = ["-i", "0", "--query-gpu=compute_cap,clocks.max.sm,fan.speed", "--format=csv,noheader,nounits"]
         self.assertEqual(self.emulate("nvidia-smi", *query, **on_ampere), "8.0, 1980, [N/A]\n")
         self.emulate("nvidia-smi", "-pm", "1", status=2, says="takes -L")
+
+    def test_a_tensor_map_need_not_be_aligned_as_on_an_h100(self):
+        self.assertEqual(self.emulate(sys.executable, "-c", CLIENT + MAP_OFF_ITS_LINE), "0\n0\n")
 
     def test_nvml(self):
         self.assertEqual(self.emulate(sys.executable, "-c", ASK_NVML), "0 2 7 0 ptxact sm_90\n")
