@@ -10,6 +10,7 @@
 #include <mutex>
 #include <ptxact/executor/parser.hpp>
 #include <ptxact/executor/tensor_map.hpp>
+#include <ptxact/runtime/findings.hpp>
 #include <ptxact/runtime/progress.hpp>
 #include <ptxact/runtime/session.hpp>
 #include <utility>
@@ -24,6 +25,9 @@ namespace nb = nanobind;
 using Size3 = std::array<std::uint32_t, 3>;
 /// The first address, the size, and whether kernels may write it.
 using Region = std::tuple<std::uint64_t, std::size_t, bool>;
+
+/// An argument's address, and the bytes that it stands for.
+using View = std::tuple<std::uint64_t, std::size_t>;
 
 executor::Dim3 dim3(Size3 size) { return {size[0], size[1], size[2]}; }
 
@@ -88,9 +92,9 @@ class LoadedProgram {
 
   /// Gives what the kernel printed, and the code and message of its fault, or 0 and the findings that `check` asked
   /// for.
-  nb::tuple launch(const std::string& name, const nb::bytes& arguments, const std::vector<Region>& regions, Size3 grid,
-                   Size3 block, std::optional<Size3> cluster, std::size_t shared_bytes, bool cooperative,
-                   const Choices& choices) {
+  nb::tuple launch(const std::string& name, const nb::bytes& arguments, const std::vector<Region>& regions,
+                   const std::vector<View>& views, Size3 grid, Size3 block, std::optional<Size3> cluster,
+                   std::size_t shared_bytes, bool cooperative, const Choices& choices) {
     const executor::Kernel* const kernel = program_->find_kernel(name);
     if (kernel == nullptr) throw InputError("there is no kernel " + name);
     executor::Launch launch{.grid = dim3(grid),
@@ -99,6 +103,7 @@ class LoadedProgram {
                             .cooperative = cooperative,
                             .parameters = std::span(static_cast<const std::byte*>(arguments.data()), arguments.size())};
     launch.parameters.resize(std::max(kernel->parameter_bytes, arguments.size()));
+    for (const auto& [address, size] : views) launch.views.push_back({address, size});
     if (cluster) launch.cluster = dim3(*cluster);
     const runtime::Settings settings = settings_with(choices);
     runtime::apply(settings, launch);
@@ -106,7 +111,9 @@ class LoadedProgram {
     std::string message;
     launch.print = [&](std::string_view text) { printed += text; };
     if (std::get<1>(choices) == true) {
-      launch.findings = [&](std::string_view text) { message += (message.empty() ? "" : "\n") + std::string(text); };
+      launch.findings = [&](std::string_view text) {
+        if (!runtime::is_suppressed(text)) message += (message.empty() ? "" : "\n") + std::string(text);
+      };
     }
     // In a child, the thread that holds the parent's lock does not exist.
     if (std::exchange(process_, getpid()) != getpid()) std::construct_at(&mutex_);
@@ -189,8 +196,8 @@ void define(nb::module_& module) {
            nb::arg(), may_be_none, may_be_none, nb::arg(), nb::arg())
       .def("kernels", &LoadedProgram::kernels)
       .def("variable", &LoadedProgram::variable)
-      .def("launch", &LoadedProgram::launch, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), may_be_none,
-           nb::arg(), nb::arg(), nb::arg());
+      .def("launch", &LoadedProgram::launch, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           may_be_none, nb::arg(), nb::arg(), nb::arg());
   end_launches_at_exit();
   module.def("take_reports", take_reports);
   module.def("tensor_map", tensor_map);

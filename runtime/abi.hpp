@@ -86,6 +86,7 @@ enum class FunctionAttribute : int {  // CU_FUNC_ATTRIBUTE_
 enum class LaunchAttribute : int {  // CU_LAUNCH_ATTRIBUTE_
   cooperative = 2,
   cluster_dimension = 4,
+  programmatic_stream_serialization = 6,
   programmatic_event = 7,
   priority = 8,
   launch_completion_event = 12,

@@ -30,6 +30,9 @@ std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
   if (launch.findings) {
     if (cluster.grid.shared_end != cluster.grid.code.lowest_shared) watchers.push_back(watch_shared_memory(cluster));
     watchers.push_back(watch_undefined_values(cluster));
+    watchers.push_back(watch_for_overruns(cluster.grid));
+    if (auto wraps = watch_for_wrapped_indices(cluster.grid)) watchers.push_back(std::move(wraps));
+    if (launch.footprint != nullptr) watchers.push_back(take_footprint(*launch.footprint));
     watchers.push_back(watch_convergence(cluster));
     if (has_products(cluster.grid.code)) watchers.push_back(watch_accumulators());
   }

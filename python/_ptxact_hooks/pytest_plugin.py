@@ -16,6 +16,8 @@ from typing import Any
 
 import pytest
 
+from . import checking
+
 _VARIABLES = {"chip": "PTXACT_CHIP", "check": "PTXACT_CHECK", "stop_at_nan": "PTXACT_STOP_AT_NAN"}
 _KINDS = {1: "finding", 2: "refusal"}
 # In the process that runs one marked test: that test, its file, and where its reports go.
@@ -68,8 +70,16 @@ def _changed_settings(item: pytest.Item) -> dict[str, str]:
     return {name: value for name, value in wanted.items() if os.environ.get(name, "") != value}
 
 
+def _hides_tensors() -> bool:
+    """PyTorch chooses its allocator as it is imported."""
+    torch = sys.modules.get("torch")
+    if torch is None or torch.version.cuda is None or "PTXACT_LEDGERS" not in os.environ:
+        return False
+    return bool(torch.cuda.get_allocator_backend() == "native")
+
+
 def _run_apart(item: pytest.Item, settings: dict[str, str]) -> list[pytest.TestReport]:
-    """A process has one chip, which PyTorch and Triton remember. So the test gets a new one."""
+    """A process has one chip and one allocator, which PyTorch and Triton remember. So the test gets a new one."""
     invocation = item.config.invocation_params
     with tempfile.NamedTemporaryFile("r") as file:
         request = json.dumps({"test": item.nodeid, "file": str(item.path), "reports": file.name})
@@ -97,7 +107,7 @@ def _run_apart(item: pytest.Item, settings: dict[str, str]) -> list[pytest.TestR
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
     settings = _changed_settings(item)
-    if _VARIABLES["chip"] not in settings:
+    if _VARIABLES["chip"] not in settings and not (settings.get(_VARIABLES["check"]) and _hides_tensors()):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     for report in _run_apart(item, settings):
@@ -109,6 +119,8 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
 
 def _set_checks(settings: dict[str, str]) -> None:
     os.environ.update(settings)
+    if checking.is_on() and "ptxact.triton" in sys.modules:
+        checking.mark_empty_cpu_tensors()
     if driver := _driver():
         driver.ptxact_set_checks(*(os.environ.get(_VARIABLES[name]) == "1" for name in ("check", "stop_at_nan")))
 

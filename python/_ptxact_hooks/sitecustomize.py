@@ -3,9 +3,10 @@
 import os
 import sys
 
-import _ptxact_hooks
+import _ptxact_hooks.checking
 
 _ptxact_hooks.install()
+_ptxact_hooks.checking.choose_allocator()
 
 # Now the environment's own module of this name. If it has none, `site` expects this very ImportError.
 sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != os.path.dirname(os.path.abspath(__file__))]

@@ -9,6 +9,7 @@ class Program:
         name: str,
         arguments: bytes,
         regions: Sequence[tuple[int, int, bool]],
+        views: Sequence[tuple[int, int]],
         grid: Sequence[int],
         block: Sequence[int],
         cluster: Sequence[int] | None,

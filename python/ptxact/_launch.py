@@ -34,6 +34,8 @@ class Pointer(NamedTuple):
     first: int
     size: int
     writable: bool = True
+    extent: int = 0
+    """If not 0, `check` reports an access through this address that leaves so many bytes from it."""
 
 
 def _pointer_to(array: NDArray[Any]) -> Pointer:
@@ -41,13 +43,13 @@ def _pointer_to(array: NDArray[Any]) -> Pointer:
         raise InputError(f"a kernel cannot read an array of {array.dtype}")
     if not (array.flags.c_contiguous or array.flags.f_contiguous):
         raise InputError("a kernel knows nothing of an array's strides; give a contiguous one")
-    return Pointer(array.ctypes.data, array.ctypes.data, array.nbytes, array.flags.writeable)
+    return Pointer(array.ctypes.data, array.ctypes.data, array.nbytes, array.flags.writeable, array.nbytes)
 
 
 def _regions(pointers: Iterable[Pointer]) -> list[tuple[int, int, bool]]:
     """Views of one array become one region."""
     regions: list[tuple[int, int, bool]] = []
-    for _, first, size, writable in sorted(pointers, key=lambda pointer: pointer.first):
+    for _, first, size, writable, _ in sorted(pointers, key=lambda pointer: pointer.first):
         if regions and first < regions[-1][0] + regions[-1][1]:
             start, length, was_writable = regions.pop()
             regions.append((start, max(length, first + size - start), writable or was_writable))
@@ -115,10 +117,12 @@ class Kernel:
         held = [_torch.as_array(x, f"argument {at} of {self.name}", is_written=True) for at, x in enumerate(arguments)]
         held += [_torch.as_array(x, "a reachable tensor", is_written=True) for x in reachable]
         values = [_pointer_to(value) if isinstance(value, np.ndarray) else value for value in held]
+        pointers = [value for value in values if isinstance(value, Pointer)]
         printed, code, message = self._program.launch(
             self.name,
             self._pack(values),
-            _regions(value for value in values if isinstance(value, Pointer)),
+            _regions(pointers),
+            [(pointer.address, pointer.extent) for pointer in pointers],
             _three(grid, "grid"),
             _three(block, "block"),
             None if cluster is None else _three(cluster, "cluster"),

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import torch
 import triton
-from _ptxact_hooks import autotuning
+from _ptxact_hooks import autotuning, checking
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import driver as nvidia
 from triton.backends.nvidia.compiler import CUDABackend
@@ -42,7 +42,7 @@ def _pointer_to(tensor: Any) -> Pointer:
     if tensor.device.type != "cpu":
         raise InputError(f"ptxact runs kernels on CPU tensors, and one is on {tensor.device}")
     storage = tensor.untyped_storage()
-    return Pointer(tensor.data_ptr(), storage.data_ptr(), storage.nbytes())
+    return Pointer(tensor.data_ptr(), storage.data_ptr(), storage.nbytes(), True, checking.extent_of(tensor))
 
 
 def _scratch(size: int, alignment: int) -> Any:
@@ -227,4 +227,6 @@ def use_chip(chip: str | None) -> None:
 
 
 autotuning.adapt(autotuner)
+if checking.is_on():
+    checking.mark_empty_cpu_tensors()
 use_chip(None)

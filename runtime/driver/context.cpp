@@ -37,7 +37,9 @@ void clear(Context& context) {
   Device& gpu = device();
   // Other threads may queue more while this one waits.
   const std::shared_ptr<Context> kept = gpu.contexts.share(&context);
-  while (!std::ranges::all_of(context.busy, [](const auto& stream) { return is_done(*stream); })) wait_for_all(context);
+  do {
+    wait_for_all(context);
+  } while (!std::ranges::all_of(context.busy, [](const auto& stream) { return is_done(*stream); }));
   show_kernel_output();
   const auto is_owned = [&](const auto& object) { return object.owner == &context; };
   // A pool belongs to the device.

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstring>
+#include <ptxact/executor/unwritten.hpp>
 
 #include "state.hpp"
 
@@ -54,10 +55,10 @@ bool check_box(const Side& side, std::size_t width, std::size_t height, std::siz
     fail(Result::invalid_value,
          fmt::format("a copy or fill names the device address {:#x}, which is in no allocation", first));
   }
-  if (!range->holds(first, size)) {
+  if (!without_slack(*range).holds(first, size)) {
     fail(Result::invalid_value,
          fmt::format("a copy or fill of {} bytes at offset {} overruns an allocation of {} bytes", size,
-                     first - range->address, range->size));
+                     first - range->address, without_slack(*range).size));
   }
   if (range->origin == executor::Origin::heap)
     fail(Result::invalid_value, "the host cannot copy or fill what a kernel got from malloc");
@@ -138,7 +139,17 @@ void do_and_wait(Work work) {
 }
 
 Result copy_and_wait(const CUDA_MEMCPY3D& copy) {
-  return guarded([&] { do_and_wait(checked(copy)); });
+  return guarded([&] {
+    CopyWork work = checked(copy);
+    work.may_return_early = work.to_device && (work.from_pageable || work.from_device);
+    if (!work.may_return_early || !device().settings.check) return do_and_wait(std::move(work));
+    // The program may count only on what came before the copy.
+    forbid_if_capturing(nullptr);
+    wait_for_stream(*stream_of(nullptr));
+    submit(nullptr, std::move(work));
+    wait_for(stream_of(nullptr)->last);
+    report_errors();
+  });
 }
 
 Result fill_in(Stream* stream, const Fill& fill) {
@@ -172,16 +183,19 @@ Fill checked(const Fill& fill) {
   return fill;
 }
 
-void perform(const CopyWork& work) {
+void for_each_row(const CopyWork& work, const std::function<void(Address, Address, std::size_t)>& visit) {
   const CUDA_MEMCPY3D& copy = work.box;
   if (is_empty(copy)) return;
   const Side from = source_of(copy), to = destination_of(copy);
   for (std::size_t z = 0; z < copy.Depth; ++z) {
-    for (std::size_t y = 0; y < copy.Height; ++y) {
-      std::memmove(host_pointer(to.row(y, z)), work.staged ? work.staged->data() : host_pointer(from.row(y, z)),
-                   copy.WidthInBytes);
-    }
+    for (std::size_t y = 0; y < copy.Height; ++y) visit(to.row(y, z), from.row(y, z), copy.WidthInBytes);
   }
+}
+
+void perform(const CopyWork& work) {
+  for_each_row(work, [&](Address to, Address from, std::size_t size) {
+    std::memmove(host_pointer(to), work.staged ? work.staged->data() : host_pointer(from), size);
+  });
 }
 
 void perform(const Fill& fill) {

@@ -18,7 +18,12 @@ Event& settled_event(Event* handle) {
   return event;
 }
 
-bool has_passed(const Event& event) { return !event.record || event.record->is_done(); }
+/// The program is told the answer.
+bool has_passed(const Event& event) {
+  if (event.record && !event.record->is_done()) return false;
+  note_awaited(event.record);
+  return true;
+}
 
 }  // namespace
 
@@ -69,7 +74,9 @@ PTXACT_API Result cuEventSynchronize(Event* event) {
   return guarded([&] {
     const Event& settled = settled_event(event);
     forbid_during_capture();
-    wait_for(settled.record);
+    const TaskPointer record = settled.record;
+    wait_for(record);
+    note_awaited(record);
     report_errors();
   });
 }

@@ -3,6 +3,7 @@
 #pragma GCC visibility pop
 
 #include <deque>
+#include <ptxact/executor/unwritten.hpp>
 
 #include "state.hpp"
 
@@ -50,7 +51,28 @@ std::size_t ptxact_extent(std::uint64_t address) try {
   return 0;
 }
 
-void* ptxact_host_view(std::uint64_t address) { return executor::host_pointer(address); }
+void* ptxact_host_view(std::uint64_t address) try {
+  const std::optional<executor::Range> range = device().settings.check ? device().memory.find(address) : std::nullopt;
+  if (range && range->writes != nullptr) range->writes->is_incomplete = true;
+  return executor::host_pointer(address);
+} catch (const Failure&) {
+  return executor::host_pointer(address);
+}
+
+void ptxact_touch(std::uint64_t address, std::size_t size, int writes) try {
+  Operation* const call = running_library_call();
+  if (call != nullptr && device().memory.find(address))
+    call->footprint.add_whole(writes != 0 ? executor::Touch::write : executor::Touch::read, address, size);
+} catch (...) {
+  result_of_exception();
+}
+
+void ptxact_set_views(std::size_t count, const std::uint64_t* starts, const std::size_t* sizes) try {
+  argument_views().clear();
+  for (std::size_t i = 0; i < count; ++i) argument_views().push_back({starts[i], sizes[i]});
+} catch (...) {
+  result_of_exception();
+}
 
 int ptxact_submit(void* stream, void (*run)(void*), void* data, void (*release)(void*)) {
   return static_cast<int>(guarded([&] {

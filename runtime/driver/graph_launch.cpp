@@ -40,7 +40,7 @@ TaskPointer queue_steps(const Steps& steps, const Stream& stream, const TaskPoin
   TaskRunner::order(start, end);
   std::vector<TaskPointer> tasks;
   for (const GraphExec::Step& step : steps) {
-    TaskPointer task = task_for(stream, step.enabled ? Work(step.work) : Work());
+    TaskPointer task = task_for(stream, step.enabled ? Work(step.work) : Work(), true);
     if (step.dependencies.empty()) TaskRunner::order(start, task);
     for (const std::size_t earlier : step.dependencies) TaskRunner::order(tasks[earlier], task);
     runner.submit(task);

@@ -12,6 +12,7 @@ namespace ptxact::runtime {
 namespace {
 
 struct sigaction programs_segv_action, programs_bus_action;
+HostGuard* host_guard = nullptr;
 
 /// 0 if the fault has another cause.
 Address device_address_in(const siginfo_t& fault, [[maybe_unused]] const ucontext_t& context) {
@@ -40,6 +41,9 @@ void explain(Address address) {
 }
 
 void on_fault(int signal, siginfo_t* fault, void* context) {
+  const int error = errno;
+  const bool is_protected = signal == SIGSEGV && fault->si_code == SEGV_ACCERR;
+  if (is_protected && host_guard->takes_fault(executor::device_address(fault->si_addr))) return void(errno = error);
   if (const Address address = device_address_in(*fault, *static_cast<ucontext_t*>(context))) explain(address);
   const struct sigaction& next = signal == SIGSEGV ? programs_segv_action : programs_bus_action;
   if (next.sa_handler != SIG_DFL && next.sa_handler != SIG_IGN) {
@@ -53,7 +57,15 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
 
 }  // namespace
 
+bool handles_host_faults() {
+  struct sigaction now{};
+  if (sigaction(SIGSEGV, nullptr, &now) == 0 && now.sa_sigaction == on_fault) return true;
+  say_once("the program handles SIGSEGV itself, so its uses of pinned and managed memory are not checked");
+  return false;
+}
+
 void explain_host_faults() {
+  host_guard = &device().order.guard;
   struct sigaction action{};
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;

@@ -64,6 +64,7 @@ class Stall {
     return !gpu_.runner.all_are_stuck(task_, changes);
   }
 
+  bool has_waited() const { return !spinners_.empty(); }
   bool is_abandoned() const { return is_abandoned_; }
 
  private:
@@ -117,7 +118,7 @@ bool show_old_kernel_output() {
   return true;
 }
 
-void perform(KernelWork& work, Context& context, Task& task) {
+bool perform(KernelWork& work, Context& context, Task& task) {
   executor::Launch& launch = work.launch;
   Progress progress(work.kernel->name);
   Stall stall(task, *work.kernel);
@@ -130,10 +131,14 @@ void perform(KernelWork& work, Context& context, Task& task) {
     run_counted(*work.module->program, *work.kernel, launch);
   } catch (const executor::Fault& fault) {
     const auto result = static_cast<Result>(fault.kind());
-    if (fault.kind() == executor::FaultKind::not_emulated) return note_refusal(result, fault.what());
+    if (fault.kind() == executor::FaultKind::not_emulated) {
+      note_refusal(result, fault.what());
+      return false;
+    }
     if (!stall.is_abandoned()) launch.findings ? report(Report::finding, fault.what()) : say(fault.what());
     if (context.fault == Result::success) context.fault = result;
   }
+  return stall.has_waited();
 }
 
 }  // namespace ptxact::runtime

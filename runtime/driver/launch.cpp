@@ -91,6 +91,11 @@ void apply(const Settings& settings, const Context& context, executor::Launch& l
   launch.stack_bytes = context.limits[Context::stack_limit];
 }
 
+std::vector<executor::Range>& argument_views() {
+  thread_local std::vector<executor::Range> views;
+  return views;
+}
+
 KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const CUlaunchAttribute> attributes) {
   Device& gpu = device();
   const Function* const handle = request.func != nullptr ? request.func : request.kern;
@@ -113,6 +118,7 @@ KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const C
   if (const std::optional<Dim3>& cluster = work.launch.cluster)
     work.attributes[LaunchAttribute::cluster_dimension] = {.cluster = {cluster->x, cluster->y, cluster->z}};
   check_attributes(*function, work.launch);
+  if (gpu.settings.check) work.launch.views = argument_views();
   work.launch.parameters.resize(work.kernel->parameter_bytes);
   copy_arguments(*work.kernel, request.kernelParams, request.extra, work.launch.parameters);
   check_with_executor(function, work);

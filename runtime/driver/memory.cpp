@@ -1,4 +1,6 @@
 // Allocating memory of every kind, and saying what a pointer is.
+#include <ptxact/executor/unwritten.hpp>
+
 #include "state.hpp"
 
 namespace ptxact::runtime {
@@ -60,7 +62,7 @@ void write_attribute(void* data, PointerAttribute attribute, Address address) {
     case mapped: return write(int{found.has_value()});
     case is_legacy_cuda_ipc_capable: return write(0);
     case range_start_addr: return write(range.address);
-    case range_size: return write(range.size);
+    case range_size: return write(without_slack(range).size);
     case mempool_handle: return write(allocation != nullptr ? allocation->pool.get() : nullptr);
   }
   refuse("pointer attribute " + std::to_string(static_cast<int>(attribute)));
@@ -82,25 +84,34 @@ std::size_t free_memory() {
 
 Allocation::~Allocation() {
   if (address == 0) return;
+  order->forget(address, size);
   memory->release(address, kind == Kind::registered ? executor::Origin::borrowed : executor::Origin::allocation);
 }
 
-std::shared_ptr<Allocation> allocate(Kind kind, std::size_t size) {
+std::shared_ptr<Allocation> allocate(Kind kind, std::size_t size, bool is_pooled) {
   auto allocation = std::make_shared<Allocation>();
   allocation->owner = &current_context();
   allocation->memory = &device().memory;
+  allocation->order = &device().order;
   allocation->kind = kind;
   allocation->size = size;
   allocation->id = ++device().last_id;
   require(size != 0);
   if (kind == Kind::registered) return allocation;
   require(size <= free_memory(), Result::out_of_memory);
-  allocation->address = device().memory.allocate(size, executor::Origin::allocation, kind != Kind::device);
+  // Some of PyTorch's kernels read a little past a tensor. A finding can be suppressed, and a fault cannot.
+  constexpr std::size_t unit = executor::Memory::alignment;
+  const bool has_slack = is_pooled && kind == Kind::device && device().settings.check;
+  allocation->address = device().memory.allocate(has_slack ? (size + unit - 1) / unit * unit : size,
+                                                 executor::Origin::allocation, kind != Kind::device);
+  const executor::Range range =
+      has_slack ? device().memory.find(allocation->address).value_or(executor::Range{}) : executor::Range{};
+  if (range.writes != nullptr) range.writes->asked = size;
   return allocation;
 }
 
 MemoryAllocation graph_allocation(std::size_t size) {
-  const std::shared_ptr<Allocation> allocation = allocate(Kind::device, size);
+  const std::shared_ptr<Allocation> allocation = allocate(Kind::device, size, true);
   std::erase_if(device().graph_allocations, [](const auto& entry) { return entry.second.expired(); });
   device().graph_allocations[allocation->address] = allocation;
   return {allocation};
@@ -235,7 +246,7 @@ PTXACT_API Result cuMemGetAddressRange_v2(Address* first, std::size_t* size, Add
     const std::optional<executor::Range> range = device().memory.find(address);
     if (!range) fail(Result::not_found);
     set_if_asked(first, range->address);
-    set_if_asked(size, range->size);
+    set_if_asked(size, without_slack(*range).size);
   });
 }
 

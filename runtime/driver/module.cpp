@@ -69,6 +69,8 @@ PTXACT_API Result cuModuleUnload(Module* module) {
     // Destructors that run later may still read its managed variables.
     if (gpu.is_ending) return;
     for (const auto& [name, function] : gpu.modules.get(module).functions) gpu.functions.remove(function);
+    for (const executor::DeviceVariable& variable : module->program->variables())
+      gpu.order.forget(variable.address, variable.size);
     gpu.modules.remove(module);
   });
 }

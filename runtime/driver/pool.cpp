@@ -72,7 +72,7 @@ PTXACT_API Result cuMemAllocFromPoolAsync(Address* address, std::size_t size, Po
     const std::shared_ptr<Allocation> allocation = allocate(pool->managed   ? managed
                                                             : pool->on_host ? pinned
                                                                             : device,
-                                                            size);
+                                                            size, true);
     allocation->pool = runtime::device().pools.share(pool);
     submit(stream, MemoryAllocation{allocation});
     *address = allocation->address;

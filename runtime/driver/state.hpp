@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "driver_api.hpp"
+#include "order_check.hpp"
 #include "task_runner.hpp"
 #include "work.hpp"
 
@@ -75,6 +76,8 @@ struct Context {
   std::map<std::thread::id, std::shared_ptr<Stream>> per_thread;
   /// All that have work, those that were destroyed too, and some that no longer have.
   std::vector<std::shared_ptr<Stream>> busy;
+  /// Under `--check`: when all that is queued is over, and all in the streams that the legacy one waits for.
+  Moment all_queued, blocking_queued;
 };
 
 struct Pool {
@@ -97,6 +100,7 @@ struct Allocation {
   ~Allocation();
 
   executor::Memory* memory = nullptr;
+  OrderCheck* order = nullptr;
   Kind kind = Kind::device;
   Address address = 0;
   std::size_t size = 0;
@@ -199,6 +203,7 @@ struct Device {
   /// By `gettid`, the threads that run kernels which wait.
   std::multiset<int> spinners;
   executor::Memory memory;
+  OrderCheck order{memory};
   std::uint64_t last_id = 0;
   std::uint64_t launches = 0;
 
@@ -320,10 +325,16 @@ void submit(Stream* stream, Work work);
 void record(Event* event, Stream* stream);
 
 /// The two halves of queueing, between which a task can be put after others.
-TaskPointer task_for(const Stream& stream, Work&& request);
+TaskPointer task_for(const Stream& stream, Work&& request, bool is_in_graph = false);
 void append(const std::shared_ptr<Stream>& stream, const TaskPointer& task);
-/// Waits if the queue has grown long.
+/// Waits if the queue has grown long, or so that `--check` can protect the host's memory.
 void relieve(const Stream& stream);
+
+// The program has learnt that this is done, and what it does next comes after it.
+void note_awaited(const TaskPointer& task);
+void note_awaited(const Stream& stream);
+/// Null, except in a library's work under `--check`.
+Operation* running_library_call();
 
 // These wait, and so unlock the driver meanwhile.
 void wait_for(TaskPointer task);
@@ -347,7 +358,7 @@ void forbid_if_capturing(Stream* stream);
 /// For a call such as `cuMemAlloc`, which the mode of a capture may forbid in any stream.
 void forbid_during_capture();
 
-std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size);
+std::shared_ptr<Allocation> allocate(Allocation::Kind kind, std::size_t size, bool is_pooled = false);
 /// For a graph's node.
 MemoryAllocation graph_allocation(std::size_t size);
 MemoryRelease graph_release(Address address);
@@ -355,6 +366,9 @@ MemoryRelease graph_release(Address address);
 void list_allocation(const std::shared_ptr<Allocation>& allocation);
 std::shared_ptr<Allocation> unlist_allocation(Address address);
 bool is_managed(Address address);
+
+/// For the calling thread's launches.
+std::vector<executor::Range>& argument_views();
 
 /// Sets what the executor takes from the user's settings and the context's limits.
 void apply(const Settings& settings, const Context& context, executor::Launch& launch);

@@ -105,7 +105,11 @@ PTXACT_API Result cuStreamSynchronize(Stream* stream) {
 
 PTXACT_API Result cuStreamQuery(Stream* stream) {
   Result answer{};
-  const Result result = guarded([&] { answer = poll(is_done(settled_stream(stream))); });
+  const Result result = guarded([&] {
+    const bool is_idle = is_done(settled_stream(stream));
+    if (is_idle) note_awaited(*stream_of(stream));
+    answer = poll(is_idle);
+  });
   return result == Result::success ? answer : result;
 }
 

@@ -21,6 +21,7 @@ thread_local bool inside_task = false;
 bool TaskRunner::is_inside_task() { return inside_task; }
 
 void TaskRunner::order(const TaskPointer& earlier, const TaskPointer& later) {
+  if (earlier) later->follow(*earlier);
   if (!earlier || earlier->is_done_) return;
   earlier->followers_.push_back(later);
   ++later->awaited_;
@@ -28,6 +29,7 @@ void TaskRunner::order(const TaskPointer& earlier, const TaskPointer& later) {
 
 void TaskRunner::submit(const TaskPointer& task) {
   task->number_ = ++submitted_;
+  task->enter_queue();
   if (task->awaited_ != 0) return;
   if (task->kind != Task::Kind::marker) return make_ready(task);
   task->execute();
@@ -46,6 +48,18 @@ void TaskRunner::wait(const TaskPointer& task) {
     hurry();
     task->is_watched_ = true;
     task_ended_.wait(mutex_);
+  }
+}
+
+void TaskRunner::settle(const TaskPointer& task) {
+  const auto should_end = [](const TaskPointer& each) {
+    if (!each->allowance_ends_) each->allowance_ends_ = Clock::now() + each->allowance;
+    return each->giving_way_ == 0 && Clock::now() < *each->allowance_ends_;
+  };
+  while (!task->is_done_ && !is_idle() && std::ranges::all_of(running_, should_end)) {
+    hurry();
+    task->is_watched_ = true;
+    task_ended_.wait_for(mutex_, tick);
   }
 }
 

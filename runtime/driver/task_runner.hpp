@@ -35,12 +35,18 @@ class Task {
   /// Gets the runner's mutex locked, and must unlock it for anything slow.
   virtual void execute() noexcept {}
 
+  /// Called for each task that it is put after, even one that is done, and then as it is submitted.
+  virtual void follow(const Task& /*earlier*/) {}
+  virtual void enter_queue() {}
+
   bool is_done() const { return is_done_; }
 
   Kind kind = Kind::marker;
   /// Whoever waits for a task waits for the earlier ones of its lane too.
   std::uint64_t lane = 0;
   Clock::duration patience{};
+  /// How long `settle` waits for it.
+  Clock::duration allowance{};
   /// For a marker that is done.
   Clock::time_point end_time;
 
@@ -55,7 +61,7 @@ class Task {
   bool is_watched_ = false;
   bool is_done_ = false;
   /// Counted from when it is first in another's way, so that a short task costs no look at the clock.
-  std::optional<Clock::time_point> turn_ends_;
+  std::optional<Clock::time_point> turn_ends_, allowance_ends_;
   /// How many of its threads are giving way, and how many turns had ended when the last began to.
   int giving_way_ = 0;
   std::uint64_t turns_seen_ = 0;
@@ -76,6 +82,8 @@ class TaskRunner {
   static void order(const TaskPointer& earlier, const TaskPointer& later);
   void submit(const TaskPointer& task);
   void wait(const TaskPointer& task);
+  /// Waits for it only while that cannot keep the host from something that a running task needs.
+  void settle(const TaskPointer& task);
   /// Starts the next task now, for a host that polls.
   void hurry();
   bool is_idle() const { return ready_.empty() && running_.empty(); }

@@ -14,6 +14,7 @@
 namespace ptxact::runtime {
 
 struct Allocation;
+struct Operation;
 class Task;
 
 struct KernelWork {
@@ -30,6 +31,8 @@ struct CopyWork {
   CUDA_MEMCPY3D box;
   /// Whether each side is the device's own memory, and whether it is memory that CUDA does not know.
   bool from_device = false, to_device = false, from_pageable = false, to_pageable = false;
+  /// A GPU's driver may return from this call, which is not an asynchronous one, before the copy is over.
+  bool may_return_early = false;
   /// What the source held when the copy was asked for.
   std::shared_ptr<std::vector<std::byte>> staged;
 };
@@ -70,11 +73,15 @@ KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const C
 CopyWork checked(const CUDA_MEMCPY3D& copy);
 CUDA_MEMSET_NODE_PARAMS checked(const CUDA_MEMSET_NODE_PARAMS& fill);
 
-/// Unlocks the driver while the kernel runs. A fault goes to the context.
-void perform(KernelWork& work, Context& context, Task& task);
+/// Unlocks the driver while the kernel runs. A fault goes to the context. Gives whether it waited for other work.
+bool perform(KernelWork& work, Context& context, Task& task);
 // These need no lock.
 void perform(const CopyWork& work);
 void perform(const CUDA_MEMSET_NODE_PARAMS& fill);
+void for_each_row(const CopyWork& work, const std::function<void(Address to, Address from, std::size_t size)>& visit);
+// Under `--check`, these follow `perform`.
+void follow(const CopyWork& work, Operation& operation);
+void follow(const CUDA_MEMSET_NODE_PARAMS& fill, Operation& operation);
 
 struct Node {
   Graph* graph = nullptr;

@@ -1,5 +1,7 @@
 """`--check` and `--stop-at-nan` on CUDA programs that nvcc builds."""
 
+import json
+import os
 import re
 import subprocess
 
@@ -61,3 +63,81 @@ class Programs(EmulationTest):
                     self.assertEqual(run.stderr, "")
                 stops = "from finite operands" in run.stderr
                 self.assertEqual(run.stdout, "cudaErrorLaunchFailure\n" if stops else "cudaSuccess\n")
+
+
+@needs_nvcc
+class Cures(EmulationTest):
+    def each_case_is_found_and_cured(self, name, *flags):
+        source = PROGRAMS / f"{name}.cu"
+        self.build(NVCC, "-w", "-arch=compute_90", *flags, source, "-o", name)
+        cases = re.findall(r"// finds: (.*)\nvoid (\w+)", source.read_text())
+        self.assertEqual([case for _, case in cases], self.emulate(f"./{name}").split())
+        for pattern, case in cases:
+            with self.subTest(case):
+                self.assertRegex(" ".join(self.findings(f"./{name}", case)), re.compile(pattern, re.DOTALL))
+            with self.subTest(f"{case} fixed"):
+                self.assertEqual(self.findings(f"./{name}", case, "fixed"), [])
+
+    def findings(self, *command):
+        process = self.start("emulate", "--check", "--json", "found.json", *command)
+        printed, said = process.communicate()
+        found = json.loads((self.folder / "found.json").read_text())["findings"]
+        errors = [each for each in found if each["level"] == "error"]
+        self.assertEqual(process.returncode, 1 if errors else 0, said)
+        if not errors:
+            self.assertEqual(printed, "cudaSuccess\n")
+        return [f"{each['level']}: {each['message']}" for each in found if each["kind"] != "leak"]
+
+    def test_streams_and_the_host(self):
+        self.each_case_is_found_and_cured("stream_bugs")
+
+    def test_overruns_and_undefined_values(self):
+        self.each_case_is_found_and_cured("memory_bugs")
+
+    def test_bugs_that_others_have_reported(self):
+        self.each_case_is_found_and_cured("reported_bugs")
+
+    def test_overruns_and_undefined_values_without_optimisation(self):
+        self.each_case_is_found_and_cured("memory_bugs", "-G")
+
+
+@needs_nvcc
+class Reports(EmulationTest):
+    SOURCE = """#include "a library/scale.cuh"
+template <int N, int M> __global__ void own(int* x) { x[0] = x[N] + M; }
+int main() { int* x; cudaMalloc(&x, 1 << 30); own<1, 2><<<1, 1>>>(x); theirs<<<1, 1>>>(x); cudaDeviceSynchronize(); }
+"""
+
+    def test_suppressions_json_and_sarif(self):
+        (self.folder / "a library").mkdir()
+        (self.folder / "a library/scale.cuh").write_text("\n__global__ void theirs(int* x) { x[2] = 2 * x[3]; }\n")
+        (self.folder / "app.cu").write_text(self.SOURCE)
+        self.build(NVCC, "-arch=compute_90", "app.cu", "-o", "app")
+        own, theirs = ["--suppress", "kernel:own"], ["--suppress", "file:a library/*"]
+        self.emulate("./app", options=["--check", *own, *theirs], says="suppressed 2 findings")
+        self.emulate("./app", options=["--check", "--suppress", "kernel:own<1, 3>", *theirs], status=1, says="own<1, 2>")
+        self.emulate("./app", options=["--check", "--suppress", "own"], status=2, says="give kernel:PATTERN")
+        self.emulate("./app", options=["--json", "a.json"], status=2, says="findings of --check")
+
+        files = ["--json", "a.json", "--sarif", "a.sarif"]
+        self.emulate("./app", options=["--check", *own, *files], status=1, says="in kernel theirs")
+        report = json.loads((self.folder / "a.json").read_text())
+        self.assertEqual(
+            [(each["kind"], each["level"], each["suppressed"], each["kernels"]) for each in report["findings"]],
+            [
+                ("undefined-value", "error", True, ["own<1, 2>"]),
+                ("undefined-value", "error", False, ["theirs"]),
+                ("leak", "note", False, []),
+            ],
+        )
+        (run,) = json.loads((self.folder / "a.sarif").read_text())["runs"]
+        self.assertEqual([len(result["suppressions"]) for result in run["results"]], [1, 0, 0])
+        self.assertEqual(
+            run["results"][1]["locations"][0]["physicalLocation"],
+            {"artifactLocation": {"uri": "a%20library/scale.cuh"}, "region": {"startLine": 2}},
+        )
+
+        # The gigabyte was never touched.
+        process = self.start("emulate", "--check", "./app")
+        self.assertLess(os.wait4(process.pid, 0)[2].ru_maxrss, 256 << 10)
+        process.communicate()

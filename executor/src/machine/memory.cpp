@@ -48,7 +48,7 @@ std::uint64_t Memory::allocate(std::size_t size, Origin origin, bool for_host_to
   if (is_marked && !(is_large && map_marks(host_pointer(first), whole)))
     std::fill_n(reinterpret_cast<std::uint32_t*>(host_pointer(first)), (size + 3) / 4, unwritten);
   entry.range = {address, size, origin, true, owns_pages};
-  if (is_marked && is_hidden(address))
+  if (is_marked && is_hidden(address) && origin != Origin::heap)
     entry.range.writes = static_cast<Writes*>(std::calloc(sizeof(Writes) + (size + 63) / 64 * 8, 1));
   if (for_host_too) has_host_ranges_ = true;
   const std::unique_lock lock(mutex_);

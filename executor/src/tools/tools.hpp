@@ -15,6 +15,10 @@ namespace ptxact::executor {
 std::unique_ptr<Watcher> watch_undefined_values(Cluster& cluster);
 std::unique_ptr<Watcher> watch_convergence(Cluster& cluster);
 std::unique_ptr<Watcher> watch_accumulators();
+std::unique_ptr<Watcher> watch_for_overruns(const Grid& grid);
+/// Null unless an argument points to an allocation that 31 bits cannot index.
+std::unique_ptr<Watcher> watch_for_wrapped_indices(const Grid& grid);
+std::unique_ptr<Watcher> take_footprint(Footprint& footprint);
 std::unique_ptr<Watcher> watch_for_nan();
 std::unique_ptr<Watcher> trace_thread(const Grid& grid);
 
@@ -123,6 +127,24 @@ template <class Visit>
 void for_each_offset(const BlockRegister& addresses, std::uint64_t least, const Active& threads, const Visit& visit) {
   for (int warp = threads.first_warp(), end = threads.end_warp(); warp < end; ++warp)
     for_each_offset(addresses, least, warp, threads.set.warps[warp], visit);
+}
+
+/// Calls `visit(offset, size)` for runs of bytes that together are just those of the accesses.
+template <class Visit>
+void for_each_run(const Block& block, const Accesses& accesses, const Visit& visit) {
+  const BlockRegister& addresses = block.registers[block.step().reads[0]];
+  const bool is_one_run = accesses.extent == accesses.size ||
+                          (addresses.linear && addresses.formula.stride == accesses.size && block.active().dense);
+  if (is_one_run) return visit(std::size_t{0}, accesses.extent);
+  std::size_t first = 0, end = 0;
+  for_each_offset(addresses, accesses.least, block.active(), [&](int /*thread*/, std::size_t offset) {
+    if (offset < first || offset > end) {
+      if (first != end) visit(first, end - first);
+      first = end = offset;
+    }
+    end = std::max(end, offset + accesses.size);
+  });
+  visit(first, end - first);
 }
 
 /// What a `commit_group`, `wait_group` or `wait_all` does.

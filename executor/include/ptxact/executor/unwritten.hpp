@@ -14,12 +14,20 @@
 namespace ptxact::executor {
 
 /// The bits follow it in memory.
-struct alignas(8) Writes {
+struct Writes {
+  /// If not 0, the bytes that were asked for. The rest is slack, as a pool has, where an access is a finding and no
+  /// fault.
+  std::size_t asked;
   /// The largest element that a kernel has stored. A structure's padding is shorter than its widest member.
   std::atomic<std::uint8_t> widest;
   /// A library writes here too, and sets no bits.
   std::atomic<bool> is_incomplete;
 };
+
+inline Range without_slack(Range range) {
+  if (range.writes != nullptr && range.writes->asked != 0) range.size = range.writes->asked;
+  return range;
+}
 
 /// Makes whole pages hold the mark, and take no memory until they are written. False if the system refuses.
 bool map_marks(void* first, std::size_t size);
@@ -31,6 +39,8 @@ void note_unwritten(const Range& range, std::uint64_t address, std::size_t size)
 void note_copied(const Range& from_range, std::uint64_t from, const Range& to_range, std::uint64_t to,
                  std::size_t size);
 
+/// By the bits alone, and so false where there are none.
+bool is_known_written(const Range& range, std::uint64_t address, std::size_t size);
 /// A bit for each of at most 32 bytes.
 std::uint32_t unwritten_bytes(const Range& range, std::uint64_t address, std::size_t size);
 

@@ -33,6 +33,13 @@ size_t ptxact_extent(uint64_t address);
 /* Where the host may read and write the bytes at a device address, once the device has done with them. */
 void* ptxact_host_view(uint64_t address);
 
+/* Tells `--check` of bytes that the work of `ptxact_submit` reads or writes. Only the thread that runs it may call. */
+void ptxact_touch(uint64_t address, size_t size, int writes);
+
+/* Tells `--check` that in this thread's launches, until the next call, an argument that equals `starts[i]` is a view of
+   `sizes[i]` bytes, whatever it is cut from. */
+void ptxact_set_views(size_t count, const uint64_t* starts, const size_t* sizes);
+
 /* Queues `run(data)` in a CUstream as a kernel is queued, and gives a CUresult. `run` may call the functions above, but
    not CUDA. A graph may capture it and run it many times. `release`, unless null, gets `data` after the last, or if
    this call fails. */

@@ -1,0 +1,92 @@
+// Notes the global memory that a launch touches: for `Launch::footprint`, by which the driver compares launches.
+#include <ptxact/executor/footprint.hpp>
+
+#include "tools.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+struct TouchFacts {
+  explicit TouchFacts(Site where) : site(where) {
+    if (site.instruction == nullptr) return;
+    const Opcode& opcode = *site.instruction->decoded;
+    const bool is_fence = opcode.mnemonic == Mnemonic::fence || opcode.mnemonic == Mnemonic::membar;
+    const bool is_volatile = opcode.text.find(".volatile") != std::string::npos;
+    is_strong = opcode.is_strong();
+    releases = is_fence || opcode.order >= MemoryOrder::release;
+    is_for_system = opcode.scope == Scope::sys || is_volatile;
+    fences_system = is_fence && is_for_system;
+  }
+
+  Site site;
+  bool is_strong = false;
+  bool releases = false;
+  bool is_for_system = false;
+  bool fences_system = false;
+  /// 0 until it has touched global memory.
+  mutable std::uint16_t place = 0;
+};
+
+class FootprintTaker final : public Watcher {
+ public:
+  explicit FootprintTaker(Footprint& footprint) : footprint_(footprint) {}
+
+  void before(Block& block, const Step& step) override {
+    if (step.role != Role::other || step.instruction == nullptr || block.active().empty()) return;
+    const TouchFacts& facts = sites_.of(block);
+    set_if(footprint_.releases, facts.releases);
+    set_if(footprint_.talks_to_host, facts.fences_system);
+  }
+
+  void accessed(Block& block, int /*thread*/, const MemoryPlace& place, std::size_t size, Access access) override {
+    if (place.space != Space::global) return;
+    const TouchFacts& facts = facts_for(block, place);
+    // A reduction reads nothing that its thread can see.
+    if (access == Access::update && !block.step().writes.empty())
+      footprint_.add(Touch::strong_read, place.address, size, facts.place);
+    footprint_.add(touch_of(facts, access), place.address, size, facts.place);
+  }
+
+  void accessed_together(Block& block, const Accesses& accesses) override {
+    if (accesses.lowest.space != Space::global) return;
+    const TouchFacts& facts = facts_for(block, accesses.lowest);
+    const Touch touch = touch_of(facts, accesses.access);
+    for_each_run(block, accesses, [&](std::size_t offset, std::size_t size) {
+      footprint_.add(touch, accesses.lowest.address + offset, size, facts.place);
+    });
+  }
+
+ private:
+  static void set_if(std::atomic<bool>& flag, bool holds) {
+    if (holds && !flag.load(std::memory_order_relaxed)) flag = true;
+  }
+
+  static Touch touch_of(const TouchFacts& facts, Access access) {
+    if (access == Access::read) return facts.is_strong ? Touch::strong_read : Touch::read;
+    return facts.is_strong || access == Access::update ? Touch::strong_write : Touch::write;
+  }
+
+  const TouchFacts& facts_for(const Block& block, const MemoryPlace& place) {
+    const TouchFacts& facts = sites_.of(block);
+    set_if(footprint_.talks_to_host, facts.is_for_system && !is_hidden(place.address));
+    if (facts.place != 0) return facts;
+    set_if(footprint_.releases, facts.releases);
+    const Instruction* const instruction = facts.site.instruction;
+    // The copies of a line that unrolling has made are one place.
+    const SourceLocation source = instruction != nullptr ? instruction->source : SourceLocation{};
+    const std::uint64_t key =
+        source.line == 0 ? device_address(instruction)
+                         : ~(std::uint64_t{source.file} << 44 ^ std::uint64_t{source.line} << 22 ^ source.calling_line);
+    facts.place = footprint_.number_of_place(key, [&] { return block.describe_step(); });
+    return facts;
+  }
+
+  Footprint& footprint_;
+  Sites<TouchFacts> sites_;
+};
+
+}  // namespace
+
+std::unique_ptr<Watcher> take_footprint(Footprint& footprint) { return std::make_unique<FootprintTaker>(footprint); }
+
+}  // namespace ptxact::executor
