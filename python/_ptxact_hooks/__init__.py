@@ -24,6 +24,7 @@ _HOOKS = {
     "torch._inductor.runtime.triton_heuristics": "inductor",
     "triton": "triton_tools",
     "triton.runtime.autotuner": "autotuning",
+    "triton.runtime.jit": "checking",
 }
 
 

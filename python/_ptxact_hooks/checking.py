@@ -81,7 +81,9 @@ def adapt(jit: ModuleType) -> None:
 
     @functools.wraps(run)
     def run_with_views(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        tensors = list(_cuda_tensors([*arguments, *keywords.values()])) if is_on() and not keywords.get("warmup") else []
+        tensors = (
+            list(_cuda_tensors([*arguments, *keywords.values()])) if is_on() and not keywords.get("warmup") else []
+        )
         if not tensors:
             return run(self, *arguments, **keywords)
         _set_views(tensors)

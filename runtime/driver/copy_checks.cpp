@@ -50,8 +50,8 @@ void follow(const CopyWork& work, Operation& operation) {
     const std::optional<Range> source = work.from_pageable ? std::nullopt : memory.find(from);
     const std::optional<Range> destination = work.to_pageable ? std::nullopt : memory.find(to);
     if (source && is_sound && to != from && (to - from < size || from - to < size)) {
-      report_finding(fmt::format("a copy of {} bytes races with itself: its source and destination overlap, from {}", size,
-                                 describe_byte(*source, std::max(to, from))));
+      report_finding(fmt::format("a copy of {} bytes races with itself: its source and destination overlap, from {}",
+                                 size, describe_byte(*source, std::max(to, from))));
       is_sound = false;
     }
     if (source) operation.footprint.add_whole(Touch::read, from, size);

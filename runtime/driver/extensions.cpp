@@ -59,10 +59,11 @@ void* ptxact_host_view(std::uint64_t address) try {
   return executor::host_pointer(address);
 }
 
-void ptxact_touch(std::uint64_t address, std::size_t size, int writes) try {
+void ptxact_touch(std::uint64_t address, std::size_t width, std::size_t rows, std::size_t pitch, int writes) try {
   Operation* const call = running_library_call();
-  if (call != nullptr && device().memory.find(address))
-    call->footprint.add_whole(writes != 0 ? executor::Touch::write : executor::Touch::read, address, size);
+  for (std::size_t row = 0; call != nullptr && row < rows; ++row)
+    call->footprint.add_whole(writes != 0 ? executor::Touch::write : executor::Touch::read, address + row * pitch,
+                              width);
 } catch (...) {
   result_of_exception();
 }

@@ -48,7 +48,8 @@ Result with_plain_edges(Result result, CUgraphEdgeData* edges, const std::size_t
   return result;
 }
 
-Result change_edges(Graph* graph, Node* const* from, Node* const* to, std::size_t count, bool add) {
+Result change_edges(Graph* graph, Node* const* from, Node* const* to, std::size_t count, bool add,
+                    const CUgraphEdgeData* edges = nullptr) {
   return guarded([&] {
     graph_of(graph);
     require(count == 0 || (from != nullptr && to != nullptr));
@@ -58,6 +59,11 @@ Result change_edges(Graph* graph, Node* const* from, Node* const* to, std::size_
       require((std::ranges::count(dependencies, from[i]) == 0) == add);
       if (add) {
         dependencies.push_back(from[i]);
+        // For `--check`, which then asks for a `griddepcontrol.wait`.
+        constexpr int programmatic = 1;
+        auto* const kernel = std::get_if<KernelWork>(&to[i]->work);
+        if (kernel != nullptr && edges != nullptr && edges[i].type == programmatic)
+          kernel->attributes[LaunchAttribute::programmatic_stream_serialization].number = 1;
       } else {
         std::erase(dependencies, from[i]);
       }
@@ -197,8 +203,8 @@ PTXACT_API Result cuGraphNodeGetDependentNodes_v2(Node* node, Node** nodes, CUgr
 }
 
 PTXACT_API Result cuGraphAddDependencies_v2(Graph* graph, Node* const* from, Node* const* to,
-                                            const CUgraphEdgeData* /*edges*/, std::size_t count) {
-  return change_edges(graph, from, to, count, true);
+                                            const CUgraphEdgeData* edges, std::size_t count) {
+  return change_edges(graph, from, to, count, true, edges);
 }
 
 PTXACT_API Result cuGraphRemoveDependencies_v2(Graph* graph, Node* const* from, Node* const* to,

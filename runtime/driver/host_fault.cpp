@@ -1,4 +1,8 @@
 // Explaining the crash of a host that touches device memory.
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fmt/core.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -12,7 +16,7 @@ namespace ptxact::runtime {
 namespace {
 
 struct sigaction programs_segv_action, programs_bus_action;
-HostGuard* host_guard = nullptr;
+Device* gpu = nullptr;
 
 /// 0 if the fault has another cause.
 Address device_address_in(const siginfo_t& fault, [[maybe_unused]] const ucontext_t& context) {
@@ -43,8 +47,13 @@ void explain(Address address) {
 void on_fault(int signal, siginfo_t* fault, void* context) {
   const int error = errno;
   const bool is_protected = signal == SIGSEGV && fault->si_code == SEGV_ACCERR;
-  if (is_protected && host_guard->takes_fault(executor::device_address(fault->si_addr))) return void(errno = error);
-  if (const Address address = device_address_in(*fault, *static_cast<ucontext_t*>(context))) explain(address);
+  if (is_protected && gpu->order.guard.takes_fault(executor::device_address(fault->si_addr)))
+    return void(errno = error);
+  if (const Address address = device_address_in(*fault, *static_cast<ucontext_t*>(context))) {
+    explain(address);
+    if (gpu->settings.check)
+      report(Report::finding, "the host touches device memory\n  touched " + describe_host_access());
+  }
   const struct sigaction& next = signal == SIGSEGV ? programs_segv_action : programs_bus_action;
   if (next.sa_handler != SIG_DFL && next.sa_handler != SIG_IGN) {
     if ((next.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
@@ -57,6 +66,21 @@ void on_fault(int signal, siginfo_t* fault, void* context) {
 
 }  // namespace
 
+std::string describe_host_access() {
+  std::array<void*, 16> frames{};
+  const int count = backtrace(frames.data(), frames.size());
+  // The handler's frames come first, and perhaps one of `memcpy`.
+  for (void* const frame : std::span(frames).first(count)) {
+    Dl_info object{};
+    link_map* map = nullptr;
+    if (dladdr1(frame, &object, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) continue;
+    const std::string_view file = object.dli_fname;
+    if (file.ends_with("/libcuda.so.1") || file.ends_with("/libc.so.6") || file.starts_with("linux-vdso")) continue;
+    return fmt::format("by the host at {}+{:#x}", file, executor::device_address(frame) - map->l_addr);
+  }
+  return "by the host";
+}
+
 bool handles_host_faults() {
   struct sigaction now{};
   if (sigaction(SIGSEGV, nullptr, &now) == 0 && now.sa_sigaction == on_fault) return true;
@@ -65,7 +89,7 @@ bool handles_host_faults() {
 }
 
 void explain_host_faults() {
-  host_guard = &device().order.guard;
+  gpu = &device();
   struct sigaction action{};
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;

@@ -126,9 +126,10 @@ bool HostGuard::reports(std::uint64_t address, bool is_known_write) {
             : std::nullopt;
     if (!used) continue;
     if (reported_.insert(user.operation->footprint.name + std::string(used->place)).second) {
-      report_finding(fmt::format("the host {} {} before it has waited for the work that uses it\n  {}",
+      report_finding(fmt::format("the host {} {} before it has waited for the work that uses it\n  {}\n  {} {}",
                                  is_known_write ? "writes" : "touches", describe_byte(user.range, address),
-                                 user.operation->describe(used->touch, address)));
+                                 user.operation->describe(used->touch, address), is_known_write ? "written" : "touched",
+                                 describe_host_access()));
     }
     return true;
   }

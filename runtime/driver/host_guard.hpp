@@ -58,5 +58,7 @@ class HostGuard {
 
 /// False if the program has put a handler of its own in place of the driver's.
 bool handles_host_faults();
+/// Within that handler: `by the host at FILE+OFFSET`, as `addr2line` takes them.
+std::string describe_host_access();
 
 }  // namespace ptxact::runtime

@@ -134,7 +134,8 @@ void OrderCheck::compare(const Operation& earlier, const Operation& later) {
                                           later.footprint.name, place_of(later, second, *address));
       if (!reported_.insert(key).second) return;
       const bool frees = earlier.kind == Kind::release || later.kind == Kind::release;
-      const std::string text = fmt::format("{} {}, and nothing orders them\n  {}\n  {}",
+      const std::string text =
+          fmt::format("{} {}, and nothing orders them\n  {}\n  {}",
                       frees ? "memory is freed while other work may still use" : "two pieces of work race for",
                       describe_byte(memory_.find(*address).value_or(executor::Range{}), *address),
                       earlier.describe(first, *address), later.describe(second, *address));

@@ -74,11 +74,14 @@ class WorkTask final : public Task {
     const auto& earlier = static_cast<const WorkTask&>(task);
     moment.join(earlier.moment);
     auto* const kernel = operation ? std::get_if<KernelWork>(&work_) : nullptr;
-    if (kernel == nullptr || earlier.lane != lane || !earlier.operation) return;
+    if (kernel == nullptr || earlier.lane != lane) return;
     const auto early = kernel->attributes.find(LaunchAttribute::programmatic_stream_serialization);
-    if (early != kernel->attributes.end() && early->second.number != 0 && earlier.is_kernel &&
-        !device().order.is_awaited(earlier.moment))
-      kernel->launch.unawaited = {earlier.operation, &earlier.operation->footprint};
+    // Of several edges of a graph, it is not known which are the programmatic ones.
+    const bool may_overlap = ++followed_in_lane_ == 1 && early != kernel->attributes.end() &&
+                             early->second.number != 0 && earlier.is_kernel && earlier.operation &&
+                             !device().order.is_awaited(earlier.moment);
+    kernel->launch.unawaited = {};
+    if (may_overlap) kernel->launch.unawaited = {earlier.operation, &earlier.operation->footprint};
   }
 
   void enter_queue() override {
@@ -122,6 +125,7 @@ class WorkTask final : public Task {
 
   Context& context_;
   Work work_;
+  int followed_in_lane_ = 0;
 };
 
 Moment& moment_of(Task& task) { return static_cast<WorkTask&>(task).moment; }

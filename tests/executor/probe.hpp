@@ -22,7 +22,7 @@ struct Probe {
   static constexpr std::size_t words = 96;
 
   std::string body;
-  /// `grid 2 block 8 4 cluster 2`. By default one block of 256.
+  /// `grid 2 block 8 4 cluster 2 sm_100a`. By default one block of 256, for sm_90a.
   std::string shape;
   std::string declarations;
   std::string name;
@@ -41,12 +41,15 @@ struct Probe {
     return probes;
   }
 
+  bool is_for_blackwell() const { return shape.ends_with("sm_100a"); }
+
   std::string ptx() const {
     std::string code = body;
     for (std::size_t at = 0; (at = code.find("emit ", at)) != std::string::npos;) {
       code.insert(code.find(';', at) + 1, " add.u64 %out, %out, 4;").replace(at, 4, "st.global.b32 [%out],");
     }
     std::string module = read_probe_file("frame.txt");
+    if (is_for_blackwell()) module.replace(module.find("sm_90a"), 6, "sm_100a");
     module.replace(module.find("BODY"), 4, code);
     return module.replace(module.find("DECLARATIONS"), 12, declarations);
   }
@@ -81,7 +84,7 @@ struct Probe {
     // The second half stays as `allocate` left it.
     std::memset(host_pointer(addresses[2]), 0, 32768);
     launch.parameters = std::as_bytes(std::span(addresses));
-    const Program program(memory, ptx());
+    const Program program(memory, ptx(), {.chip = is_for_blackwell() ? Chip{100} : default_chip});
     program.launch(program.kernels()[0], launch);
     std::memcpy(output.data(), host_pointer(addresses[1]), output_bytes);
     return output;

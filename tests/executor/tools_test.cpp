@@ -115,7 +115,7 @@ TEST(Numbers, ATraceNamesItsKernelOrSaysThatTheThreadIsMissing) {
 }
 
 TEST(Checks, FindEachPlantedBugOnceAndNothingElse) {
-  for (const char* file : {"bugs.txt", "near_misses.txt"}) {
+  for (const char* file : {"bugs.txt", "near_misses.txt", "undefined.txt"}) {
     const std::vector<Probe> probes = Probe::read(file);
     EXPECT_GE(probes.size(), 10);
     for (const Probe& probe : probes) {

@@ -115,7 +115,9 @@ int main() { int* x; cudaMalloc(&x, 1 << 30); own<1, 2><<<1, 1>>>(x); theirs<<<1
         self.build(NVCC, "-arch=compute_90", "app.cu", "-o", "app")
         own, theirs = ["--suppress", "kernel:own"], ["--suppress", "file:a library/*"]
         self.emulate("./app", options=["--check", *own, *theirs], says="suppressed 2 findings")
-        self.emulate("./app", options=["--check", "--suppress", "kernel:own<1, 3>", *theirs], status=1, says="own<1, 2>")
+        self.emulate(
+            "./app", options=["--check", "--suppress", "kernel:own<1, 3>", *theirs], status=1, says="own<1, 2>"
+        )
         self.emulate("./app", options=["--check", "--suppress", "own"], status=2, says="give kernel:PATTERN")
         self.emulate("./app", options=["--json", "a.json"], status=2, says="findings of --check")
 

@@ -112,7 +112,8 @@ void note_copied(const Range& from_range, std::uint64_t from, const Range& to_ra
                  std::size_t size) {
   if (to_range.writes == nullptr) return;
   note_written(to_range, to, size);
-  if (from_range.writes != nullptr) to_range.writes->widest = std::max(to_range.writes->widest.load(), from_range.writes->widest.load());
+  if (from_range.writes != nullptr)
+    to_range.writes->widest = std::max(to_range.writes->widest.load(), from_range.writes->widest.load());
   for (Gap gap{from, from}; const std::optional<Gap> next = find_gap(from_range, gap.end, from + size);) {
     gap = *next;
     note_unwritten(to_range, to + (gap.first - from), gap.end - gap.first);

@@ -121,7 +121,11 @@ bool MemoryTaints::is_among_defined(const Block& block, int thread, const Memory
                          ? Range{grid.code.lowest_shared, grid.shared_end - grid.code.lowest_shared}
                          : Range{0, max_local_bytes};
   for (std::int64_t offset = object.first; offset < object.end; ++offset) {
-    if (room.holds(place.address + offset, 1) && load(block, thread, place + offset, 1).bits != 0xff) return true;
+    // A mark shows only in a whole word.
+    const auto byte = static_cast<std::int64_t>((place.address + offset) % 4);
+    if (room.holds(place.address + offset - byte, 4) &&
+        (load(block, thread, place + (offset - byte), 4).bits >> 8 * byte & 0xff) != 0xff)
+      return true;
   }
   if (place.space != Space::global) return false;
   // Threads may share out the words of an array of structures. Its gaps are short, and come again and again.

@@ -22,6 +22,9 @@ void Origins::require_defined(const Block& block, int thread, Taint taint, std::
   if (taint == 0) return;
   const Site birth = birth_of(taint).site;
   if (!reported_.is_new(birth, Site::of(block))) return;
+  // With no source lines to tell them apart, one bug in unrolled code would be hundreds.
+  const bool has_lines = birth.instruction == nullptr || birth.instruction->source.line != 0;
+  if (!has_lines && !is_first_time(block.grid, "undefined " + std::string(use))) return;
   const std::string_view name = birth.instruction != nullptr ? birth.instruction->decoded->name : "";
   const char* const verb = name == "shfl"      ? "a lane that takes no part is read"
                            : name == "tcgen05" ? "undefined tensor memory is read"

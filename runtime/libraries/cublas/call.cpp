@@ -51,6 +51,14 @@ std::byte* host_bytes(std::uint64_t address, Index size) {
   return static_cast<std::byte*>(ptxact_host_view(address));
 }
 
+/// Line by line, since what lies between may be another stream's.
+void tell_checks(std::uint64_t first, const Matrix& shape, Index bits, bool is_written) {
+  const Matrix lines = shape.column_stride == 1 && shape.row_stride != 1 ? shape : shape.transposed();
+  const Matrix runs = lines.column_stride == 1 ? lines : shape.columns == 1 ? shape : Matrix{};
+  ptxact_touch(first, runs.columns * bits / 8, runs.rows, std::abs(runs.row_stride) * bits / 8,
+               static_cast<int>(is_written));
+}
+
 }  // namespace
 
 void require(bool condition, Status otherwise) {
@@ -132,7 +140,7 @@ Status get_property(int version, int which, int* value) {
   return Status::success;
 }
 
-Matrix Operand::open(Index batch) const {
+Matrix Operand::open(Index batch, bool is_result) const {
   Matrix matrix = shape;
   if (shape.rows == 0 || shape.columns == 0) return matrix;
   const Index bits = shape.element.type == Type::e2m1 ? 4 : 8 * shape.element.bytes();
@@ -142,6 +150,7 @@ Matrix Operand::open(Index batch) const {
   const Index elements =
       1 + ((shape.rows - 1) * std::abs(shape.row_stride)) + ((shape.columns - 1) * shape.column_stride);
   matrix.data = host_bytes(first, ((elements * bits) + 7) / 8);
+  tell_checks(first, shape, bits, is_result);
   if (shape.row_stride < 0) matrix.data = matrix.at(1 - shape.rows, 0);
   return matrix;
 }

@@ -74,7 +74,9 @@ struct Operand {
   bool indirect = false;
 
   /// Refuses a matrix that is not all in the device's memory.
-  Matrix open(Index batch = 0) const;
+  Matrix open(Index batch = 0, bool is_result = false) const;
+  /// The same, but `--check` takes it to be written.
+  Matrix open_result(Index batch = 0) const { return open(batch, true); }
   Operand transposed() const { return {shape.transposed(), address, batch_stride, indirect}; }
 };
 

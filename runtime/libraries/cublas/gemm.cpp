@@ -165,7 +165,7 @@ Lanes relu(const Lanes& x) { return compute(x.type == Type::f32 ? "max.NaN" : "m
 class Epilogue {
  public:
   Epilogue(const Gemm& gemm, Index batch)
-      : gemm_(gemm), alpha_(gemm.alpha.read(batch)), beta_(gemm.beta.read(batch)), d_(gemm.d.open(batch)) {
+      : gemm_(gemm), alpha_(gemm.alpha.read(batch)), beta_(gemm.beta.read(batch)), d_(gemm.d.open_result(batch)) {
     if (!beta_.is_zero()) c_ = gemm.c.open(batch);
     if (has(epilogue::auxiliary)) auxiliary_ = gemm.auxiliary.open(batch);
     if (has(epilogue::bias)) bias_ = load(gemm.bias.open(batch));

@@ -88,8 +88,8 @@ void solve(const Handle& handle, const Operand& a, int fill, bool turned, int di
   require((fill == 0 || fill == 1) && (diagonal == 0 || diagonal == 1));
   if (b.shape.rows == 0 || b.shape.columns == 0) return;
   for_each_batch(handle, batching, [=](Index batch) {
-    if (alpha.read().is_zero()) return store(alpha.read(), b.open(batch));
-    store(alpha.read() * load(b.open(batch)), b.open(batch));
+    if (alpha.read().is_zero()) return store(alpha.read(), b.open_result(batch));
+    store(alpha.read() * load(b.open(batch)), b.open_result(batch));
     solve_triangular(a.open(batch), b.open(batch), (fill == 0) != turned, diagonal == 1);
   });
 }
@@ -112,7 +112,7 @@ std::int32_t* integers(const void* address, Index count, Index batch) {
 void getrf(const Handle& handle, Index n, const Given& a, const void* pivots, const void* outcomes, Batching batching) {
   const Operand square = matrix(a, batching, n, n);
   for_each_batch(handle, batching, [=](Index batch) {
-    const std::int32_t first_zero = factorise_lu(square.open(batch), integers(pivots, n, batch));
+    const std::int32_t first_zero = factorise_lu(square.open_result(batch), integers(pivots, n, batch));
     if (outcomes != nullptr) *integers(outcomes, 1, batch) = first_zero;
   });
 }
@@ -128,14 +128,15 @@ void getrs(const Handle& handle, Operation turn, Index n, Index count, const Giv
   const Operand lu = matrix(a, batching, n, n, turn);
   const Operand sides = matrix(b, batching, n, count);
   for_each_batch(handle, batching, [=](Index batch) {
-    solve_lu(lu.open(batch), turn != Operation::none, integers(pivots, n, batch), sides.open(batch));
+    solve_lu(lu.open(batch), turn != Operation::none, integers(pivots, n, batch), sides.open_result(batch));
   });
 }
 
 void geqrf(const Handle& handle, Index m, Index n, const Given& a, const void* tau, Batching batching) {
   const Operand whole = matrix(a, batching, m, n);
   const Operand factors = vector({a.element, tau, 1}, batching, std::min(m, n));
-  for_each_batch(handle, batching, [=](Index batch) { factorise_qr(whole.open(batch), factors.open(batch), {}); });
+  for_each_batch(handle, batching,
+                 [=](Index batch) { factorise_qr(whole.open_result(batch), factors.open(batch), {}); });
 }
 
 void gels(const Handle& handle, Operation turn, Index m, Index n, Index count, const Given& a, const Given& c,
@@ -146,7 +147,7 @@ void gels(const Handle& handle, Operation turn, Index m, Index n, Index count, c
   for_each_batch(handle, batching, [=](Index batch) {
     const Matrix r = whole.open(batch);
     std::vector<std::byte> tau(n * r.element.bytes());
-    factorise_qr(r, {r.element, n, 1, 1, 0, false, tau.data()}, sides.open(batch));
+    factorise_qr(r, {r.element, n, 1, 1, 0, false, tau.data()}, sides.open_result(batch));
     std::int32_t first_zero = 0;
     for (Index i = n; i > 0; --i)
       first_zero = load(r.cell(i - 1, i - 1)).is_zero() ? static_cast<std::int32_t>(i) : first_zero;

@@ -12,7 +12,8 @@ namespace {
 /// Queues `work`, which writes one element. For a result on the host it waits, as cuBLAS does.
 void reduce(const Handle& handle, Element element, void* result, const std::function<void(const Matrix&)>& work) {
   require(result != nullptr);
-  if (handle.pointer_mode != 0) return submit(handle.stream, [=] { work(vector_operand(element, result, 1).open()); });
+  if (handle.pointer_mode != 0)
+    return submit(handle.stream, [=] { work(vector_operand(element, result, 1).open_result()); });
   const auto bytes = std::make_shared<std::vector<std::byte>>(element.bytes());
   submit(handle.stream, [=] { work({element, 1, 1, 1, 1, false, bytes->data()}); });
   wait_for(handle.stream);
@@ -55,22 +56,22 @@ void find_extreme(const Handle& handle, const Operand& x, bool greatest, Int* re
 }
 
 void scale(const Handle& handle, const Factor& alpha, const Operand& x) {
-  if (x.shape.rows != 0) submit(handle.stream, [=] { store(alpha.read() * load(x.open()), x.open()); });
+  if (x.shape.rows != 0) submit(handle.stream, [=] { store(alpha.read() * load(x.open()), x.open_result()); });
 }
 
 void axpy(const Handle& handle, const Factor& alpha, const Operand& x, const Operand& y) {
   if (x.shape.rows != 0)
-    submit(handle.stream, [=] { store(fma(alpha.read(), load(x.open()), load(y.open())), y.open()); });
+    submit(handle.stream, [=] { store(fma(alpha.read(), load(x.open()), load(y.open())), y.open_result()); });
 }
 
 void move(const Handle& handle, void (*how)(const Matrix&, const Matrix&), const Operand& x, const Operand& y) {
-  submit(handle.stream, [=] { how(x.open(), y.open()); });
+  submit(handle.stream, [=] { how(x.open(), y.open_result()); });
 }
 
 void ger(const Handle& handle, const Factor& alpha, const Operand& x, Operand y, bool conjugates, const Operand& a) {
   require(x.shape.row_stride != 0 && y.shape.row_stride != 0);
   y.shape.conjugate = conjugates;
-  submit(handle.stream, [=] { add_outer_product(a.open(), load(x.open()), alpha.read() * load(y.open())); });
+  submit(handle.stream, [=] { add_outer_product(a.open_result(), load(x.open()), alpha.read() * load(y.open())); });
 }
 
 /// A matrix whose factor is 0 is not read.
@@ -81,7 +82,7 @@ void geam(const Handle& handle, const Factor& alpha, const Operand& a, const Fac
     Numbers sum = beta.read().is_zero() ? beta.read() : beta.read() * load(b.open());
     if (!alpha.read().is_zero())
       sum = beta.read().is_zero() ? alpha.read() * load(a.open()) : fma(alpha.read(), load(a.open()), sum);
-    store(sum, c.open());
+    store(sum, c.open_result());
   });
 }
 
@@ -89,7 +90,8 @@ void dgmm(const Handle& handle, bool on_right, Operand a, const void* x, Index s
   if (c.shape.rows == 0 || c.shape.columns == 0) return;
   if (on_right) a = a.transposed(), c = c.transposed();
   const Operand diagonal = vector_operand(a.shape.element, x, a.shape.rows, step);
-  submit(handle.stream, [=] { store(load(diagonal.open().repeated(a.shape.columns)) * load(a.open()), c.open()); });
+  submit(handle.stream,
+         [=] { store(load(diagonal.open().repeated(a.shape.columns)) * load(a.open()), c.open_result()); });
 }
 
 }  // namespace

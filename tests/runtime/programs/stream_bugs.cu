@@ -27,6 +27,14 @@ cudaEvent_t recorded(cudaStream_t in) {
   return event;
 }
 
+void launch_captured(cudaStream_t in) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamEndCapture(in, &graph);
+  cudaGraphInstantiate(&executable, graph);
+  for (int i = 0; i < 2; ++i) cudaGraphLaunch(executable, in);
+}
+
 int* pinned() {
   int* memory = nullptr;
   cudaMallocHost(&memory, bytes);
@@ -102,11 +110,7 @@ void graph_lacks_an_edge(bool is_fixed) {
   if (is_fixed) cudaStreamWaitEvent(b, recorded(a));
   copy<<<1, size, 0, b>>>(y, x);
   cudaStreamWaitEvent(a, recorded(b));
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  cudaStreamEndCapture(a, &graph);
-  cudaGraphInstantiate(&executable, graph);
-  for (int i = 0; i < 2; ++i) cudaGraphLaunch(executable, a);
+  launch_captured(a);
 }
 
 // finds: freed while other work may still use.*read by kernel copy.*freed by cudaFreeAsync
@@ -197,6 +201,27 @@ void kernels_pass_a_flag(bool is_fixed) {
   produce<<<1, 1, 0, stream()>>>(data, flag, true);
 }
 
+__global__ void fill_after_trigger(int* to) {
+  cudaTriggerProgrammaticLaunchCompletion();
+  to[threadIdx.x] = 1;
+}
+__global__ void copy_early(int* to, const int* from, bool waits) {
+  if (waits) cudaGridDependencySynchronize();
+  to[threadIdx.x] = from[threadIdx.x];
+}
+
+// finds: griddepcontrol.wait
+void captured_dependent_launch(bool is_fixed) {
+  int *const x = zeros(), *const y = on_device();
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{1, 32, 0, stream(), &early, 1};
+  cudaStreamBeginCapture(config.stream, cudaStreamCaptureModeGlobal);
+  fill_after_trigger<<<1, 32, 0, config.stream>>>(x);
+  cudaLaunchKernelEx(&config, copy_early, y, x, is_fixed);
+  launch_captured(config.stream);
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -205,5 +230,5 @@ int main(int count, char** words) {
                     CASE(interleaved_writes), CASE(the_wrong_stream_is_awaited), CASE(graph_lacks_an_edge),
                     CASE(freed_in_another_stream), CASE(result_read_before_the_copy), CASE(staging_buffer_refilled),
                     CASE(managed_neighbour_is_free_to_use), CASE(managed_total_read_at_once), CASE(host_polls_a_flag),
-                    CASE(host_function_signals), CASE(kernels_pass_a_flag)});
+                    CASE(host_function_signals), CASE(kernels_pass_a_flag), CASE(captured_dependent_launch)});
 }

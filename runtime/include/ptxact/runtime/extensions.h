@@ -33,8 +33,9 @@ size_t ptxact_extent(uint64_t address);
 /* Where the host may read and write the bytes at a device address, once the device has done with them. */
 void* ptxact_host_view(uint64_t address);
 
-/* Tells `--check` of bytes that the work of `ptxact_submit` reads or writes. Only the thread that runs it may call. */
-void ptxact_touch(uint64_t address, size_t size, int writes);
+/* Tells `--check` of rows of bytes that the work of `ptxact_submit` reads or writes. Only the thread that runs it may
+ * call. */
+void ptxact_touch(uint64_t address, size_t width, size_t rows, size_t pitch, int writes);
 
 /* Tells `--check` that in this thread's launches, until the next call, an argument that equals `starts[i]` is a view of
    `sizes[i]` bytes, whatever it is cut from. */
