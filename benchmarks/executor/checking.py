@@ -58,6 +58,13 @@ PATTERNS = {
     "block_rotation": ("A bare loop of store, load and `__syncthreads`", 128),
     "own_counters": ("A bare loop of scattered increments", 64),
     "lookups": ("A bare loop of scattered loads", 4),
+    "naive_product": ("A matmul with no shared memory, 256 cubed", 256),
+    "stencil": ("A stencil of five points", 4096),
+    "naive_transpose": ("A transposition with no shared memory", 4096),
+    "permutation": ("A scattered load and a scattered store", 4096),
+    "global_histogram": ("A histogram by global atomics", 1024),
+    "last_block": ("A sum by the last block to end", 1024),
+    "grid_barriers": ("Eight barriers of a grid of 256 blocks", 256),
 }
 TRITON = {
     "matmul": TritonWork("Triton f16 matmul, a quarter of 1024 cubed", (4, 4), 8, ("*fp16", "*fp16", "*fp32")),

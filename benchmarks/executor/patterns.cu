@@ -2,6 +2,7 @@
 #include <cuda_pipeline.h>
 
 #include <cub/block/block_radix_sort.cuh>
+#include <cuda/atomic>
 #include <cuda/barrier>
 
 #define KERNEL extern "C" __global__ void
@@ -225,4 +226,64 @@ KERNEL lookups(const float* in, float* out) {
   __syncthreads();
   for (unsigned round = 0; round < 1024 * gridDim.x; ++round) value += table[value / 256 % 256];
   out[own_index()] = __uint_as_float(value);
+}
+
+// The kernels below work in global memory.
+
+KERNEL naive_product(const float* in, float* out) {
+  constexpr unsigned n = 256;
+  const unsigned row = blockIdx.x / 16 * 16 + threadIdx.x / 16;
+  const unsigned column = blockIdx.x % 16 * 16 + threadIdx.x % 16;
+  float sum = 0;
+  for (unsigned k = 0; k < n; ++k) sum += in[row * n + k] * in[(n + k) * n + column];
+  out[row * n + column] = sum;
+}
+
+KERNEL stencil(const float* in, float* out) {
+  const int i = own_index() + 1024;
+  out[i] = in[i - 1024] + in[i - 1] + in[i + 1] + in[i + 1024] - 4 * in[i];
+}
+
+KERNEL naive_transpose(const float* in, float* out) {
+  out[own_index() % 1024 * 1024 + own_index() / 1024] = in[own_index()];
+}
+
+KERNEL permutation(const float* in, float* out) {
+  const unsigned i = own_index();
+  out[i * 69069 % (1 << 20)] = in[i * 1664525 % (1 << 20)];
+}
+
+KERNEL global_histogram(const float* in, float* out) { atomicAdd(&out[__float_as_uint(in[own_index()]) % 4096], 1.0F); }
+
+KERNEL last_block(const float* in, float* out) {
+  __shared__ bool is_last;
+  static __device__ unsigned finished;
+  out[own_index()] = in[own_index()];
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) is_last = atomicInc(&finished, gridDim.x - 1) == gridDim.x - 1;
+  __syncthreads();
+  if (!is_last) return;
+  __threadfence();
+  float sum = 0;
+  for (unsigned block = 0; block < gridDim.x; ++block) sum += out[block * 256 + threadIdx.x];
+  out[own_index()] = sum;
+}
+
+KERNEL grid_barriers(const float* in, float* out) {
+  static __device__ unsigned arrivals;
+  cuda::atomic_ref<unsigned, cuda::thread_scope_device> count(arrivals);
+  const unsigned size = gridDim.x * 256;
+  float value = in[own_index()];
+  for (unsigned round = 0; round < 8; ++round) {
+    out[round % 2 * size + own_index()] = value;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      const unsigned goal = (count.fetch_add(1, cuda::memory_order_release) / gridDim.x + 1) * gridDim.x;
+      while (count.load(cuda::memory_order_acquire) < goal) __nanosleep(10);
+    }
+    __syncthreads();
+    value += out[round % 2 * size + (own_index() + 300) % size];
+  }
+  out[2 * size + own_index()] = value;
 }

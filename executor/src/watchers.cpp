@@ -28,7 +28,7 @@ std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
                                                                          : trace_thread(cluster.grid));
   if (launch.stop_at_nan) watchers.push_back(watch_for_nan());
   if (launch.findings) {
-    if (cluster.grid.shared_end != cluster.grid.code.lowest_shared) watchers.push_back(watch_shared_memory(cluster));
+    watchers.push_back(watch_races(cluster));
     watchers.push_back(watch_undefined_values(cluster));
     watchers.push_back(watch_for_overruns(cluster.grid));
     if (auto wraps = watch_for_wrapped_indices(cluster.grid)) watchers.push_back(std::move(wraps));

@@ -11,6 +11,16 @@ std::optional<Agent> Crowd::find_unordered(const HappensBefore& ordering, const 
   return ordering.precedes(ordering.warpgroup_of(first), group.time, observer) ? std::nullopt : std::optional(first);
 }
 
+bool Crowd::has_one_between(const HappensBefore& ordering, Time time, Agent observer) const {
+  const auto is_between = [&](const Group& group) {
+    for (const int lane : WarpLanes{group.time > time ? group.lanes : 0}) {
+      if (ordering.precedes(Lanes{group.warp}.thread(lane), group.time, observer)) return true;
+    }
+    return false;
+  };
+  return is_between(latest_) || std::ranges::any_of(earlier_, is_between);
+}
+
 void Crowd::make_room() {
   // For each warp, the lanes that have an access at `time` or later. Warps of other blocks take each other's places.
   std::array<Group, max_warps> newer;

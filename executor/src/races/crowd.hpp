@@ -64,6 +64,9 @@ class Crowd {
     for (const Group& group : earlier_) check(group);
   }
 
+  /// Whether one of the accesses is later than `time`, and comes before the observer.
+  bool has_one_between(const HappensBefore& ordering, Time time, Agent observer) const;
+
   /// For a write that has been compared with them, and stands for them from now on. The latest stays, since a second
   /// write of the same value need not be ordered with the first.
   void forget_earlier() { earlier_.clear(); }

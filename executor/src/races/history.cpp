@@ -29,11 +29,10 @@ void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::
 
 }  // namespace
 
-History::History(const Cluster& cluster, const HappensBefore& ordering, OnUnordered on_race, OnUnordered on_signal)
+History::History(const Cluster& cluster, const HappensBefore& ordering, OnUnordered on_race)
     : cluster_(cluster),
       ordering_(ordering),
       on_race_(std::move(on_race)),
-      on_signal_(std::move(on_signal)),
       size_(round_up(cluster.grid.shared_stride * cluster.grid.cluster_blocks, line_size)),
       lines_(size_ / line_size),
       written_(size_),
@@ -65,13 +64,19 @@ template <class Visit>
 
 void History::check_against(const Crowd& crowd, Use use, const Cell& cell, const Event& event) {
   crowd.for_each_unordered(ordering_, event.thread, [&](const Crowd::Group& group, Agent thread) {
-    const Event earlier{group.time, thread, thread, group.site, false, use};
+    const Event earlier{group.time, thread, thread, group.site, use == Use::write, use};
     use == Use::write ? check_against(earlier, cell, event) : on_race_(cell.bytes.first, earlier, event);
   });
 }
 
+/// A strong write comes before all that follows a strong read of it, even with no fence.
+bool History::is_observed(const Event& write, const Cell& cell, Agent thread) const {
+  const Rarities* const rarities = write.is_strong ? cell.line.rarities(ordering_) : nullptr;
+  return rarities != nullptr && rarities[cell.index].strong_reads.has_one_between(ordering_, write.time, thread);
+}
+
 void History::check_against(const Event& write, const Cell& cell, const Event& event) {
-  if (!is_unordered(write, event.thread)) return;
+  if (!is_unordered(write, event.thread) || is_observed(write, cell, event.thread)) return;
   if (event.use != Use::write) return on_race_(cell.bytes.first, write, event);
   DoubleWrite& both = double_writes_.emplace_back(DoubleWrite{cell.bytes, write, event, {}});
   std::memcpy(both.earlier_value.data(), cluster_.shared.data() + cell.bytes.first, cell.bytes.size);
@@ -80,11 +85,7 @@ void History::check_against(const Event& write, const Cell& cell, const Event& e
 /// Compares any access with the cell's writes.
 void History::check_read(const Cell& cell, const Event& event) {
   const Event& last = cell.last_write();
-  if (!last.is_strong || !event.is_strong) {
-    check_against(last, cell, event);
-  } else if (last.time > ordering_.settled() && (event.is_write() || is_unordered(last, event.thread))) {
-    on_signal_(cell.bytes.first, last, event);
-  }
+  if (!last.is_strong || !event.is_strong) check_against(last, cell, event);
   const Rarities* const rarities = last.is_strong ? cell.line.rarities(ordering_) : nullptr;
   if (rarities == nullptr) return;
   event.is_strong ? check_against(rarities[cell.index].plain_write, cell, event)
@@ -155,6 +156,11 @@ void History::access(Bytes bytes, const Event& event, Lanes warp) {
     writers_.add(bytes, warp.warp, event.time);
   }
   write(bytes, event);
+}
+
+void History::check(Bytes bytes, const Event& event) {
+  if ((!written_.touches(bytes) && !copies_.touches(bytes)) || writes_precede(bytes, alone(event.thread))) return;
+  for_each_cell(bytes, event.time, [&](const Cell& cell) { check_read(cell, event); });
 }
 
 bool History::writes_precede(Bytes bytes, Lanes readers) const {

@@ -16,8 +16,7 @@ class History {
  public:
   using OnUnordered = std::function<void(std::size_t address, const Event& earlier, const Event& later)>;
 
-  /// `on_signal` gets a strong access after a strong write. Those do not race, and may synchronise.
-  History(const Cluster& cluster, const HappensBefore& ordering, OnUnordered on_race, OnUnordered on_signal);
+  History(const Cluster& cluster, const HappensBefore& ordering, OnUnordered on_race);
 
   /// The cluster starts on new blocks. All asynchronous work must have been finished.
   void start();
@@ -27,6 +26,8 @@ class History {
   /// `warp` has the thread, and those that run the step with it.
   void access(Bytes bytes, const Event& event, Lanes warp);
   void access(const Batch& batch) { batch.event.is_write() ? write_together(batch) : read_together(batch); }
+  /// Compares a read with the writes, and does not remember it.
+  void check(Bytes bytes, const Event& event);
   /// If so, whether the step races depends on what it stores.
   bool has_double_writes() const { return !double_writes_.empty(); }
   /// For the batch of the block's current step.
@@ -72,6 +73,7 @@ class History {
   void check_write(const Cell& cell, const Event& event);
   void check_against(const Crowd& crowd, Use use, const Cell& cell, const Event& event);
   void check_against(const Event& write, const Cell& cell, const Event& event);
+  bool is_observed(const Event& write, const Cell& cell, Agent thread) const;
   void displace(const Cell& cell, const Event& strong_write);
   void remember_read(const Cell& cell, const Event& event);
   void read(Bytes bytes, const Event& event, bool checks);
@@ -90,7 +92,6 @@ class History {
   const Cluster& cluster_;
   const HappensBefore& ordering_;
   OnUnordered on_race_;
-  OnUnordered on_signal_;
   std::size_t size_;
 
   std::vector<LineCells> lines_;

@@ -1,14 +1,17 @@
-// Finds races in shared memory: two accesses, one of them a write, that no synchronisation orders. An asynchronous
-// access is ordered with nothing until its thread has waited for it. The order in which threads ran does not matter.
+// Finds races: two accesses, one of them a write, that no synchronisation orders. An asynchronous access is ordered
+// with nothing until it has been waited for. This watcher keeps the order, and gives each access to its space's search.
 #include "races.hpp"
 
 #include <fmt/core.h>
 
 #include <bitset>
 
+#include "dependent_launch.hpp"
+#include "global_search.hpp"
 #include "history.hpp"
-#include "race_facts.hpp"
+#include "proxy_search.hpp"
 #include "rehearsal.hpp"
+#include "tensor_search.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -29,29 +32,72 @@ Lanes in_cluster(const Block& block, int warp, std::uint32_t lanes) {
   return {cluster_thread(block, 0) / warp_size + warp, lanes};
 }
 
+/// Whether anything outside the warp can tell that it ran the step, or with what values.
+bool has_effect(const Step& step) {
+  if (step.role != Role::other)
+    return step.role == Role::store || step.role == Role::atomic || step.role == Role::barrier;
+  const bool is_plain = step.instruction == nullptr || step.instruction->decoded->is_pure ||
+                        step.instruction->decoded->mnemonic == Mnemonic::ret ||
+                        step.instruction->decoded->mnemonic == Mnemonic::bra;
+  return !is_plain;
+}
+
+/// Whether the thread's atomic is of a kind that is used to poll.
+bool leaves_as_it_is(const Block& block, int thread, std::uint64_t old, std::size_t size) {
+  const Step& step = block.step();
+  const Opcode& opcode = *step.instruction->decoded;
+  if (size > sizeof old || opcode.vector_size != 1) return false;
+  const std::uint64_t operand = block.registers[step.reads[1]].at(thread);
+  if (opcode.combining == Combining::cas) return old != operand || old == block.registers[step.reads[2]].at(thread);
+  return operand == 0 && (opcode.combining == Combining::add || opcode.combining == Combining::bit_or) &&
+         opcode.order != MemoryOrder::release && opcode.order != MemoryOrder::acq_rel;
+}
+
 class RaceFinder final : public Watcher {
  public:
-  explicit RaceFinder(Cluster& cluster) : cluster_(cluster), counts_all_(cluster.grid.cluster_blocks) {}
+  explicit RaceFinder(Cluster& cluster)
+      : cluster_(cluster),
+        launch_(GlobalHistory::of(cluster.grid)),
+        context_{cluster, launch_.kernel},
+        counts_all_(cluster.grid.cluster_blocks),
+        at_warp_barrier_(cluster.grid.cluster_blocks),
+        passed_cluster_(lanes_of(cluster.grid) / warp_size * cluster.grid.cluster_blocks) {}
 
   void start() override {
-    if (!ordering_) forget_all();
+    if (!ordering_ || ordering_->now() > unfinished / 4) forget_all();
     for (std::vector<Pending>& queue : pending_) {
       for (Pending& pending : queue) {
         for (const Pending::Work& work : pending.work) finish(work, work.event.thread, 0);
         pending.work.clear();
       }
     }
-    ordering_->start();
+    ordering_->start(cluster_.index);
     history_->start();
-    has_fenced_ = has_async_work_ = false;
+    shared_flags_.clear();
+    if (tensor_) tensor_->start();
+    if (dependent_) dependent_->start();
+    has_async_work_ = false;
     begin_stretch();
   }
 
+  void stop() override { global_->stop(); }
+
   void before(Block& block, const Step& step) override {
     has_met_ = false;
-    if ((step.role != Role::barrier && step.role != Role::collective) || block.active().empty()) return;
+    last_copier_ = -1;
+    if (block.active().empty()) return;
+    if (has_effect(step)) global_->note_effect(block);
+    if (tensor_ && tensor_->has_loads()) follow_tensor_moves(block, step);
+    if (step.role == Role::other && step.control == Control::next && step.instruction != nullptr)
+      return follow_fence(block, step);
+    if (step.role != Role::barrier && step.role != Role::collective) return;
     if (step.role == Role::collective) {
-      if (block.meetings.has_whole_warps()) meet_warps(block, step);
+      // A shuffle or a vote orders no memory.
+      const bool orders_memory = sites_.of(block).mnemonic == Mnemonic::bar_warp;
+      has_met_ = block.meetings.has_whole_warps();
+      if (has_met_ && orders_memory) meet_warps(block, step);
+      ThreadSet& waiting = at_warp_barrier_[block.rank];
+      if (!has_met_) orders_memory ? waiting |= block.active().set : waiting -= block.active().set;
     } else if (meets_whole_block(block, step)) {
       has_met_ = true;
       meet_block(block);
@@ -65,17 +111,27 @@ class RaceFinder final : public Watcher {
   }
 
   void accessed(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) override {
-    if (place.space != Space::shared || size == 0) return;
+    // A tensor copy first reads its map, which is not what it copies.
+    const bool is_first = std::exchange(last_copier_, thread) != thread;
+    if (size == 0) return;
+    if (place.space == Space::global) return access_global(block, thread, place, size, access, is_first);
+    if (place.space != Space::shared) return;
     const Bytes bytes{static_cast<std::size_t>(place.host - cluster_.shared.data()), size};
     require_owner(block, thread, place);
     if (block.step().role == Role::atomic && (rehearsal_.is_at_start() || !atomics_.empty()) &&
-        atomics_.size() < most_atomics_put_off) {
+        atomics_.size() < most_atomics_put_off && !launch_.kernel.has_patterns) {
       rehearsal_.give_up();
       return atomics_.push_back({bytes, event_of(block, thread, access)});
     }
     give_up();
     Event event = event_of(block, thread, access);
-    const Queue queue = sites_[event.site].queue;
+    const RaceFacts& facts = sites_[event.site];
+    if (proxy_) follow_async_proxy(bytes, event, facts.is_async);
+    if (facts.is_tensor_work) {
+      tensor().read_operand(bytes, event);
+      return history_->check(bytes, event);
+    }
+    const Queue queue = facts.queue;
     if (queue != Queue::none && access != Access::update) {
       has_async_work_ = true;
       event.time = unfinished;
@@ -85,10 +141,20 @@ class RaceFinder final : public Watcher {
     note_flag(event);
     const std::uint32_t lanes = block.active().set.warps[thread / warp_size] | 1U << (thread % warp_size);
     history_->access(bytes, event, {std::size_t{event.thread} / warp_size, lanes});
+    if (facts.is_strong()) follow_pattern(block, thread, shared_flags_, place, size, access);
   }
 
   void accessed_together(Block& block, const Accesses& accesses) override {
-    if (accesses.lowest.space != Space::shared) return;
+    const Space space = accesses.lowest.space;
+    if (space != Space::shared && space != Space::global) return;
+    const RaceFacts& facts = sites_.of(block);
+    if (accesses.access == Access::update ||
+        (facts.is_strong() && (launch_.kernel.has_patterns || space == Space::global))) {
+      return for_each_place(block, accesses, [&](int thread, const MemoryPlace& place) {
+        accessed(block, thread, place, accesses.size, accesses.access);
+      });
+    }
+    if (space == Space::global) return access_global(block, facts, accesses);
     require_owner(block, block.active().first, accesses.lowest);
     const Bytes range{static_cast<std::size_t>(accesses.lowest.host - cluster_.shared.data()), accesses.extent};
     Batch batch{event_of(block, 0, accesses.access),
@@ -101,6 +167,14 @@ class RaceFinder final : public Watcher {
       batch.operand.linear = true;
       batch.operand.formula = {accesses.least};
     }
+    for (int warp = batch.threads.first_warp(); proxy_ && batch.event.is_write() && warp < batch.threads.end_warp();
+         ++warp) {
+      Event event = batch.event;
+      batch.for_each(warp, [&](Agent thread, std::size_t address) {
+        event.thread = event.agent = thread;
+        follow_async_proxy({address, batch.size}, event, false);
+      });
+    }
     if (puts_off(batch)) return;
     search(batch);
     if (!history_->has_double_writes()) return rehearsal_.remember(batch);
@@ -108,11 +182,19 @@ class RaceFinder final : public Watcher {
     give_up();
   }
 
+  void accessed_tensor_memory(Block& block, int thread, TensorCells cells, Access access) override {
+    give_up();
+    tensor().access(block, cells, event_of(block, thread, access));
+    wants_every_step = tensor_->has_loads();
+  }
+
   void after(Block& block, const Step& step, const ThreadSet& done) override {
+    if (step.role == Role::compute) return;
+    if (step.role == Role::group && sites_.of(block).queue == Queue::bulk_copies) global_->follow_group(block, done);
+    global_->end_step();
     history_->end_step();
     ordering_->end_step();
     if (ordering_->now() > unfinished / 2) forget_all();
-    if (step.polls && step.role == Role::other) has_fenced_ |= sites_.of(block).is_fence;
     if (step.role != Role::group) return;
     const Queue queue = sites_.of(block).queue;
     const GroupAction action(*step.instruction);
@@ -133,10 +215,14 @@ class RaceFinder final : public Watcher {
     const auto self = static_cast<Agent>(cluster_thread(block, thread));
     const RaceFacts& facts = sites_.of(block);
     give_up();
+    if (facts.mnemonic == Mnemonic::tcgen05_commit) {
+      ordering_->arrive_with_copies(at, self);
+      return tensor().commit(at, self);
+    }
     const Agent copies = ordering_->copies_of(at);
-    Pending& pending = pending_of(self, facts.tracks_small_copies ? Queue::copies : Queue::bulk_copies);
+    Pending& pending = pending_of(self, facts.mnemonic == Mnemonic::cp_arrive ? Queue::copies : Queue::bulk_copies);
     std::erase_if(pending.work, [&](const Pending::Work& work) {
-      const bool is_tracked = work.event.is_write() && work.bytes.first / cluster_.grid.shared_stride == at.rank;
+      const bool is_tracked = work.event.is_write();
       if (is_tracked) finish(work, copies, ordering_->now());
       // A copy between blocks has read its source by the time that it has written.
       const bool is_source = !work.event.is_write() && !sites_[work.event.site].uses_global;
@@ -147,7 +233,7 @@ class RaceFinder final : public Watcher {
   }
 
   void met(Block& block, int warp, WarpLanes lanes) override {
-    if (has_met_) return;
+    if (has_met_ || (lanes.bits & at_warp_barrier_[block.rank].warps[warp]) == 0) return;
     give_up();
     const bool are_at_one_step =
         block.step().role == Role::collective && (lanes.bits & ~block.active().set.warps[warp]) == 0;
@@ -158,14 +244,22 @@ class RaceFinder final : public Watcher {
   void arrived(Block& block, int warp, WarpLanes lanes, Rendezvous at) override {
     if (!orders(at)) return;
     give_up();
-    ordering_->arrive(at, in_cluster(block, warp, lanes.bits));
+    const bool is_relaxed =
+        at.kind == Rendezvous::Kind::cluster && block.step().instruction->decoded->order == MemoryOrder::relaxed;
+    const Lanes arriving = in_cluster(block, warp, lanes.bits);
+    is_relaxed ? ordering_->arrive_relaxed(at, arriving) : ordering_->arrive(at, arriving);
   }
 
-  void completed(Rendezvous at) override { ordering_->complete(at); }
+  void completed(Rendezvous at) override {
+    ordering_->complete(at);
+    if (at.kind == Rendezvous::Kind::cluster) cluster_met_ = ordering_->now();
+  }
 
   void passed(Block& block, int warp, WarpLanes lanes, Rendezvous at) override {
     give_up();
-    ordering_->pass(at, in_cluster(block, warp, lanes.bits));
+    const Lanes passing = in_cluster(block, warp, lanes.bits);
+    ordering_->pass(at, passing);
+    if (at.kind == Rendezvous::Kind::cluster) passed_cluster_[passing.warp] = cluster_met_;
   }
 
   void opened(Block& block, const ThreadSet& waiting, Rendezvous at) override {
@@ -178,26 +272,19 @@ class RaceFinder final : public Watcher {
     }
   }
 
-  void updated(Block& block, int thread, Rendezvous word, bool has_changed) override {
-    const bool releases = has_changed && (has_fenced_ || sites_.of(block).releases);
-    if (atomics_.empty()) return pass_on(word, static_cast<Agent>(cluster_thread(block, thread)), releases);
-    atomics_.back().word = word;
-    atomics_.back().releases = releases;
-  }
-
  private:
   /// Atomics do not race with each other. So those that open a stretch are put off until something else follows.
   struct Atomic {
     Bytes bytes;
     Event event;
-    Rendezvous word;
-    bool releases = false;
   };
   static constexpr std::size_t most_atomics_put_off = std::size_t{1} << 18;
 
   void begin_stretch() {
     atomics_.clear();
-    rehearsal_.begin_stretch();
+    has_put_off_meetings_ = false;
+    // The searches behind the async proxy need each store's true time.
+    if (!proxy_) rehearsal_.begin_stretch();
   }
   bool puts_off(const Batch& batch) {
     search_atomics();
@@ -209,27 +296,110 @@ class RaceFinder final : public Watcher {
   }
 
   void search_atomics() {
+    if (atomics_.empty()) return;
     for (Atomic& atomic : atomics_) {
       atomic.event.time = ordering_->now();
       history_->access(atomic.bytes, atomic.event, alone(atomic.event.thread));
-      pass_on(atomic.word, atomic.event.thread, atomic.releases);
-      ordering_->end_step();
     }
+    ordering_->note_release();
     atomics_.clear();
+    ordering_->end_step();
   }
 
-  void pass_on(Rendezvous word, Agent thread, bool releases) {
-    ordering_->pass(word, alone(thread));
-    if (releases) ordering_->release(word, thread);
+  template <class Visit>
+  static void for_each_place(const Block& block, const Accesses& accesses, const Visit& visit) {
+    for_each_offset(block.registers[block.step().reads[0]], accesses.least, block.active(),
+                    [&](int thread, std::size_t offset) {
+                      MemoryPlace place = accesses.lowest;
+                      place.host += offset;
+                      place.address += offset;
+                      visit(thread, place);
+                    });
+  }
+
+  void access_global(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access,
+                     bool is_first) {
+    if (std::exchange(has_put_off_meetings_, false)) give_up();
+    const RaceFacts& facts = sites_.of(block);
+    const bool is_map =
+        is_first && (facts.mnemonic == Mnemonic::tensor_copy || facts.mnemonic == Mnemonic::tensor_reduce);
+    if (dependent_) dependent_->check(block, thread, place.address, size, access);
+    global_->access(block, facts, thread, place.address, size, access, facts.is_async && !is_map);
+    if (facts.is_strong()) follow_pattern(block, thread, launch_.flags, place, size, access);
+  }
+
+  void access_global(Block& block, const RaceFacts& facts, const Accesses& accesses) {
+    if (std::exchange(has_put_off_meetings_, false)) give_up();
+    if (dependent_ && dependent_->may_conflict(block, accesses.lowest.address, accesses.extent, accesses.access)) {
+      for_each_place(block, accesses, [&](int thread, const MemoryPlace& place) {
+        dependent_->check(block, thread, place.address, accesses.size, accesses.access);
+      });
+    }
+    global_->access(block, facts, accesses);
+  }
+
+  /// For a strong access that is about to be made.
+  void follow_pattern(const Block& block, int thread, Flags& flags, const MemoryPlace& place, std::size_t size,
+                      Access access) {
+    if (!launch_.kernel.has_patterns || block.step().role == Role::other) return;
+    give_up();
+    const RaceFacts& facts = sites_.of(block);
+    const std::uint64_t value = size <= sizeof value ? Column{place.host, size}.get(0) : 0;
+    Patterns::Operation operation{static_cast<Agent>(cluster_thread(block, thread)),
+                                  device_address(place.host),
+                                  size,
+                                  facts.scope,
+                                  facts.acquires,
+                                  facts.releases,
+                                  value};
+    const bool only_reads =
+        access == Access::read || (access == Access::update && leaves_as_it_is(block, thread, value, size));
+    const auto outcome = [&](std::uint64_t read) { return facts.branch->outcome(block, thread, read); };
+    if (only_reads && facts.branch != nullptr && size <= sizeof value)
+      operation.is_as_good = [&outcome, &value](std::uint64_t other) { return outcome(other) == outcome(value); };
+    if (facts.observes) ordering_->read_strongly(flags, operation);
+    if (!only_reads) ordering_->write_strongly(flags, operation, access == Access::update);
+  }
+
+  void follow_fence(const Block& block, const Step& step) {
+    const Opcode& opcode = *step.instruction->decoded;
+    if (opcode.mnemonic == Mnemonic::tcgen05_wait) return follow_tensor_moves(block, step);
+    const RaceFacts& facts = sites_.of(block);
+    const bool is_fence = facts.is_fence && launch_.kernel.has_patterns;
+    const bool is_proxy_fence =
+        opcode.mnemonic == Mnemonic::fence_proxy && opcode.proxy == Proxy::async && launch_.kernel.reads_through_proxy;
+    const bool awaits_grid = dependent_ && opcode.mnemonic == Mnemonic::griddepcontrol && opcode.has_option("wait");
+    if (!is_fence && !is_proxy_fence && !awaits_grid) return;
+    give_up();
+    if (awaits_grid) return dependent_->wait(block);
+    fencing_.clear();
+    block.active().for_each([&](int thread) { fencing_.push_back(static_cast<Agent>(cluster_thread(block, thread))); });
+    is_fence ? ordering_->fence(fencing_, facts.acquires, facts.releases)
+             : ordering_->fence_proxy(fencing_, opcode.space);
+  }
+
+  void follow_async_proxy(Bytes bytes, const Event& event, bool is_async) {
+    if (!event.is_write()) return is_async ? proxy_->read_through_proxy(bytes, event) : void();
+    proxy_->write(bytes, event);
+    if (tensor_) tensor_->write_shared(bytes, event);
+  }
+
+  TensorSearch& tensor() { return tensor_ ? *tensor_ : tensor_.emplace(context_, *ordering_); }
+  void follow_tensor_moves(const Block& block, const Step& step) {
+    tensor().follow(block, step);
+    wants_every_step = tensor_->has_loads();
   }
 
   /// At first, and when time is about to run out.
   void forget_all() {
-    ordering_ = std::make_unique<HappensBefore>(cluster_.grid);
-    history_ = std::make_unique<History>(cluster_, *ordering_, std::bind_front(&RaceFinder::found, this),
-                                         std::bind_front(&RaceFinder::signalled, this));
+    ordering_ = std::make_unique<HappensBefore>(cluster_.grid, launch_.kernel.has_flag_branches());
+    history_ = std::make_unique<History>(cluster_, *ordering_, std::bind_front(&RaceFinder::found, this));
+    global_.emplace(context_, launch_, *ordering_);
+    if (launch_.kernel.reads_shared_through_proxy) proxy_.emplace(context_, *ordering_);
+    if (cluster_.grid.launch.unawaited) dependent_.emplace(context_, *ordering_);
+    tensor_.reset();
     pending_ = {};
-    ordering_->start();
+    ordering_->start(cluster_.index);
     begin_stretch();
   }
 
@@ -247,14 +417,9 @@ class RaceFinder final : public Watcher {
   }
 
   void meet_warps(const Block& block, const Step& step) {
-    has_met_ = true;
     Batch batch{event_of(block, 0, Access::read), block.active(), block.registers[step.reads[0]]};
-    // Only `bar.warp.sync` promises any order. The others are taken to order whole warps, which is the cheapest.
-    if (batch.threads.is_whole_warps() && !sites_[batch.event.site].is_warp_barrier) {
-      batch.operand.linear = true;
-      batch.operand.formula = {whole_warp};
-    }
-    if (puts_off(batch)) return;
+    has_put_off_meetings_ = puts_off(batch);
+    if (has_put_off_meetings_) return;
     search(batch);
     rehearsal_.remember(batch);
   }
@@ -281,17 +446,17 @@ class RaceFinder final : public Watcher {
     ordering_->end_step();
   }
 
-  /// Whoever reads a flag learns nothing of what follows its store.
+  /// A read that has seen a strong write has a later time than it.
   void note_flag(const Event& event) {
-    if (event.is_strong && event.use == Use::write) ordering_->note_release();
+    if (event.is_strong && (event.use == Use::write || event.use == Use::reduction)) ordering_->note_release();
   }
 
   Event event_of(const Block& block, int thread, Access access) {
     const std::uint16_t site = sites_.current(block);
     const auto self = static_cast<Agent>(cluster_thread(block, thread));
     const RaceFacts& facts = sites_[site];
-    const Use use = access == Access::read ? Use::read : access == Access::write ? Use::write : facts.update;
-    return {ordering_->now(), self, self, site, facts.is_strong || use > Use::write, use};
+    const Use use = facts.use_of(access);
+    return {ordering_->now(), self, self, site, (facts.is_strong() && !facts.is_async) || use > Use::write, use};
   }
 
   Pending& pending_of(Agent thread, Queue queue) {
@@ -310,52 +475,54 @@ class RaceFinder final : public Watcher {
   /// A GPU gives the shared memory of a block that has ended to the next one.
   void require_owner(const Block& block, int thread, const MemoryPlace& place) {
     if (place.rank == block.rank || cluster_.blocks[place.rank]->scheduler.live().any()) return;
-    if (!reported_.is_new({}, Site::of(block))) return;
+    if (!context_.reported.is_new({}, Site::of(block))) return;
     report(fmt::format("the shared memory of block {} is used after that block has ended",
                        to_text(cluster_.blocks[place.rank]->index)),
            {{"used", block, thread, Site::of(block)}});
   }
 
-  /// A strong store is taken to release and a strong read to acquire, as they do on the hardware even without fences.
-  void signalled(std::size_t address, const Event& write, const Event& later) {
-    // The watcher hears from an atomic or an mbarrier what it passes and releases.
-    if (sites_[later.site].is_store || (later.is_write() && !sites_[write.site].is_store)) return;
-    const std::size_t stride = cluster_.grid.shared_stride;
-    const Rendezvous word{Rendezvous::Kind::memory, static_cast<std::uint32_t>(address / stride),
-                          static_cast<std::uint32_t>(address % stride)};
-    if (!sites_[write.site].is_store) {
-      ordering_->pass(word, alone(later.thread));
-    } else if (later.is_write()) {
-      // An atomic replaces the store in the history, and hands on what that released.
-      ordering_->publish(word, write.thread, write.time);
-    } else {
-      ordering_->learn(later.thread, write.thread, write.time);
-    }
-  }
-
   void found(std::size_t address, const Event& earlier, const Event& later) {
-    if (!reported_.is_new(sites_[earlier.site].site, sites_[later.site].site)) return;
-    const auto deed = [&](const Event& event) {
-      return deed_of(event.is_write() ? "written" : "read", cluster_, event.thread, sites_[event.site].site);
-    };
+    const RaceFacts& first = sites_[earlier.site];
+    const std::size_t warp = later.thread / warp_size;
+    if (earlier.thread / warp_size == warp && context_.exchange_leads(first.site, sites_[later.site].site)) return;
+    // CUTLASS sets up one mbarrier after its last fence.mbarrier_init, ahead of a relaxed barrier.
+    if (first.mnemonic == Mnemonic::mbarrier_init && earlier.time <= passed_cluster_[warp]) return;
     const bool lacks_wait = earlier.time == unfinished || ordering_->is_copies(earlier.agent);
-    report(fmt::format("{} at shared address {:#x}", lacks_wait ? "a missing wait for asynchronous work" : "a race",
-                       address % cluster_.grid.shared_stride),
-           {deed(earlier), deed(later)});
+    context_.report_pair(
+        fmt::format("{} at shared address {:#x}", lacks_wait ? "a missing wait for asynchronous work" : "a race",
+                    address % cluster_.grid.shared_stride),
+        earlier, later);
   }
 
   Cluster& cluster_;
+  GlobalHistory& launch_;
+  SearchContext context_;
+  RaceSites& sites_ = context_.sites;
   std::unique_ptr<HappensBefore> ordering_;
+  Flags shared_flags_;
+  std::vector<Agent> fencing_;
+
   std::unique_ptr<History> history_;
-  Sites<RaceFacts> sites_;
-  Reported reported_;
+  std::optional<GlobalSearch> global_;
+  std::optional<ProxySearch> proxy_;
+  std::optional<TensorSearch> tensor_;
+  std::optional<DependentLaunch> dependent_;
+
   /// By queue and thread.
   std::array<std::vector<Pending>, static_cast<std::size_t>(Queue::none)> pending_;
   /// For each block, the barriers that were last told to wait for all of it.
   std::vector<std::bitset<Meetings::barrier_count>> counts_all_;
+  /// For each block, the threads whose last collective step that had to wait was a `bar.warp.sync`.
+  std::vector<ThreadSet> at_warp_barrier_;
+  /// When the cluster's barrier last opened, and by warp, when the last that it has passed did.
+  Time cluster_met_ = 0;
+  std::vector<Time> passed_cluster_;
   Rehearsal rehearsal_{[this](const Batch& batch) { replay(batch); }};
   std::vector<Atomic> atomics_;
-  bool has_fenced_ = false;
+  /// The order lacks them until the rehearsal catches up.
+  bool has_put_off_meetings_ = false;
+  /// The thread of the current step's last access.
+  int last_copier_ = -1;
   /// In these blocks. It may outlast a barrier.
   bool has_async_work_ = false;
   /// The current step's meetings have been followed already.
@@ -364,6 +531,6 @@ class RaceFinder final : public Watcher {
 
 }  // namespace
 
-std::unique_ptr<Watcher> watch_shared_memory(Cluster& cluster) { return std::make_unique<RaceFinder>(cluster); }
+std::unique_ptr<Watcher> watch_races(Cluster& cluster) { return std::make_unique<RaceFinder>(cluster); }
 
 }  // namespace ptxact::executor

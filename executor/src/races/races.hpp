@@ -5,6 +5,6 @@
 
 namespace ptxact::executor {
 
-std::unique_ptr<Watcher> watch_shared_memory(Cluster& cluster);
+std::unique_ptr<Watcher> watch_races(Cluster& cluster);
 
 }  // namespace ptxact::executor

@@ -10,14 +10,21 @@ namespace {
 
 class ConvergenceChecker final : public Watcher {
  public:
-  explicit ConvergenceChecker(const Grid& grid) : grid_(grid) {}
+  explicit ConvergenceChecker(const Grid& grid) : grid_(grid), pairings_(grid.cluster_blocks) {}
 
-  void start() override { first_arrivals_.clear(); }
+  void start() override {
+    first_arrivals_.clear();
+    for (Pairings& pairings : pairings_) {
+      for (std::vector<Arrival>& arrivals : pairings.gathering) arrivals.clear();
+      pairings.mismatches.clear();
+    }
+  }
 
   void before(Block& block, const Step& step) override {
     all_agree_ = false;
     if (step.role == Role::collective) check_masks(block, block.registers[step.reads[0]]);
     if (step.role != Role::barrier) return;
+    check_pairing(block);
     all_agree_ = meets_whole_block(block, step);
     if (all_agree_) return;
     arrivals_.resize(lanes_of(grid_) * grid_.cluster_blocks);
@@ -31,7 +38,7 @@ class ConvergenceChecker final : public Watcher {
         const int thread = warp * warp_size + lane;
         const std::uint64_t count = counts.at(thread);
         arrivals_[cluster_thread(block, thread)] = {Site::of(block), thread, count != 0 ? count : lanes_of(grid_),
-                                                    is_whole};
+                                                    is_whole, count == 0};
       }
     }
   }
@@ -49,6 +56,7 @@ class ConvergenceChecker final : public Watcher {
         mismatch("the threads of a warp wait at different barrier instructions", leader, other);
       }
     }
+    if (is_aligned(leader) && leader.has_no_count) pairings_[block.rank].gathering[at.number].push_back(leader);
     const Arrival& first = first_arrivals_.try_emplace(at, leader).first->second;
     if (first.count != leader.count) {
       mismatch(fmt::format("barrier {} is given counts of {} and {} threads", at.number, first.count, leader.count),
@@ -56,7 +64,18 @@ class ConvergenceChecker final : public Watcher {
     }
   }
 
-  void opened(Block&, const ThreadSet&, Rendezvous at) override { first_arrivals_.erase(at); }
+  void opened(Block& block, const ThreadSet&, Rendezvous at) override {
+    first_arrivals_.erase(at);
+    Pairings& pairings = pairings_[block.rank];
+    if (at.number >= Meetings::barrier_count) return;
+    std::vector<Arrival>& arrivals = pairings.gathering[at.number];
+    for (const Arrival& own : arrivals) {
+      const auto is_elsewhere = [&](const Arrival& other) { return other.site.instruction != own.site.instruction; };
+      const auto other = std::ranges::find_if(arrivals, is_elsewhere);
+      if (other != arrivals.end()) pairings.mismatches[own.thread / warp_size] = {own, *other};
+    }
+    arrivals.clear();
+  }
 
  private:
   struct Arrival {
@@ -64,7 +83,36 @@ class ConvergenceChecker final : public Watcher {
     int thread = 0;
     std::uint64_t count = 0;
     bool is_for_warp = false;
+    /// As `__syncthreads` has none.
+    bool has_no_count = false;
   };
+
+  /// A warp was at one barrier instruction while another warp was at another.
+  struct Mismatch {
+    Arrival own;
+    Arrival other;
+  };
+  struct Pairings {
+    /// The warps at each barrier for the whole block.
+    std::array<std::vector<Arrival>, Meetings::barrier_count> gathering;
+    /// By warp, of its last such barrier.
+    std::map<int, Mismatch> mismatches;
+  };
+
+  /// Warps with different jobs may meet at different instructions. But one that next comes to where the others were
+  /// has fallen a barrier behind them.
+  void check_pairing(const Block& block) {
+    const Site site = Site::of(block);
+    std::erase_if(pairings_[block.rank].mismatches, [&](const auto& entry) {
+      const auto& [own, other] = entry.second;
+      if (block.active().set.warps[entry.first] == 0 || site.instruction == own.site.instruction) return false;
+      if (site.instruction == other.site.instruction && reported_.is_new(own.site, site)) {
+        report("a divergent barrier: only some warps reach it, and it is paired with the others' next",
+               {{"reached", block, own.thread, own.site}, {"the next is reached", block, other.thread, other.site}});
+      }
+      return true;
+    });
+  }
 
   static bool is_aligned(const Arrival& arrival) { return arrival.site.instruction->decoded->is_aligned; }
 
@@ -105,6 +153,8 @@ class ConvergenceChecker final : public Watcher {
   /// By thread of the cluster.
   std::vector<Arrival> arrivals_;
   std::map<Rendezvous, Arrival> first_arrivals_;
+  /// By rank.
+  std::vector<Pairings> pairings_;
 };
 
 }  // namespace

@@ -49,10 +49,10 @@ __global__ void broadcast_overwritten(Buffers b) {
   __shared__ float slot[2];
   if (threadIdx.x == 127) slot[blockIdx.x] = b.in[1];
   __syncthreads();
-  b.out[threadIdx.x] = slot[blockIdx.x];               // here
+  const float first = slot[blockIdx.x];                // here
   if (threadIdx.x == 127) slot[blockIdx.x] = b.in[2];  // here
   __syncthreads();
-  b.out[threadIdx.x] += slot[blockIdx.x];
+  b.out[blockIdx.x * blockDim.x + threadIdx.x] = first + slot[blockIdx.x];
 }
 
 // finds: a race

@@ -124,6 +124,7 @@ __global__ void last_warp_sums(Buffers b) {
   __syncwarp();
   __threadfence_block();
   const int before = __shfl_sync(~0U, threadIdx.x % 32 == 0 ? atomicAdd(&finished, 1) : 0, 0);
+  __threadfence_block();
   __syncwarp();
   if (before == 3) result(b) = staged[threadIdx.x % 32] + staged[threadIdx.x % 32 + 64];
 }

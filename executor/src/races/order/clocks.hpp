@@ -39,13 +39,13 @@ class Clock {
 /// Threads share a clock for as long as they know the same. Null knows nothing.
 using SharedClock = boost::intrusive_ptr<Clock>;
 
-/// Makes clocks of one size. It must outlive them, and uses them again, since a lock needs a new one at each turn.
+/// Makes clocks of one size. It must outlive them, and uses them again, since each turn of a pipeline needs some.
 class Clocks {
  public:
   Clocks(std::size_t agents, const detail::Kernels& kernels);
 
-  /// Adds what `other` knows up to `limit`, and gives a clock that `clock` alone holds, to be changed further.
-  Clock& extend(SharedClock& clock, const Clock* other = nullptr, Time limit = unfinished);
+  /// Adds what `other` knows, and gives a clock that `clock` alone holds, to be changed further.
+  Clock& extend(SharedClock& clock, const Clock* other = nullptr);
   /// One of the two if it knows all that the other does.
   Clock* joined(const SharedClock& x, const SharedClock& y) {
     if (!x || x == y) return y.get();
@@ -56,11 +56,11 @@ class Clocks {
 
  private:
   SharedClock unwritten();
-  void apply(const Form& form, const Time* x, const Time* y, Time* result) const;
+  void take_later(const Time* x, const Time* y, Time* result) const;
   void join_anew(const SharedClock& x, const SharedClock& y);
 
   const detail::Kernels& kernels_;
-  std::vector<Time> limited_;
+  std::size_t size_;
   std::deque<Clock> all_;
   std::vector<Clock*> spares_;
   /// Threads wait one by one, and most bring the clock that the last one did.

@@ -5,25 +5,28 @@
 namespace ptxact::executor {
 namespace {
 
-/// More mbarriers than this share agents, which may hide a race.
+/// More mbarriers or issuers than this share agents, which may hide a race.
 constexpr std::size_t mbarrier_agents = 64;
-constexpr std::size_t smallest_atomic = 2;
+constexpr std::size_t issuer_agents = 32;
+constexpr std::size_t mbarrier_size = 8;
 
 }  // namespace
 
-HappensBefore::HappensBefore(const Grid& grid)
+HappensBefore::HappensBefore(const Grid& grid, bool weighs_values)
     : lanes_(lanes_of(grid)),
       shared_stride_(grid.shared_stride),
       warpgroups_in_block_(round_up(lanes_, Meetings::warpgroup_size) / Meetings::warpgroup_size),
       first_warpgroup_(lanes_ * grid.cluster_blocks),
       first_mbarrier_(first_warpgroup_ + warpgroups_in_block_ * grid.cluster_blocks),
-      first_warp_(first_mbarrier_ + mbarrier_agents),
+      first_issuer_(first_mbarrier_ + mbarrier_agents),
+      first_warp_(first_issuer_ + issuer_agents),
       first_block_(first_warp_ + first_warpgroup_ / warp_size),
       clocks_(first_block_ + grid.cluster_blocks, grid.kernels),
       known_(first_warpgroup_),
       warps_(first_warpgroup_ / warp_size),
       blocks_(grid.cluster_blocks),
-      views_(warps_.size()) {
+      views_(warps_.size()),
+      patterns_(grid, weighs_values) {
   for (std::size_t first = 0; first < known_.size(); first += warp_size) {
     WarpState& warp = warps_[first / warp_size];
     warp.rank = static_cast<std::uint8_t>(first / lanes_);
@@ -32,7 +35,8 @@ HappensBefore::HappensBefore(const Grid& grid)
   }
 }
 
-void HappensBefore::start() {
+void HappensBefore::start(std::uint64_t cluster) {
+  patterns_.start(cluster_ = cluster);
   ++changes_;
   forget_clocks();
   for (const Meeting& meeting : meetings_) meeting_numbers_[meeting.key] = 0;
@@ -52,6 +56,12 @@ Agent HappensBefore::copies_of(Rendezvous mbarrier) {
   return static_cast<Agent>(first_mbarrier_ + number % mbarrier_agents);
 }
 
+Agent HappensBefore::tensor_work_of(Agent issuer) {
+  const std::size_t number = std::ranges::find(issuers_, issuer) - issuers_.begin();
+  if (number == issuers_.size()) issuers_.push_back(issuer);
+  return static_cast<Agent>(first_issuer_ + number % issuer_agents);
+}
+
 Time HappensBefore::known_of_block(std::size_t rank, Agent observer) const {
   if (rank == warps_[observer / warp_size].rank) return blocks_[rank].met;
   return known_[observer] ? (*known_[observer])[first_block_ + rank] : 0;
@@ -60,6 +70,8 @@ Time HappensBefore::known_of_block(std::size_t rank, Agent observer) const {
 bool HappensBefore::is_known(Agent agent, Time time, Agent observer) const {
   const Clock* known = known_[observer].get();
   if (time <= started_ || (known != nullptr && (*known)[agent] >= time)) return true;
+  const Knowledge* const acquired = patterns_.acquired_by(observer);
+  if (acquired != nullptr && acquired->own.at(agent) >= time) return true;
   if (is_copies(agent)) return false;
   if (agent < first_warpgroup_) {
     return (known != nullptr && (*known)[first_warp_ + agent / warp_size] >= time) ||
@@ -68,6 +80,38 @@ bool HappensBefore::is_known(Agent agent, Time time, Agent observer) const {
   // Any thread that has waited for a product may hand its operands back, on behalf of its whole warpgroup.
   return agent == warpgroup_of(observer) ||
          time <= known_of_block((agent - first_warpgroup_) / warpgroups_in_block_, observer);
+}
+
+bool HappensBefore::precedes(std::uint64_t cluster, Agent thread, Time time, Agent observer) const {
+  if (cluster == cluster_) return precedes(thread, time, observer);
+  const Knowledge* const acquired = patterns_.acquired_by(observer);
+  const SparseClock* const clock = acquired != nullptr ? acquired->others.find(cluster) : nullptr;
+  return clock != nullptr && clock->at(thread) >= time;
+}
+
+bool HappensBefore::block_precedes(std::uint64_t cluster, std::size_t rank, Time time, Agent observer) const {
+  const std::size_t own_rank = warps_[observer / warp_size].rank;
+  if (cluster == cluster_ && rank == own_rank) return time <= blocks_[rank].met;
+  const Knowledge* const acquired = patterns_.acquired_by_block(own_rank);
+  const SparseClock* const clock = acquired != nullptr ? acquired->others.find(cluster) : nullptr;
+  return clock != nullptr && clock->least(rank * lanes_, (rank + 1) * lanes_) >= time;
+}
+
+bool HappensBefore::precedes_through_proxy(Space space, std::uint64_t cluster, Agent thread, Time time,
+                                           Agent observer) const {
+  const Knowledge* const acquired = patterns_.acquired_by(observer);
+  if (acquired == nullptr) return false;
+  const auto knows = [=](const SparseClock* clock, std::size_t distance) {
+    return clock != nullptr && clock->at(distance + thread) >= time;
+  };
+  if (space != Space::global) return knows(&acquired->own, Knowledge::past_shared_proxy);
+  return knows(cluster == cluster_ ? &acquired->own : acquired->others.find(cluster), Knowledge::past_global_proxy) ||
+         knows(acquired->proxied.find(cluster), 0);
+}
+
+bool HappensBefore::knows_other_clusters(Agent observer) const {
+  const Knowledge* const acquired = patterns_.acquired_by(observer);
+  return acquired != nullptr && !acquired->others.empty();
 }
 
 std::optional<Agent> HappensBefore::find_unordered(Lanes agents, Time time, Agent observer) const {
@@ -134,6 +178,7 @@ void HappensBefore::meet_block(std::size_t rank) {
   ++changes_;
   BlockState& block = blocks_[rank];
   block.met = now_;
+  patterns_.meet_block(rank);
   if (blocks_.size() == 1) settled_ = now_;
   // Of all that clocks know, only copies outlast that.
   if (blocks_.size() == 1 && mbarriers_.empty()) forget_clocks();
@@ -153,7 +198,7 @@ void HappensBefore::meet_block(std::size_t rank) {
 std::size_t HappensBefore::key_of(Rendezvous at) const {
   if (at.kind == Rendezvous::Kind::cluster) return 0;
   if (at.kind == Rendezvous::Kind::barrier) return 1 + at.rank * Meetings::barrier_count + at.number;
-  return 1 + blocks_.size() * Meetings::barrier_count + (at.rank * shared_stride_ + at.number) / smallest_atomic;
+  return 1 + blocks_.size() * Meetings::barrier_count + (at.rank * shared_stride_ + at.number) / mbarrier_size;
 }
 
 HappensBefore::Meeting* HappensBefore::find(Rendezvous at) {
@@ -170,50 +215,14 @@ HappensBefore::Meeting& HappensBefore::open(Rendezvous at) {
   return meetings_.emplace_back(Meeting{key});
 }
 
-HappensBefore::Past HappensBefore::past_of(Agent thread, Time time) const {
-  const WarpState& warp = warps_[thread / warp_size];
-  return {thread, time, std::min(warp.met, time), std::min(blocks_[warp.rank].met, time)};
-}
-
-void HappensBefore::add(Clock& clock, const Past& past) const {
-  const WarpState& warp = warps_[past.thread / warp_size];
-  raise(clock[past.thread], past.time);
-  raise(clock[warp.warpgroup], past.time);
-  raise(clock[first_warp_ + past.thread / warp_size], past.warp_met);
-  raise(clock[first_block_ + warp.rank], past.block_met);
-}
-
 bool HappensBefore::has_party(Agent thread) const {
   const WarpState& warp = warps_[thread / warp_size];
   return warp.parties.of(thread % warp_size).met > std::max({warp.met, blocks_[warp.rank].met, started_});
 }
 
-void HappensBefore::add_party(Clock& clock, Agent thread, Time limit) const {
-  const Parties::Party& party = warps_[thread / warp_size].parties.of(thread % warp_size);
-  for (int lane = 0; lane < warp_size; ++lane)
-    raise(clock[round_down_to_warp(thread) + lane], std::min(party.known_of(lane), limit));
-}
-
-void HappensBefore::add_knowledge(SharedClock& clock, Agent writer, Time time) {
-  Clock& extended = clocks_.extend(clock, known_[writer].get(), time);
-  add(extended, past_of(writer, time));
-  if (has_party(writer)) add_party(extended, writer, time);
-}
-
 void HappensBefore::note_learning(std::size_t warp) {
   ++changes_;
   has_clocks_ = warps_[warp].is_uneven = blocks_[warps_[warp].rank].is_uneven = true;
-}
-
-void HappensBefore::learn(Agent thread, Agent writer, Time time) {
-  add_knowledge(known_[thread], writer, time);
-  note_learning(thread / warp_size);
-}
-
-void HappensBefore::publish(Rendezvous word, Agent writer, Time time) {
-  Meeting& meeting = open(word);
-  add_knowledge(meeting.published, writer, time);
-  add(*meeting.published, std::exchange(meeting.releaser, {}));
 }
 
 void HappensBefore::gather(Meeting& meeting, Agent thread) {
@@ -222,8 +231,14 @@ void HappensBefore::gather(Meeting& meeting, Agent thread) {
   // After a completion the clock is the published one too.
   if (!std::exchange(meeting.has_news, true) || is_new) clocks_.extend(meeting.gathered, known.get());
   if (is_new) meeting.included = known;
-  add(*meeting.gathered, past_of(thread, now_));
-  if (has_party(thread)) add_party(*meeting.gathered, thread, now_);
+  Clock& clock = *meeting.gathered;
+  const WarpState& warp = warps_[thread / warp_size];
+  clock[thread] = clock[warp.warpgroup] = now_;
+  raise(clock[first_warp_ + thread / warp_size], warp.met);
+  raise(clock[first_block_ + warp.rank], blocks_[warp.rank].met);
+  if (!has_party(thread)) return;
+  const Parties::Party& party = warp.parties.of(thread % warp_size);
+  for (int lane = 0; lane < warp_size; ++lane) raise(clock[round_down_to_warp(thread) + lane], party.known_of(lane));
 }
 
 void HappensBefore::arrive(Rendezvous at, Lanes lanes) {
@@ -238,49 +253,112 @@ void HappensBefore::arrive(Rendezvous at, Lanes lanes) {
       gather(meeting, thread);
     (*meeting.gathered)[thread] = now_;
   }
+  if (patterns_.any()) meeting.gathered_state = patterns_.joined(meeting.gathered_state, patterns_.brought_by(lanes));
+}
+
+void HappensBefore::arrive_relaxed(Rendezvous at, Lanes lanes) {
+  Meeting& meeting = open(at);
+  if (!std::exchange(meeting.has_news, true)) clocks_.extend(meeting.gathered);
+  meeting.gathered_state = patterns_.joined(meeting.gathered_state, patterns_.brought_by(lanes, true));
 }
 
 void HappensBefore::arrive_with_copies(Rendezvous at, Agent thread) {
-  Meeting& meeting = open(at);
-  gather(meeting, thread);
+  arrive(at, alone(thread));
   // The step's next copy may belong to the next phase.
-  (*meeting.gathered)[copies_of(at)] = now_++;
+  (*find(at)->gathered)[copies_of(at)] = now_++;
 }
+
+void HappensBefore::commit(Rendezvous at, Agent issuer) { (*find(at)->gathered)[tensor_work_of(issuer)] = now_; }
 
 void HappensBefore::complete(Rendezvous at) {
   Meeting* const meeting = find(at);
   if (meeting == nullptr || !std::exchange(meeting->has_news, false)) return;
   meeting->published = meeting->gathered;
-  meeting->releaser = {};
+  meeting->published_state = meeting->gathered_state;
   // A barrier may next be used by other threads, who learn nothing from these.
-  if (at.kind != Rendezvous::Kind::memory) meeting->gathered = meeting->included = nullptr;
-}
-
-void HappensBefore::release(Rendezvous word, Agent thread) {
-  Meeting& meeting = open(word);
-  meeting.published = known_[thread];
-  meeting.releaser = past_of(thread, now_);
-  if (has_party(thread)) add_party(clocks_.extend(meeting.published), thread, now_);
+  if (at.kind == Rendezvous::Kind::memory) return;
+  meeting->gathered = meeting->included = nullptr;
+  meeting->gathered_state = nullptr;
 }
 
 void HappensBefore::pass(Rendezvous at, Lanes lanes) {
   const Meeting* const meeting = find(at);
   if (meeting == nullptr) return;
-  const Past& releaser = meeting->releaser;
+  patterns_.give(lanes, meeting->published_state);
   for (const int lane : WarpLanes{lanes.members}) {
-    const auto thread = static_cast<Agent>(lanes.warp * warp_size + lane);
-    SharedClock& known = known_[thread];
-    if (releaser.time != 0) {
-      // A thread that spins on a lock has mostly heard of its holder already.
-      if (precedes(releaser.thread, releaser.time, thread)) continue;
-      add(clocks_.extend(known, meeting->published.get()), releaser);
-    } else if (Clock* const both = clocks_.joined(known, meeting->published); both != known) {
-      known = both;
-    } else {
-      continue;
-    }
+    SharedClock& known = known_[lanes.thread(lane)];
+    Clock* const both = clocks_.joined(known, meeting->published);
+    if (both == known) continue;
+    known = both;
     note_learning(lanes.warp);
   }
+}
+
+SparseClock HappensBefore::expanded(const Clock& clock) const {
+  SparseClock sparse;
+  for (std::size_t warp = 0; warp < warps_.size(); ++warp) {
+    const Time least = std::max(clock[first_warp_ + warp], clock[first_block_ + warps_[warp].rank]);
+    for (std::size_t thread = warp * warp_size; thread < (warp + 1) * warp_size; ++thread)
+      sparse.append(thread + 1, std::max(least, clock[thread]));
+  }
+  for (std::size_t agent = first_warpgroup_; agent < first_warp_; ++agent) {
+    const std::size_t rank = (agent - first_warpgroup_) / warpgroups_in_block_;
+    sparse.append(agent + 1, std::max(clock[agent], agent < first_mbarrier_ ? clock[first_block_ + rank] : 0));
+  }
+  return sparse;
+}
+
+SparseClock HappensBefore::past_of(Agent thread) const {
+  const WarpState& warp = warps_[thread / warp_size];
+  const Time block_met = blocks_[warp.rank].met;
+  const std::size_t first_of_warp = round_down_to_warp(thread);
+  const std::size_t warpgroups = first_warpgroup_ + warp.rank * warpgroups_in_block_;
+  SparseClock past(warp.rank * lanes_, (warp.rank + 1) * lanes_, block_met);
+  past.join({warpgroups, warpgroups + warpgroups_in_block_, block_met});
+  past.join({warp.warpgroup, warp.warpgroup + std::size_t{1}, now_});
+  if (warp.met > block_met) past.join({first_of_warp, first_of_warp + warp_size, warp.met});
+  if (known_[thread]) past.join(expanded(*known_[thread]));
+  if (!has_party(thread)) return past;
+  SparseClock party;
+  party.append(first_of_warp, 0);
+  for (int lane = 0; lane < warp_size; ++lane)
+    party.append(first_of_warp + lane + 1, warp.parties.of(thread % warp_size).known_of(lane));
+  past.join(party);
+  return past;
+}
+
+bool HappensBefore::have_same_past(Agent thread, Agent other) const {
+  const WarpState& x = warps_[thread / warp_size];
+  const WarpState& y = warps_[other / warp_size];
+  if (known_[thread] != known_[other] || x.warpgroup != y.warpgroup) return false;
+  if (has_party(thread) || has_party(other))
+    return &x.parties.of(thread % warp_size) == &y.parties.of(other % warp_size);
+  return &x == &y || std::max(x.met, y.met) <= std::max(blocks_[x.rank].met, started_);
+}
+
+void HappensBefore::fence(std::span<const Agent> threads, Scope acquires, Scope releases) {
+  note_release();
+  patterns_.fence(threads, acquires, releases, now_, std::bind_front(&HappensBefore::past_of, this),
+                  std::bind_front(&HappensBefore::have_same_past, this));
+}
+
+void HappensBefore::fence_proxy(std::span<const Agent> threads, Space space) {
+  note_release();
+  // Each thread is credited with the others' fences. It still has to come after their stores.
+  SparseClock past;
+  SparseClock own;
+  for (std::size_t i = 0; i < threads.size(); ++i) {
+    if (i == 0 || !have_same_past(threads[i - 1], threads[i])) past.join(past_of(threads[i]));
+    if (i == 0 || threads[i - 1] + 1 != threads[i]) own.append(threads[i], 0);
+    own.append(threads[i] + std::size_t{1}, now_);
+  }
+  past.join(own);
+  patterns_.fence_proxy(threads, space, past);
+}
+
+void HappensBefore::write_strongly(Flags& flags, const Patterns::Operation& write, bool is_atomic) {
+  note_release();
+  patterns_.write(flags, write, is_atomic, now_, [this](Agent thread) { return past_of(thread); });
 }
 
 }  // namespace ptxact::executor

@@ -1,7 +1,7 @@
 // Which accesses of a cluster's threads synchronisation has ordered.
 //
 // Most meetings are of a whole warp or block, and one time for each says all about them. Parts of a warp have
-// `Parties`. The other meetings pass on vector clocks.
+// `Parties`. The other meetings pass on vector clocks. What fences and flags order is in `Patterns`.
 #pragma once
 
 #include <cstdint>
@@ -9,20 +9,10 @@
 #include <vector>
 
 #include "parties.hpp"
+#include "patterns.hpp"
 #include "tools/tools.hpp"
 
 namespace ptxact::executor {
-
-/// A thread of the cluster, the products of a warpgroup, or the copies that an mbarrier tracks.
-using Agent = std::uint16_t;
-
-/// Some threads of one of the cluster's warps.
-struct Lanes {
-  std::size_t warp = 0;
-  std::uint32_t members = 0;
-};
-
-inline Lanes alone(Agent thread) { return {std::size_t{thread} / warp_size, 1U << (thread % warp_size)}; }
 
 /// Some of the cluster's warps, from one group of neighbours.
 struct Warps {
@@ -36,10 +26,11 @@ struct Warps {
 
 class HappensBefore {
  public:
-  explicit HappensBefore(const Grid& grid);
+  /// `weighs_values` is for `Patterns`.
+  HappensBefore(const Grid& grid, bool weighs_values);
 
   /// Forgets every rendezvous. What is older belongs to other blocks.
-  void start();
+  void start(std::uint64_t cluster);
   Time started() const { return started_; }
   Time now() const { return now_; }
   /// Others may come to know of this step, and must not take that for knowing of the next.
@@ -50,6 +41,8 @@ class HappensBefore {
 
   Agent warpgroup_of(Agent thread) const { return warps_[thread / warp_size].warpgroup; }
   Agent copies_of(Rendezvous mbarrier);
+  /// The `tcgen05` work that the thread issues. Like copies, it is known of only through an mbarrier.
+  Agent tensor_work_of(Agent issuer);
   bool is_copies(Agent agent) const { return agent >= first_mbarrier_; }
 
   /// Whether what `agent` did at `time` is sure to come before what the thread `observer` does now.
@@ -75,6 +68,15 @@ class HappensBefore {
   /// One of these threads that `precedes` is false of.
   std::optional<Agent> find_unordered(Lanes agents, Time time, Agent observer) const;
 
+  /// The same for a thread of any cluster.
+  bool precedes(std::uint64_t cluster, Agent thread, Time time, Agent observer) const;
+  /// If true, that holds of all threads of a block, and for all of the observer's block.
+  bool block_precedes(std::uint64_t cluster, std::size_t rank, Time time, Agent observer) const;
+  /// Whether there is a proxy fence for that space on the way.
+  bool precedes_through_proxy(Space space, std::uint64_t cluster, Agent thread, Time time, Agent observer) const;
+  bool knows_other_clusters(Agent observer) const;
+  Time last_release() const { return patterns_.last_release(); }
+
   /// A time up to which all that these warps did `precedes` each of the observers.
   Time horizon(Warps warps, Lanes observers) const {
     const View& view = view_of(observers);
@@ -91,6 +93,7 @@ class HappensBefore {
     note_release();
     WarpState& warp = warps_[lanes.warp];
     if (warp.is_uneven) even_out(lanes);
+    if (patterns_.any()) patterns_.meet_lanes(lanes);
     if (lanes.members == whole_warp) {
       warp.met = now_;
       ++changes_;
@@ -105,22 +108,17 @@ class HappensBefore {
   void arrive_with_copies(Rendezvous at, Agent thread);
   void complete(Rendezvous at);
   void pass(Rendezvous at, Lanes lanes);
-  /// `arrive` and `complete` in one, for a thread that has just passed the word.
-  void release(Rendezvous word, Agent thread);
+  /// It orders only what the threads' fences have released.
+  void arrive_relaxed(Rendezvous at, Lanes lanes);
+  /// The `tcgen05` work of `issuer` so far is done when the mbarrier completes.
+  void commit(Rendezvous at, Agent issuer);
 
-  /// A thread has read what `writer` stored at `time`, and so comes after all that `writer` knew of then.
-  void learn(Agent thread, Agent writer, Time time);
-  /// The same for every thread that passes there from now on.
-  void publish(Rendezvous word, Agent writer, Time time);
+  void fence(std::span<const Agent> threads, Scope acquires, Scope releases);
+  void fence_proxy(std::span<const Agent> threads, Space space);
+  void read_strongly(const Flags& flags, const Patterns::Operation& read) { patterns_.read(flags, read); }
+  void write_strongly(Flags& flags, const Patterns::Operation& write, bool is_atomic);
 
  private:
-  /// What a thread knew at some time through its warp and block, which its clock does not say.
-  struct Past {
-    Agent thread = 0;
-    Time time = 0;
-    Time warp_met = 0;
-    Time block_met = 0;
-  };
   struct Meeting {
     /// In `meeting_numbers_`.
     std::size_t key = 0;
@@ -129,8 +127,8 @@ class HappensBefore {
     SharedClock included;
     bool has_news = false;
     SharedClock published;
-    /// It adds to `published`, so that releasing a word copies no clock.
-    Past releaser;
+    Patterns::SharedState gathered_state;
+    Patterns::SharedState published_state;
   };
   struct BlockState {
     Time met = 0;
@@ -175,13 +173,12 @@ class HappensBefore {
   Meeting* find(Rendezvous at);
   Meeting& open(Rendezvous at);
   void gather(Meeting& meeting, Agent thread);
-  Past past_of(Agent thread, Time time) const;
-  void add(Clock& clock, const Past& past) const;
-  /// Whether it tells more than the thread's `Past`.
+  /// Whether it tells more than the meetings of the thread's whole warp and block.
   bool has_party(Agent thread) const;
-  void add_party(Clock& clock, Agent thread, Time limit) const;
-  /// Adds all that `writer` knew at that time.
-  void add_knowledge(SharedClock& clock, Agent writer, Time time);
+  /// All that barriers have ordered before the thread.
+  SparseClock past_of(Agent thread) const;
+  bool have_same_past(Agent thread, Agent other) const;
+  SparseClock expanded(const Clock& clock) const;
   /// Some of the warp's threads have new clocks.
   void note_learning(std::size_t warp);
   void even_out(Lanes lanes);
@@ -193,6 +190,7 @@ class HappensBefore {
   /// A clock has a time for each agent, then for all of each warp, then for all of each block.
   std::size_t first_warpgroup_;
   std::size_t first_mbarrier_;
+  std::size_t first_issuer_;
   std::size_t first_warp_;
   std::size_t first_block_;
 
@@ -207,6 +205,9 @@ class HappensBefore {
   /// By `key_of`, and from 1.
   std::vector<std::uint32_t> meeting_numbers_;
   std::map<Rendezvous, std::size_t> mbarriers_;
+  std::vector<Agent> issuers_;
+  Patterns patterns_;
+  std::uint64_t cluster_ = 0;
 
   /// Rises whenever a `horizon` may have moved.
   std::uint64_t changes_ = 0;

@@ -1,0 +1,250 @@
+#include "comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <ranges>
+
+namespace ptxact::executor {
+namespace {
+
+bool is_strong_write(const Record& record) { return record.is_write() && record.scope != Scope::none; }
+
+std::string describe(const Grid& grid, std::uint32_t block, int thread) {
+  const Dim3 outer = point_in(grid.clusters, block / grid.cluster_blocks);
+  const Dim3 inner = point_in(grid.cluster, block % grid.cluster_blocks);
+  const Dim3 size = grid.cluster;
+  return fmt::format("block {}, thread {}",
+                     to_text({outer.x * size.x + inner.x, outer.y * size.y + inner.y, outer.z * size.z + inner.z}),
+                     to_text(point_in(grid.launch.block, thread)));
+}
+
+}  // namespace
+
+Agent Comparison::agent_of(const Record& record, int index) const {
+  return static_cast<Agent>(record.block % cluster_blocks_ * lanes_of(context_.cluster.grid) + record.thread + index);
+}
+
+bool Comparison::are_morally_strong(const Record& x, const Record& y) const {
+  const auto reach_of = [this](const Record& record) {
+    return Reach{record.block / cluster_blocks_, record.block % cluster_blocks_, record.scope};
+  };
+  const Scope scope = std::min(x.scope, y.scope);
+  return scope == Scope::gpu || (scope != Scope::none && executor::are_morally_strong(reach_of(x), reach_of(y)));
+}
+
+bool Comparison::covers(const Record& later, const Record& earlier) const {
+  return later.scope == Scope::none ||
+         (earlier.scope >= later.scope && (earlier.block == later.block || !context_.kernel.has_narrow_scopes));
+}
+
+bool Comparison::plainly_precedes(const Record& earlier, const Record& access) const {
+  if (earlier.is_final || earlier.time == unfinished) return false;
+  return (earlier.count == 1 && earlier.has_threads_of(access)) ||
+         ordering_.block_precedes(earlier.block / cluster_blocks_, earlier.block % cluster_blocks_, earlier.time,
+                                  agent_of(access, 0));
+}
+
+bool Comparison::all_precede(const Record& earlier, const Record& access) {
+  if (plainly_precedes(earlier, access)) return true;
+  for (int j = 0; j < access.count; ++j) {
+    for (int i = 0; i < earlier.count; ++i) {
+      unordered_ = {i, j};
+      if (!ordering_.precedes(earlier.block / cluster_blocks_, agent_of(earlier, i), earlier.time, agent_of(access, j)))
+        return false;
+    }
+  }
+  is_general_ = false;
+  return true;
+}
+
+bool Comparison::one_precedes(const Record& earlier, const Record& access) {
+  if (earlier.is_final || earlier.time == unfinished) return false;
+  const bool has_all = earlier.block == access.block && earlier.thread <= access.thread &&
+                       access.thread + access.count <= earlier.thread + earlier.count;
+  if (has_all || plainly_precedes(earlier, access)) return true;
+  // Other threads may fare otherwise, either way.
+  is_general_ = false;
+  return std::ranges::all_of(std::views::iota(0, int{access.count}), [&](int j) {
+    return std::ranges::any_of(std::views::iota(0, int{earlier.count}), [&](int i) {
+      return ordering_.precedes(earlier.block / cluster_blocks_, agent_of(earlier, i), earlier.time,
+                                agent_of(access, j));
+    });
+  });
+}
+
+bool Comparison::add(std::vector<Record>& records, Record access, bool changes, std::uint64_t address) {
+  address_ = address;
+  is_general_ = true;
+  const bool is_store = access.use == Use::write;
+  const bool is_weak = access.scope == Scope::none;
+  access.holds_value = access.is_write() ? is_store : std::ranges::any_of(records, [&](const Record& earlier) {
+    return earlier.is_write() && earlier.holds_value && (earlier.serves_all || one_precedes(earlier, access));
+  });
+  const bool keeps_value = is_store ? !changes : access.holds_value;
+
+  // Those that come before the access, and have read the older strong writes.
+  observers_.clear();
+  bool has_other_value = false;
+  kept_.assign(1, access);
+  for (Record& earlier : records) {
+    earlier.is_final = earlier.is_final || history_.is_final(earlier);
+    const bool are_strong = are_morally_strong(earlier, access);
+    const bool may_race =
+        (earlier.is_write() || access.is_write()) && !are_strong && !(keeps_value && earlier.holds_value);
+    const bool is_observed = earlier.is_write() && std::ranges::any_of(observers_, [&](const Record* observer) {
+                               return are_morally_strong(earlier, *observer);
+                             });
+    const bool is_ordered = may_race && !is_observed ? all_precede(earlier, access) : plainly_precedes(earlier, access);
+    if (may_race && !is_ordered && !is_observed) report_race(earlier, access);
+    if (earlier.is_write() && !is_store) check_way_of_reading(earlier, access);
+    if (access.is_write() && !keeps_value) earlier.holds_value = earlier.serves_all = false;
+
+    bool is_needless = false;
+    if (earlier.is_write() != access.is_write() || !covers(access, earlier)) {
+      // A store of the same value would be excused against the write, but not against the read.
+    } else if (!access.is_write()) {
+      is_needless = earlier.observes
+                        ? access.observes && access.scope == earlier.scope && earlier.has_threads_of(access)
+                        : is_ordered && (earlier.holds_value || !access.holds_value);
+    } else if ((access.use == Use::exchange && are_strong &&
+                !(earlier.observes && context_.kernel.has_narrow_scopes)) ||
+               (is_observed && is_weak)) {
+      is_needless = true;
+    } else if (is_ordered && (is_weak || !earlier.observes)) {
+      // For the same reason, one write of another value stays.
+      is_needless = earlier.holds_value || earlier.observes || std::exchange(has_other_value, true);
+      kept_[0].serves_all = kept_[0].serves_all || earlier.serves_all;
+    }
+    if (!is_needless) kept_.push_back(earlier);
+
+    const bool has_widest =
+        !observers_.empty() && observers_.back()->is_for_whole_gpu() && !context_.kernel.has_narrow_scopes;
+    if (earlier.observes && !has_widest && (!access.is_for_whole_gpu() || context_.kernel.has_narrow_scopes) &&
+        one_precedes(earlier, access))
+      observers_.push_back(&earlier);
+  }
+  kept_[0].observes = access.observes && std::any_of(kept_.begin() + 1, kept_.end(), is_strong_write);
+  if (kept_.size() > 1 && kept_[1].extend_to(kept_[0])) kept_.erase(kept_.begin());
+  records.swap(kept_);
+  drop_what_final_records_cover(records);
+  shorten(records);
+  return is_general_;
+}
+
+void Comparison::finish(std::vector<Record>& records, const Record& access) {
+  for (Record& record : records | std::views::reverse) {
+    if (record.time != unfinished || record.site != access.site || !record.has_threads_of(access)) continue;
+    record.time = access.time;
+    return;
+  }
+}
+
+void Comparison::check_way_of_reading(const Record& write, const Record& access) {
+  const bool crosses_proxies = access.is_async && !write.is_async;
+  const Instruction* const instruction = Site::of(*context_.cluster.blocks[access.block % cluster_blocks_]).instruction;
+  // A multiprocessor's cache sees its own stores.
+  const bool may_be_stale = instruction != nullptr && instruction->decoded->is_read_only && write.block != access.block;
+  if ((!crosses_proxies && !may_be_stale) || !all_precede(write, access)) return;
+  is_general_ = false;
+  unordered_ = {};
+  if (may_be_stale) return tell(finding("a race", ": ld.global.nc may miss a write of its own launch", write, access));
+  if (!ordering_.precedes_through_proxy(Space::global, write.block / cluster_blocks_, agent_of(write, 0), write.time,
+                                        agent_of(access, 0)))
+    tell(finding("a missing fence.proxy.async", "", write, access));
+}
+
+void Comparison::drop_what_final_records_cover(std::vector<Record>& records) const {
+  for (std::size_t i = records.size(); i-- != 0;) {
+    const Record final = records[i];
+    if (!final.is_final || final.use == Use::exchange || (final.use == Use::read && final.holds_value)) continue;
+    for (std::size_t j = records.size(); j-- != 0;) {
+      const Record& other = records[j];
+      // A store that is not final may yet excuse a read.
+      const bool is_alike =
+          other.use == final.use && !other.observes && covers(final, other) &&
+          (final.use != Use::write || (other.is_final && other.holds_value == final.holds_value && !other.serves_all));
+      if (j == i || !is_alike) continue;
+      records.erase(records.begin() + static_cast<std::ptrdiff_t>(j));
+      i -= j < i ? 1 : 0;
+    }
+  }
+}
+
+/// Nothing stays that a forgotten record might have excused.
+void Comparison::shorten(std::vector<Record>& records) const {
+  if (records.size() < history_.longest_list()) return;
+  const auto older = records.begin() + static_cast<std::ptrdiff_t>(history_.longest_list() / 2);
+  const bool has_stores =
+      std::any_of(older, records.end(), [](const Record& record) { return record.is_write() && record.holds_value; });
+  const auto write = std::find_if(
+      older, records.end(), [](const Record& record) { return record.is_write() && record.scope == Scope::none; });
+  const bool keeps_write = write != records.end();
+  if (keeps_write) *older = *write;
+  records.erase(older + (keeps_write ? 1 : 0), records.end());
+  for (Record& record : records)
+    record.serves_all = record.serves_all || (has_stores && record.is_write() && record.holds_value);
+}
+
+void Comparison::report_race(const Record& earlier, const Record& access) {
+  if (earlier.time == unfinished) return tell(finding("a missing wait for asynchronous work", "", earlier, access));
+  const bool are_strong = std::min(earlier.scope, access.scope) != Scope::none;
+  Finding race =
+      finding("a race", are_strong ? ": the scope of one access leaves out the other's thread" : "", earlier, access);
+  if (earlier.block != access.block || (earlier.is_write() && access.is_write())) return tell(race);
+
+  is_general_ = false;
+  const Record& read = earlier.is_write() ? access : earlier;
+  Record& reader = earlier.is_write() ? race.later : race.earlier;
+  const int first = reader.thread;
+  for (int warp = first / warp_size; warp * warp_size < read.thread + read.count; ++warp) {
+    reader.thread = static_cast<std::int16_t>(std::max(first, warp * warp_size));
+    if (warp * warp_size > first && ordering_.precedes(earlier.block / cluster_blocks_, agent_of(race.earlier, 0),
+                                                       earlier.time, agent_of(race.later, 0)))
+      continue;
+    if (access.count == 1 && race.earlier.thread / warp_size == race.later.thread / warp_size &&
+        context_.exchange_leads(context_.kernel.site_of(earlier.site), context_.kernel.site_of(access.site)))
+      continue;
+    if (((effective_[read.block % cluster_blocks_] >> warp) & 1) != 0) return tell(race);
+    withheld_.try_emplace({static_cast<std::uint32_t>(agent_of(reader, 0) / warp_size), earlier.site, access.site},
+                          race);
+  }
+}
+
+void Comparison::note_effect(const Block& block) {
+  const Active& active = block.active();
+  std::uint32_t& effective = effective_[block.rank];
+  for (int warp = active.first_warp(); warp < active.end_warp(); ++warp)
+    effective |= (active.set.warps[warp] != 0 ? 1U : 0U) << warp;
+  std::erase_if(withheld_, [&](const auto& entry) {
+    const std::size_t warp = entry.first[0] - cluster_thread(block, 0) / warp_size;
+    const bool shows = warp < lanes_of(block.grid) / warp_size && ((effective >> warp) & 1) != 0;
+    if (shows) tell(entry.second);
+    return shows;
+  });
+}
+
+void Comparison::stop() {
+  std::ranges::fill(effective_, 0);
+  withheld_.clear();
+}
+
+Comparison::Finding Comparison::finding(std::string_view problem, std::string_view cause, Record earlier,
+                                        Record access) const {
+  earlier.thread = static_cast<std::int16_t>(earlier.thread + unordered_.first);
+  access.thread = static_cast<std::int16_t>(access.thread + unordered_.second);
+  return {problem, cause, address_, earlier, access};
+}
+
+void Comparison::tell(const Finding& finding) {
+  const KernelFacts& kernel = context_.kernel;
+  if (!context_.reported.is_new(kernel.site_of(finding.earlier.site), kernel.site_of(finding.later.site))) return;
+  const Block& block = *context_.cluster.blocks.front();
+  const auto deed = [&](const Record& record) {
+    return Deed{record.is_write() ? "written" : "read", block, record.thread, kernel.site_of(record.site),
+                describe(block.grid, record.block, record.thread)};
+  };
+  report(fmt::format("{} at global address {:#x}{}", finding.problem, finding.address, finding.cause),
+         {deed(finding.earlier), deed(finding.later)});
+}
+
+}  // namespace ptxact::executor

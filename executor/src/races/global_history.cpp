@@ -1,0 +1,74 @@
+#include "global_history.hpp"
+
+namespace ptxact::executor {
+
+void Page::refine(int finer) {
+  std::vector<std::uint32_t> parts(size >> finer);
+  for (std::size_t i = 0; !cells.empty() && i < parts.size(); ++i) parts[i] = cells[i >> (shift - finer)];
+  cells = std::move(parts);
+  shift = finer;
+}
+
+std::uint32_t Page::prepend(const Record& record, std::uint32_t rest) {
+  const Link& older = links[rest];
+  links.push_back({record, rest, static_cast<std::uint8_t>(older.length + 1), older.has_write || record.is_write(),
+                   older.is_for_whole_gpu && record.is_for_whole_gpu()});
+  return static_cast<std::uint32_t>(links.size() - 1);
+}
+
+GlobalHistory& GlobalHistory::of(const Grid& grid) {
+  const std::scoped_lock lock(grid.mutex);
+  if (!grid.global_history) grid.global_history = std::make_shared<GlobalHistory>(grid);
+  return *grid.global_history;
+}
+
+GlobalHistory::GlobalHistory(const Grid& grid)
+    : kernel(grid.code),
+      is_shared(grid.clusters.count() > 1 && grid.launch.threads != 1),
+      cluster_blocks_(grid.cluster_blocks),
+      ends_(nullptr, std::free) {
+  // `calloc` leaves the pages of a large grid untouched.
+  if (grid.size.count() <= UINT32_MAX)
+    ends_.reset(static_cast<Time*>(std::calloc(grid.clusters.count(), sizeof(Time))));
+  if (!ends_) throw std::bad_alloc();
+}
+
+GlobalHistory::Region& GlobalHistory::region(std::uint64_t number) {
+  const std::scoped_lock lock(mutex_);
+  return regions_[number];
+}
+
+Page& GlobalHistory::add_page(std::atomic<Page*>& place) {
+  const std::scoped_lock lock(mutex_);
+  if (place == nullptr) place = &pages_.emplace_back();
+  return *place;
+}
+
+void GlobalHistory::collect(Page& page) {
+  std::vector<Page::Link> old = std::exchange(page.links, std::vector<Page::Link>(1));
+  std::vector<std::uint32_t> numbers(old.size());
+  for (const std::uint32_t cell : page.cells) numbers[cell >> Page::thread_bits] = 1;
+  std::size_t used = 1;
+  // A list's rest is older than it.
+  for (std::size_t i = old.size() - 1; i != 0; --i) {
+    if (numbers[i] == 0) continue;
+    Page::Link& link = old[i];
+    // Whatever races with any of the reads races with this one.
+    if (!link.has_write && link.record.scope == Scope::none && is_final(link.record)) link.rest = 0;
+    numbers[link.rest] = 1;
+    ++used;
+  }
+  const std::size_t most = used + used / 2 + 32;
+  page.links.reserve(most + 1);
+  numbers[0] = 0;
+  for (std::size_t i = 1; i < old.size(); ++i) {
+    if (numbers[i] != 0) numbers[i] = page.prepend(old[i].record, numbers[old[i].rest]);
+  }
+  for (std::uint32_t& cell : page.cells)
+    cell = numbers[cell >> Page::thread_bits] << Page::thread_bits | cell % max_block_threads;
+  links_.fetch_add(static_cast<std::int64_t>(most) - page.most_links, std::memory_order_relaxed);
+  page.most_links = static_cast<std::uint32_t>(most);
+  ++page.collections;
+}
+
+}  // namespace ptxact::executor

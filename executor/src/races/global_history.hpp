@@ -1,0 +1,129 @@
+// The accesses of one launch to global memory that a later one may still race with.
+//
+// Each cell of a page names a list of records, which never changes, and a thread. The records count their threads from
+// that one. So neighbouring cells that neighbouring threads treat alike share one list, and a cell takes four bytes.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include "race_facts.hpp"
+
+namespace ptxact::executor {
+
+/// What `count` neighbouring threads did to a cell, at one time and site.
+struct Record {
+  bool is_write() const { return use != Use::read; }
+  bool is_for_whole_gpu() const { return scope == Scope::gpu; }
+  bool has_threads_of(const Record& other) const {
+    return block == other.block && thread == other.thread && count == other.count;
+  }
+  /// False, and no change, unless the next threads have done just the same.
+  bool extend_to(Record next) {
+    const int more = std::exchange(next.count, count);
+    next.thread = static_cast<std::int16_t>(next.thread - count);
+    if (next != *this || time == unfinished || use == Use::exchange) return false;
+    count = static_cast<std::uint16_t>(count + more);
+    return true;
+  }
+
+  /// The cluster's number times its size, plus the rank.
+  std::uint32_t block = 0;
+  Time time = 0;
+  /// By `KernelFacts::number_of`.
+  std::uint32_t site = 0;
+  std::int16_t thread = 0;
+  std::uint16_t count = 1;
+  Use use = Use::read;
+  Scope scope : 3 = Scope::none;
+  bool is_async : 1 = false;
+  /// It has read older strong writes, which then come before all that follows it.
+  bool observes : 1 = false;
+  /// A store of the value that the cell still has, or a read that such a store comes before.
+  bool holds_value : 1 = false;
+  /// It stands for forgotten stores of that value.
+  bool serves_all : 1 = false;
+  /// Its cluster has ended, and has told no other of it.
+  bool is_final : 1 = false;
+
+  friend bool operator==(const Record&, const Record&) = default;
+};
+
+class Page {
+ public:
+  static constexpr std::size_t size = 4096;
+  static constexpr int thread_bits = 10;
+  static constexpr int largest_shift = 4;
+
+  /// Lists start with their newest record. List 0 is empty.
+  struct Link {
+    Record record;
+    std::uint32_t rest = 0;
+    // These are of the whole list.
+    std::uint8_t length = 0;
+    bool has_write = false;
+    bool is_for_whole_gpu = true;
+  };
+
+  /// Cells become no larger than 2 to that power.
+  void divide(int most_shift) {
+    if (most_shift < shift) refine(most_shift);
+  }
+  std::uint32_t prepend(const Record& record, std::uint32_t rest);
+
+  std::mutex mutex;
+  int shift = largest_shift + 1;
+  /// A list's number above a thread's.
+  std::vector<std::uint32_t> cells;
+  std::vector<Link> links{1};
+  /// With more links than this, those that no cell uses are to be dropped. That changes the lists' numbers.
+  std::uint32_t most_links = 32;
+  std::uint32_t collections = 0;
+
+ private:
+  void refine(int finer);
+};
+
+/// Any number of CPU threads may use it at once.
+class GlobalHistory {
+ public:
+  static constexpr int region_bits = 21;
+  using Region = std::array<std::atomic<Page*>, (std::size_t{1} << region_bits) / Page::size>;
+
+  static GlobalHistory& of(const Grid& grid);
+  explicit GlobalHistory(const Grid& grid);
+
+  Region& region(std::uint64_t number);
+  Page& add_page(std::atomic<Page*>& place);
+  void collect(Page& page);
+
+  void end_cluster(std::uint64_t cluster, Time last_release) {
+    std::atomic_ref(ends_.get()[cluster]).store(last_release + 1, std::memory_order_relaxed);
+  }
+  bool is_final(const Record& record) const {
+    const Time end = std::atomic_ref(ends_.get()[record.block / cluster_blocks_]).load(std::memory_order_relaxed);
+    return end != 0 && record.time >= end;
+  }
+  /// Lists are cut shorter once they take much memory.
+  std::size_t longest_list() const { return links_.load(std::memory_order_relaxed) < (1 << 21) ? 64 : 8; }
+
+  const KernelFacts kernel;
+  /// Several CPU threads may run the launch.
+  const bool is_shared;
+  /// Held from a strong access until it has been made, so that the search sees them in memory's own order.
+  std::mutex flag_mutex;
+  Flags flags;
+
+ private:
+  std::uint32_t cluster_blocks_;
+  /// By cluster: 0 while it runs, and then the first time that it has not released.
+  std::unique_ptr<Time, decltype(&std::free)> ends_;
+  std::atomic<std::int64_t> links_ = 0;
+  std::mutex mutex_;
+  std::unordered_map<std::uint64_t, Region> regions_;
+  std::deque<Page> pages_;
+};
+
+}  // namespace ptxact::executor

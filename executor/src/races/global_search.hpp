@@ -1,0 +1,100 @@
+// One cluster's part in the search for races in global memory.
+#pragma once
+
+#include "comparison.hpp"
+
+namespace ptxact::executor {
+
+class GlobalSearch {
+ public:
+  GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering);
+
+  /// The cluster's blocks have ended, or the launch has.
+  void stop();
+  void access(Block& block, const RaceFacts& facts, int thread, std::uint64_t address, std::size_t size, Access access,
+              bool is_async);
+  /// For loads and stores.
+  void access(Block& block, const RaceFacts& facts, const Accesses& accesses);
+  void note_effect(const Block& block) { comparison_.note_effect(block); }
+  /// The step's bytes have moved.
+  void end_step() {
+    if (!blind_writes_.empty() || page_lock_ || flag_lock_) finish_step();
+  }
+  /// For `cp.async.bulk.commit_group` and `wait_group`.
+  void follow_group(const Block& block, const ThreadSet& threads);
+
+ private:
+  /// Bytes that neighbouring threads access in turn, or all together.
+  struct Stretch {
+    std::uint64_t address = 0;
+    std::size_t size = 0;
+    /// That of the first thread.
+    Record record;
+    /// If threads take turns, each has 2 to this power of bytes.
+    int shift = all_together;
+    /// For a store, the bytes on the other side of it: those that it will write, or those that it has replaced.
+    const std::byte* other_bytes = nullptr;
+    bool is_ahead_of_store = false;
+    bool finishes = false;
+  };
+  static constexpr int all_together = 63;
+
+  /// What an access makes of a cell.
+  struct Change {
+    struct Cause {
+      const Page* page = nullptr;
+      std::uint32_t collections = 0;
+      std::uint32_t list = 0;
+      /// Its thread counts from the cell's.
+      Record record;
+      bool changes = false;
+      bool finishes = false;
+
+      friend bool operator==(const Cause&, const Cause&) = default;
+    } cause;
+    std::uint32_t list = 0;
+    /// From the access's thread to the cell's new one.
+    int distance = 0;
+    /// The same cause needs no second comparison.
+    bool is_general = false;
+  };
+
+  /// One thread's bulk copies to global memory that are not over.
+  struct Pending {
+    Groups groups;
+    std::deque<std::pair<std::uint64_t, Stretch>> writes;
+  };
+
+  Record record_of(const Block& block, const RaceFacts& facts, int thread, Access access) const;
+  void hold_flags();
+  const std::byte* stored_bytes(Block& block, int first, int end);
+  void finish_step();
+
+  Page& page_at(std::uint64_t address);
+  void search(const Stretch& stretch);
+  void search(Page& page, const Stretch& stretch, std::size_t done, std::size_t size);
+  const Change& change_for(Page& page, std::uint32_t cell, const Stretch& stretch, int thread, bool changes,
+                           std::uint64_t address);
+  std::optional<std::uint32_t> add_without_comparing(Page& page, std::uint32_t list, Record record) const;
+
+  SearchContext& context_;
+  GlobalHistory& history_;
+  const HappensBefore& ordering_;
+  Comparison comparison_;
+
+  std::array<std::pair<std::uint64_t, GlobalHistory::Region*>, 64> regions_{};
+  std::uint64_t page_number_ = 0;
+  Page* page_ = nullptr;
+  std::unique_lock<std::mutex> page_lock_;
+  std::unique_lock<std::mutex> flag_lock_;
+
+  /// A hash table, in which a newcomer takes the place of another.
+  std::vector<Change> changes_;
+  std::vector<Record> records_;
+  std::vector<std::byte> stored_;
+  /// Writes of this step whose values are not in registers. `stored_` has what they replace.
+  std::vector<Stretch> blind_writes_;
+  std::map<Agent, Pending> pending_;
+};
+
+}  // namespace ptxact::executor

@@ -1,0 +1,27 @@
+// A flag that is read only to decide one branch. The thread would have done the same had it come sooner, and read any
+// earlier value that leads the same way. So it may count only on what the earliest of those has released, and not on
+// what later writers happened to add while it was slow.
+#pragma once
+
+#include "machine/block.hpp"
+
+namespace ptxact::executor {
+
+class FlagBranch {
+ public:
+  /// Nothing unless a branch follows the read, and nothing else depends on its result.
+  static std::optional<FlagBranch> after(const Routine& routine, const Step& read);
+
+  /// The branch's predicate, if the thread, which is at the read, gets this value.
+  bool outcome(const Block& block, int thread, std::uint64_t value) const;
+
+ private:
+  static constexpr std::size_t most_steps = 16;
+
+  FlagBranch(const Step& read, const Step& branch) : read_(&read), branch_(&branch) {}
+
+  const Step* read_;
+  const Step* branch_;
+};
+
+}  // namespace ptxact::executor

@@ -1,0 +1,239 @@
+#include "patterns.hpp"
+
+namespace ptxact::executor {
+namespace {
+
+/// Over twice the blocks that a chip holds at once, and so that can come to a barrier of the grid.
+constexpr std::size_t many_writes = std::size_t{1} << 14;
+constexpr std::size_t widest_strong_access = 32;
+
+/// How many of `ByScope` it includes.
+std::size_t count_of(Scope scope) { return static_cast<std::size_t>(std::min(scope, Scope::gpu)); }
+
+boost::intrusive_ptr<Patterns::State> copy_of(const Patterns::SharedState& state) {
+  return state ? new Patterns::State(*state) : new Patterns::State;
+}
+
+bool are_equal(const Patterns::State& x, const Patterns::State& y) {
+  return x.acquired == y.acquired && x.observed == y.observed && x.released == y.released && x.fenced == y.fenced;
+}
+
+/// Most fences are for every scope, and leave the same in each.
+ByScope<Known> joined_by_scope(const ByScope<Known>& x, const ByScope<Known>& y) {
+  ByScope<Known> both;
+  for (std::size_t i = 0; i < both.size(); ++i)
+    both[i] = i != 0 && x[i] == x[i - 1] && y[i] == y[i - 1] ? both[i - 1] : joined(x[i], y[i]);
+  return both;
+}
+
+}  // namespace
+
+Patterns::Patterns(const Grid& grid, bool weighs_values)
+    : lanes_(round_up_to_warp(grid.threads)),
+      clusters_(grid.clusters.count()),
+      most_writes_kept_(weighs_values ? many_writes : 1),
+      blocks_(grid.cluster_blocks) {}
+
+void Patterns::start(std::uint64_t cluster) {
+  cluster_ = cluster;
+  last_release_ = 0;
+  if (!std::exchange(any_, false)) return;
+  std::ranges::fill(states_, nullptr);
+  for (Reading& reading : readings_) {
+    if (reading.released.sequence != 0) reading = {};
+  }
+  std::ranges::fill(seen_, std::pair<const Flag*, std::uint64_t>());
+  std::ranges::fill(blocks_, BlockState{});
+  releases_.clear();
+  last_reading_ = {};
+}
+
+void Patterns::note_change(Agent thread) {
+  if (states_.empty()) {
+    states_.resize(lanes_ * blocks_.size());
+    readings_.resize(states_.size());
+    seen_.resize(states_.size());
+  }
+  any_ = blocks_[thread / lanes_].is_uneven = true;
+}
+
+Known Patterns::acquire(const Known& acquired, const Known& news) const {
+  const Known both = executor::joined(acquired, news);
+  // Other clusters may tell this one of its own threads.
+  const SparseClock* const own = news ? news->others.find(cluster_) : nullptr;
+  return own != nullptr ? executor::joined(both, *own) : both;
+}
+
+void Patterns::take_in_reading(Agent thread) const {
+  const Reading reading = std::exchange(readings_[thread], {});
+  if (reading != last_reading_) {
+    const auto news = copy_of(nullptr);
+    news->observed = reading.released.by_scope;
+    for (std::size_t i = 0; i < count_of(reading.acquires); ++i)
+      news->acquired = acquire(news->acquired, std::exchange(news->observed[i], nullptr));
+    last_reading_ = reading;
+    last_news_ = news;
+  }
+  states_[thread] = joined(states_[thread], last_news_);
+}
+
+void Patterns::fence(std::span<const Agent> threads, Scope acquires, Scope releases, Time now, const PastOf& past,
+                     const std::function<bool(Agent, Agent)>& have_same_past) {
+  note_change(threads.front());
+  Agent last = 0;
+  SharedState before;
+  boost::intrusive_ptr<State> after;
+  for (const Agent thread : threads) {
+    if (!after || state_of(thread) != before || !have_same_past(last, thread)) {
+      before = state_of(thread);
+      after = copy_of(before);
+      for (std::size_t i = 0; i < count_of(acquires); ++i)
+        after->acquired = acquire(after->acquired, std::exchange(after->observed[i], nullptr));
+      const Known all = releases != Scope::none ? executor::joined(after->acquired, past(thread)) : nullptr;
+      std::fill_n(after->released.begin(), count_of(releases), all);
+      std::fill_n(after->fenced.begin(), count_of(releases), now);
+    }
+    states_[last = thread] = after;
+  }
+}
+
+void Patterns::fence_proxy(std::span<const Agent> threads, Space space, const SparseClock& past) {
+  note_change(threads.front());
+  SharedState before;
+  boost::intrusive_ptr<State> after;
+  for (const Agent thread : threads) {
+    if (!after || state_of(thread) != before) {
+      before = state_of(thread);
+      after = copy_of(before);
+      Knowledge known = after->acquired ? *after->acquired : Knowledge{};
+      SparseClock all = known.own;
+      all.join(past);
+      constexpr std::size_t agents = Knowledge::past_shared_proxy;
+      if (space != Space::global) known.own.join(all.moved(agents, Knowledge::past_shared_proxy));
+      if (space == Space::global || space == Space::generic) {
+        known.own.join(all.moved(agents, Knowledge::past_global_proxy));
+        known.proxied = known.others;
+      }
+      after->acquired = std::make_shared<Knowledge>(std::move(known));
+    }
+    states_[thread] = after;
+  }
+}
+
+void Patterns::read(const Flags& flags, const Operation& read) {
+  auto next = flags.lower_bound(read.address - std::min(read.address, widest_strong_access));
+  for (; next != flags.end() && next->first < read.address + read.size; ++next) {
+    const auto& [address, flag] = *next;
+    if (address + flag.size <= read.address) continue;
+    note_change(read.thread);
+    const auto [last_flag, seen] = std::exchange(seen_[read.thread], {&flag, flag.last_write()});
+    const bool may_be_sooner = read.is_as_good && address == read.address && flag.size == read.size;
+    const std::uint64_t write =
+        may_be_sooner ? flag.earliest_write(last_flag == &flag ? seen - 1 : 0, read.is_as_good) : flag.last_write();
+    Reading fresh{flag.released_by(write, {cluster_, read.thread / lanes_, read.scope}), read.acquires};
+    const Reading& last = readings_[read.thread];
+    if (last.released.sequence != 0 &&
+        (last.released.sequence != fresh.released.sequence || last.acquires > read.acquires))
+      take_in_reading(read.thread);
+    readings_[read.thread] = std::move(fresh);
+  }
+}
+
+void Patterns::write(Flags& flags, const Operation& write, bool is_atomic, Time now, const PastOf& past) {
+  // An acquire that has only been noted is no part of what an earlier fence has released.
+  const bool has_fenced = any_ && states_[write.thread] && states_[write.thread]->released[0];
+  ByScope<Known> released;
+  if (has_fenced) released = brought_by(write.thread, write.thread + 1)->released;
+  if (write.releases != Scope::none) {
+    note_change(write.thread);
+    SparseClock own = past(write.thread);
+    own.join({write.thread, write.thread + std::size_t{1}, now});
+    const SharedState& state = state_of(write.thread);
+    std::fill_n(releases_[{write.thread, write.address}].begin(), count_of(write.releases),
+                executor::joined(state ? state->acquired : nullptr, own));
+  }
+  if (const auto found = releases_.find({write.thread, write.address}); found != releases_.end())
+    released = joined_by_scope(released, found->second);
+  if (!released[0] && !flags.contains(write.address)) return;
+
+  Flag& flag = flags[write.address];
+  flag.size = write.size;
+  if (released[2]) last_release_ = now;
+  if (blocks_.size() == 1) released[1] = nullptr;
+  flag.add_write({cluster_, write.thread / lanes_, write.scope}, released, is_atomic, write.value, clusters_,
+                 most_writes_kept_);
+}
+
+Patterns::SharedState Patterns::brought_by(Agent first, Agent end) const {
+  const SharedState& state = states_[first];
+  if (!state || state->fenced[0] == 0) return state;
+  const auto brought = copy_of(state);
+  for (std::size_t i = 0; i < state->fenced.size() && state->fenced[i] != 0; ++i) {
+    const bool repeats =
+        i != 0 && state->fenced[i] == state->fenced[i - 1] && state->released[i] == state->released[i - 1];
+    brought->released[i] = repeats ? brought->released[i - 1]
+                                   : executor::joined(state->released[i], SparseClock(first, end, state->fenced[i]));
+  }
+  brought->fenced = {};
+  return brought;
+}
+
+template <class Has>
+Patterns::SharedState Patterns::pool(Agent first, Agent end, const Has& has) const {
+  SharedState all;
+  for (Agent thread = first; thread < end;) {
+    const Agent leader = thread++;
+    if (!has(leader)) continue;
+    const State* const state = state_of(leader).get();
+    while (thread < end && has(thread) && state_of(thread) == state) ++thread;
+    all = joined(all, brought_by(leader, thread));
+  }
+  return all;
+}
+
+Patterns::SharedState Patterns::brought_by(Lanes lanes, bool is_relaxed) {
+  if (!any_ || lanes.members == 0) return nullptr;
+  SharedState all = pool(lanes.thread(std::countr_zero(lanes.members)), lanes.thread(std::bit_width(lanes.members)),
+                         [&](Agent thread) { return ((lanes.members >> (thread % warp_size)) & 1) != 0; });
+  if (!is_relaxed || !all) return all;
+  const auto released = copy_of(nullptr);
+  released->acquired = all->released[1];
+  return released;
+}
+
+Patterns::SharedState Patterns::joined(const SharedState& own, const SharedState& brought) const {
+  if (!own || own == brought) return brought;
+  if (!brought) return own;
+  if (own == last_join_.own && brought == last_join_.brought) return last_join_.both;
+  const auto both = copy_of(own);
+  both->acquired = executor::joined(own->acquired, brought->acquired);
+  both->observed = joined_by_scope(own->observed, brought->observed);
+  both->released = joined_by_scope(own->released, brought->released);
+  last_join_ = {own, brought, are_equal(*both, *brought) ? brought : are_equal(*both, *own) ? own : both};
+  return last_join_.both;
+}
+
+void Patterns::give(Lanes lanes, const SharedState& brought) {
+  if (!brought) return;
+  note_change(lanes.thread(0));
+  for (const int lane : WarpLanes{lanes.members}) {
+    SharedState& state = states_[lanes.thread(lane)];
+    state = joined(state, brought);
+  }
+}
+
+void Patterns::meet_lanes(Lanes lanes) {
+  if (!blocks_[lanes.thread(0) / lanes_].is_uneven) return;
+  const SharedState all = brought_by(lanes);
+  for (const int lane : WarpLanes{lanes.members}) states_[lanes.thread(lane)] = all;
+}
+
+void Patterns::meet_block(std::size_t rank) {
+  if (!std::exchange(blocks_[rank].is_uneven, false)) return;
+  const auto first = static_cast<Agent>(rank * lanes_);
+  const SharedState all = pool(first, static_cast<Agent>(first + lanes_), [](Agent) { return true; });
+  std::ranges::fill(std::span(states_).subspan(first, lanes_), all);
+  blocks_[rank].acquired = all ? all->acquired : nullptr;
+}
+
+}  // namespace ptxact::executor
