@@ -53,6 +53,8 @@ struct Operation {
   bool has_waited = false;
   /// See `CopyWork`.
   bool may_return_early = false;
+  /// Counts them as they are queued.
+  std::uint64_t number = 0;
   /// How many operations had ended when it was queued, and when it ended itself.
   std::uint64_t ended_when_queued = 0;
   std::uint64_t rank = 0;

@@ -49,7 +49,7 @@ std::string describe_byte(const executor::Range& range, std::uint64_t address) {
 }
 
 void OrderCheck::queue(Operation& operation, std::uint64_t lane, Moment& moment) {
-  ++unfinished_;
+  unfinished_.insert(operation.number = ++queued_);
   operation.ended_when_queued = ended_;
   moment.join(host_);
   // New memory is ready as soon as what precedes it in its stream is over, since that may have been using it.
@@ -65,7 +65,7 @@ void OrderCheck::queue(Operation& operation, std::uint64_t lane, Moment& moment)
   operation.moment = moment;
 }
 
-void OrderCheck::end(const std::shared_ptr<Operation>& operation) {
+void OrderCheck::end(const std::shared_ptr<Operation>& operation, std::shared_ptr<void> freed) {
   Operation& ended = *operation;
   ended.footprint.finish();
   ended.rank = ended_++;
@@ -81,7 +81,9 @@ void OrderCheck::end(const std::shared_ptr<Operation>& operation) {
   }
   recent_.push_back(operation);
   recent_bytes_ += ended.footprint.bytes();
-  --unfinished_;
+  unfinished_.erase(ended.number);
+  if (freed) kept_.emplace(ended.number, std::move(freed));
+  kept_.erase(kept_.begin(), unfinished_.empty() ? kept_.end() : kept_.lower_bound(*unfinished_.begin()));
   // The host may poll what it writes, and so know that it is over.
   if (ended.footprint.talks_to_host) return host_has_seen(ended.moment);
   if (!ended.moment.is_within(host_) && ended.kind <= Kind::copy) guard.watch(operation, memory_);
@@ -149,7 +151,7 @@ void OrderCheck::compare(const Operation& earlier, const Operation& later) {
 void OrderCheck::retire() {
   const auto is_stale = [&] {
     return recent_.size() > most_recent || (recent_bytes_ > most_recent_bytes && recent_.size() > 1) ||
-           (unfinished_ == 0 && recent_.front()->moment.is_within(host_));
+           (unfinished_.empty() && recent_.front()->moment.is_within(host_));
   };
   for (; !recent_.empty() && is_stale(); recent_.pop_front()) recent_bytes_ -= recent_.front()->footprint.bytes();
   while (!freed_.empty() && (recent_.empty() || freed_.front().rank <= recent_.front()->rank)) freed_.pop_front();

@@ -17,8 +17,9 @@ class OrderCheck {
 
   /// As it is queued in `lane`. `moment` is what it follows, and gets the operation too.
   void queue(Operation& operation, std::uint64_t lane, Moment& moment);
-  /// Once its footprint is whole.
-  void end(const std::shared_ptr<Operation>& operation);
+  /// Once its footprint is whole. Memory that it frees lasts until all that was queued before has ended, so that a use
+  /// in another stream gives the same finding whichever runs first.
+  void end(const std::shared_ptr<Operation>& operation, std::shared_ptr<void> freed);
 
   /// All that the host does from now on, in any thread, comes after this.
   void host_has_seen(const Moment& moment);
@@ -50,7 +51,10 @@ class OrderCheck {
   const executor::Memory& memory_;
   std::vector<Chain> chains_;
   Moment host_;
-  std::size_t unfinished_ = 0;
+  /// By `Operation::number`.
+  std::set<std::uint64_t> unfinished_;
+  std::multimap<std::uint64_t, std::shared_ptr<void>> kept_;
+  std::uint64_t queued_ = 0;
   std::uint64_t ended_ = 0;
   /// Those that have ended, and that other work may yet fail to follow. The oldest come first.
   std::deque<std::shared_ptr<const Operation>> recent_;

@@ -87,7 +87,8 @@ PTXACT_API Result cuMemAllocAsync(Address* address, std::size_t size, Stream* st
 
 PTXACT_API Result cuMemFreeAsync(Address address, Stream* stream) {
   return guarded([&] {
-    if (address == 0) return;
+    // Under `--check` PyTorch frees each tensor this way, and would abort in the destructor after a fault.
+    if (address == 0 || (device().settings.check && context_or_current(nullptr).fault_is_known)) return;
     if (is_capturing(stream)) return submit(stream, graph_release(address));
     forbid_during_capture();
     submit(stream, MemoryRelease{address});

@@ -65,7 +65,8 @@ class WorkTask final : public Task {
     } catch (...) {
       context_.fault = result_of_exception();
     }
-    if (operation) order.end(operation);
+    const auto* const release = std::get_if<MemoryRelease>(&work_);
+    if (operation) order.end(operation, release != nullptr ? release->allocation : nullptr);
     work_ = {};
     if (kind != Kind::marker) order.guard.task_ends();
   }

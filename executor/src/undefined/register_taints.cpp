@@ -75,6 +75,12 @@ void RegisterTaints::write(Slot slot, const Taints& given, const ThreadSet& thre
   --count_;
 }
 
+void RegisterTaints::spoil(const Block& block, std::span<const Slot> slots, const ThreadSet& threads, Taint taint) {
+  enter(block.scheduler.frame());
+  const Taints whole{std::vector(lanes_, taint)};
+  for (const Slot slot : slots) write(slot, whole, threads);
+}
+
 void RegisterTaints::find_sources(const Block& block, const Step& step) {
   enter(block.scheduler.frame());
   if (block.active().empty() || std::ranges::none_of(step.reads, [&](Slot slot) { return of(slot); })) return;

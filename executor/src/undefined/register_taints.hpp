@@ -48,6 +48,9 @@ class RegisterTaints {
   /// `all` has the bits of the result's width.
   void set_result(std::size_t index, int thread, Undefined value, std::uint64_t all);
 
+  /// At once, and before `begin`.
+  void spoil(const Block& block, std::span<const Slot> slots, const ThreadSet& threads, Taint taint);
+
   /// For `Role::compute`.
   void compute(Block& block, const Step& step);
   /// For a shuffle, or else a reduction. `absent` is what thread 0 gets from a lane that takes no part.

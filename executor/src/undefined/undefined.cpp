@@ -2,6 +2,7 @@
 // bug, and correct code does it. It is a finding when one reaches global memory, `printf`, an address or a branch.
 #include <algorithm>
 
+#include "choices.hpp"
 #include "matrix_taints.hpp"
 
 namespace ptxact::executor {
@@ -18,6 +19,7 @@ class UndefinedFinder final : public Watcher {
 
   void start() override {
     registers_.clear();
+    choices_.clear();
     memory_.start();
     matrices_.start();
     wants_every_step = false;
@@ -25,6 +27,7 @@ class UndefinedFinder final : public Watcher {
 
   void before(Block& block, const Step& step) override {
     if (step.instruction == nullptr) forget_stack(block, step);
+    if (choices_.any()) choices_.join(block, step, registers_);
     registers_.begin(block, step);
     if (registers_.any()) check_uses(block, step);
     if (step.role == Role::compute && registers_.has_sources()) registers_.compute(block, step);
@@ -93,7 +96,7 @@ class UndefinedFinder final : public Watcher {
     }
     if (matrices_.is_following()) matrices_.end(block, step);
     registers_.end(block, step, done);
-    wants_every_step = registers_.any();
+    wants_every_step = registers_.any() || choices_.any();
   }
 
  private:
@@ -111,8 +114,9 @@ class UndefinedFinder final : public Watcher {
 
   void check_uses(const Block& block, const Step& step) {
     const bool changes_memory = step.role == Role::store || step.role == Role::atomic;
-    if (step.control != Control::next || changes_memory)
-      require_defined(block, registers_.of(step.guard), block.scheduler.running(), "decides a branch");
+    const Taint* const guard = registers_.of(step.guard);
+    if (guard != nullptr && !choices_.open(block, step, guard) && (step.control != Control::next || changes_memory))
+      require_defined(block, guard, block.scheduler.running(), "decides a branch");
     if (!registers_.has_sources()) return;
     const Taint* first = registers_.of(step.reads[0]);
     if (changes_memory || step.role == Role::load) require_defined(block, first, block.active(), "is an address");
@@ -262,6 +266,7 @@ class UndefinedFinder final : public Watcher {
 
   Origins origins_;
   RegisterTaints registers_;
+  Choices choices_;
   MemoryTaints memory_;
   MatrixTaints matrices_{origins_, registers_, memory_};
 
