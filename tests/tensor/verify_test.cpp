@@ -111,11 +111,11 @@ TEST(TensorVerify, SaysWhyAGpuIsSkipped) {
 
 TEST(TensorTwins, ThoseThatNoGpuOfOursRunsAssemble) {
 #ifdef PTXACT_PTXAS
-  std::set<std::tuple<TensorOp, TensorKind, Type, int>> tried;
+  std::set<std::tuple<TensorOp, TensorKind, Type, int, bool>> tried;
   for (const TensorForm& form : all_tensor_forms()) {
     const Chip chip = default_chip_of(form);
     if (chip.sm == 90 || gpu::TensorTwin::lack(form, chip, 1209)) continue;
-    if (!tried.emplace(form.op, form.kind, form.accumulator, form.scale_count).second) continue;
+    if (!tried.emplace(form.op, form.kind, form.accumulator, form.scale_count, form.sparse).second) continue;
     const std::string command = "'" PTXACT_PTXAS "' -O0 -arch=" + name_of(chip) + "a -o /dev/null -";
     std::FILE* const assembler = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor)
     ASSERT_NE(assembler, nullptr);

@@ -86,7 +86,11 @@ Side executor_side(Chip chip, executor::Engine engine, std::optional<executor::R
 
 }  // namespace
 
-std::string header_for(Chip chip) { return fmt::format(".version 8.8\n.target {}\n.address_size 64\n", name_of(chip)); }
+/// Programs for Blackwell draw on forms that only its `a` targets have.
+std::string header_for(Chip chip) {
+  return fmt::format(".version {}\n.target {}{}\n.address_size 64\n", chip.sm == 88 || chip.sm == 110 ? "9.0" : "8.8",
+                     name_of(chip), chip.sm >= 100 ? "a" : "");
+}
 
 Side fast_side(Chip chip) { return executor_side(chip, executor::Engine::fast); }
 Side plain_side(Chip chip) { return executor_side(chip, executor::Engine::plain); }

@@ -28,9 +28,14 @@ std::vector<std::string> missing_gpus(const Report& report) {
   std::vector<std::string> missing;
   if (!report.unusable_gpus.empty())
     missing.emplace_back("--require-gpu: a GPU was unusable; leave it out with --device or CUDA_VISIBLE_DEVICES");
-  const bool any_ran = std::ranges::any_of(
-      report.results, [](const Result& result) { return std::ranges::any_of(result.checks, ran_live); });
-  if (std::ranges::count(report.machines, "none", &Machine::gpu) != 0) {
+  const auto any_check = [&](const auto& holds) {
+    return std::ranges::any_of(report.results,
+                               [&](const Result& result) { return std::ranges::any_of(result.checks, holds); });
+  };
+  const bool any_ran = any_check(ran_live);
+  if (any_check([](const Check& check) { return check.basis == Basis::emulated; })) {
+    missing.emplace_back("--require-gpu: the device was emulated, which shows nothing about a GPU");
+  } else if (std::ranges::count(report.machines, "none", &Machine::gpu) != 0) {
     missing.emplace_back(any_ran ? "--require-gpu: a shard had no GPU" : "--require-gpu: the run had no GPU");
   } else if (!any_ran && report.shard.count == 1 && report.stopped.empty()) {
     // One shard may rightly hold only forms that the GPU lacks; the merged run may not.
