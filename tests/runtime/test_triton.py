@@ -61,6 +61,24 @@ class Triton(unittest.TestCase):
         follow_kernel[(1,)](addresses, target)
         self.assertEqual(target.item(), 5)
 
+    @unittest.skipIf(triton.__version__.startswith("3.6."), "Gluon has no im2col yet")
+    def test_an_im2col_descriptor(self):
+        from programs import gluon_copies
+
+        images = torch.arange(2 * 4 * 6 * 32.0).reshape(2, 4, 6, 32)
+        # Every other column from -1 on, of each row from 1 on, and then one column further.
+        expected = images[:, 1:, ::2].reshape(18, 32)[:16]
+        self.assertTrue(torch.equal(gluon_copies.im2col(images, lower=[1, -1], upper=[0, -1], offset=1), expected))
+
+    @unittest.skipIf(triton.__version__.startswith("3.6."), "Gluon names its copies otherwise")
+    def test_a_padded_fp4_descriptor(self):
+        from programs import gluon_copies
+
+        ptxact.triton.use_chip("sm_100")
+        self.addCleanup(ptxact.triton.use_chip, None)
+        pairs = (torch.arange(8 * 128) % 251).to(torch.uint8).reshape(8, 128)
+        self.assertTrue(torch.equal(gluon_copies.padded_fp4(pairs, column=64), pairs[:, 64:]))
+
     def test_descriptors_on_a_chip_without_tensor_copies(self):
         on_hopper = triton_kernels.descriptors("cpu")
         ptxact.triton.use_chip("sm_80")
