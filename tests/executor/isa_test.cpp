@@ -1,9 +1,10 @@
 // The table of instructions, against the manual and against ptxas.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "probe.hpp"
@@ -43,8 +44,9 @@ std::vector<std::string> lines_of(const std::string& file) {
 }
 
 /// Each line of isa.txt is an instruction's name and a sample of it.
-std::string table_of_instructions() {
-  std::string table = "| Instruction | Emulated |\n|---|---|\n";
+std::string list_of_instructions() {
+  std::vector<std::string> emulated;
+  std::map<std::string, std::vector<std::string>> refused;
   for (const std::string& line : lines_of("isa.txt")) {
     const std::size_t bar = line.find(" | ");
     const std::string sample = line.substr(bar + 3) + ";";
@@ -55,18 +57,21 @@ std::string table_of_instructions() {
     Memory memory;
     const Program program(memory, module_with(sample, header), {.chip = parse_chip(header.target)});
     const std::string refusal = program.refusal(program.kernels()[0]).value_or("");
-    const std::size_t reason = refusal.find(": ") + 2;
-    table += fmt::format("| `{}` | {} |\n", line.substr(0, bar),
-                         refusal.empty() ? "Yes" : "No: " + refusal.substr(reason, refusal.find('\n') - reason));
+    const std::string first_line = refusal.substr(0, refusal.find('\n'));
+    (refusal.empty() ? emulated : refused[first_line.substr(first_line.rfind(": ") + 2)])
+        .push_back(fmt::format("`{}`", line.substr(0, bar)));
   }
-  return table;
+  std::string text =
+      fmt::format("These run: {}.\n\n| Refused | The message says |\n|---|---|\n", fmt::join(emulated, ", "));
+  for (const auto& [reason, names] : refused) text += fmt::format("| {} | {} |\n", fmt::join(names, ", "), reason);
+  return text;
 }
 
 TEST(Instructions, ThePageIsCurrent) {
   const std::string path = "../../../docs/instructions.md";
   std::string page = read_probe_file(path);
-  const std::size_t start = page.find("| Instruction |");
-  page.replace(start, page.find("\n\n", start) + 1 - start, table_of_instructions());
+  const std::size_t start = page.find("These run: ");
+  page.replace(start, page.find("\n\n", page.find("| Refused |")) + 1 - start, list_of_instructions());
   if (std::getenv("PTXACT_UPDATE_DOCS") != nullptr) std::ofstream(PTXACT_EXECUTOR_TESTS "/probes/" + path) << page;
   EXPECT_EQ(read_probe_file(path), page) << "Run this test with PTXACT_UPDATE_DOCS=1.";
 }
