@@ -63,5 +63,6 @@ Command capture_command();
 Command sweep_command();
 Command merge_command();
 Command emulate_command();
+Command debug_command();
 
 }  // namespace ptxact::cli

@@ -95,9 +95,9 @@ int split_off_wrapped_command(const Command& command, std::span<char* const> wor
 }
 
 ExitStatus run(int argc, char** argv) {
-  const std::vector<Command> commands = {verify_command(), list_command(),  eval_command(),
-                                         check_command(),  gen_command(),   capture_command(),
-                                         sweep_command(),  merge_command(), emulate_command()};
+  const std::vector<Command> commands = {verify_command(),  list_command(),    eval_command(),  check_command(),
+                                         gen_command(),     capture_command(), sweep_command(), merge_command(),
+                                         emulate_command(), debug_command()};
   CLI::App app(
       "ptxact: the exact bits of NVIDIA GPUs, on any CPU.\n"
       "A form is one PTX instruction with its modifiers, such as fma.rn.f16x2.",

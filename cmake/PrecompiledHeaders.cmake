@@ -23,7 +23,8 @@ function(ptxact_skip_odd_sources target)
   endforeach()
 endfunction()
 
-foreach(target ptxact_golden ptxact_properties ptxact_cli ptxact_executor ptxact_driver)
+foreach(target ptxact_golden ptxact_properties ptxact_cli ptxact_executor ptxact_driver ptxact_debugger
+    ptxact_debugger_agent)
   if(TARGET ${target})
     target_precompile_headers(${target} PRIVATE ${common_headers} <fmt/format.h> <fmt/ranges.h>)
     ptxact_skip_odd_sources(${target})

@@ -23,6 +23,8 @@ class Library(NamedTuple):
 LIBRARIES = [
     Library("libboost-dev", "boost", "boost/version.hpp"),
     Library("libcli11-dev", "cli11", "CLI/CLI.hpp"),
+    Library("libdw-dev", "dw", "elfutils/libdw.h"),
+    Library("libedit-dev", "edit", "histedit.h"),
     Library("libfmt-dev", "fmt", "fmt/format.h"),
     Library("libhwy-dev", "hwy", "hwy/highway.h"),
     Library("liblz4-dev", "lz4", "lz4.h"),
@@ -34,6 +36,21 @@ LIBRARIES = [
     Library("libxxhash-dev", "xxhash", "xxhash.h"),
     Library("libzstd-dev", "zstd", "zstd.h"),
 ]
+# What libdw and libedit need in turn, each with a package that has its licence.
+INDIRECT = {
+    "elf": "libelf-dev",
+    "lzma": "liblzma5",
+    "bz2": "libbz2-1.0",
+    "tinfo": "libtinfo6",
+    "bsd": "libbsd0",
+    "md": "libmd0",
+}
+
+_ELFUTILS_NOTICE = """\
+libdw and libelf, of elfutils, are in this wheel under the GNU Lesser General Public License, version 3.
+They are shared libraries of the system that built the wheel, in the folder ptxact.libs, where you may replace them.
+Only the debugger loads them. Their source is that system's package `elfutils`, from https://sourceware.org/elfutils/.
+"""
 
 # With lists of its own and without the system's hooks, apt needs no privilege and changes nothing outside the folder.
 _APT_SETTINGS = """
@@ -73,7 +90,7 @@ def _unpack(root: Path) -> None:
     own = ("-qq", "-c", root / "apt.conf")
     _output("apt-get", *own, "update")
     needed = _output("apt-cache", *own, "depends", "--recurse", "--important", *(each.package for each in LIBRARIES))
-    stems = "|".join(each.stem for each in LIBRARIES)
+    stems = "|".join([*(each.stem for each in LIBRARIES), *INDIRECT])
     _output("apt-get", *own, "download", *re.findall(rf"^(?:lib)?(?:{stems})[^\s:]*$", needed, re.M), folder=root)
     for archive in root.glob("*.deb"):
         _output("dpkg-deb", "--extract", archive, root)
@@ -107,8 +124,10 @@ def copy_licences(prefix: Path, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     texts = {each.stem: prefix / "share/doc" / each.package / "copyright" for each in LIBRARIES}
-    # Debian's notices for Highway, oneTBB and OpenSSL refer to this text.
-    texts["Apache-2.0"] = Path("/usr/share/common-licenses/Apache-2.0")
+    texts |= {stem: prefix / "share/doc" / package / "copyright" for stem, package in INDIRECT.items()}
+    # Debian's notices for Highway, oneTBB, OpenSSL and elfutils refer to these texts.
+    texts |= {name: Path("/usr/share/common-licenses", name) for name in ("Apache-2.0", "LGPL-3", "GPL-3")}
+    (folder / "elfutils-notice.txt").write_text(_ELFUTILS_NOTICE)
     for name, text in texts.items():
         if text.exists():
             shutil.copyfile(text, folder / f"{name}.txt")

@@ -16,6 +16,7 @@ MAY_INCLUDE = {
     "golden": {"emulator"},
     "executor": {"emulator"},
     "runtime": {"emulator", "executor"},
+    "debugger": {"emulator", "executor", "runtime"},
     "properties": {"emulator", "device", "golden", "executor"},
     "cli": {"emulator", "device", "golden", "executor", "runtime", "properties"},
     "python": {"emulator", "device", "golden", "executor", "runtime", "properties"},

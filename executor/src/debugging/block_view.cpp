@@ -22,10 +22,13 @@ std::uint32_t instruction_at(const Routine& routine, std::uint32_t index) {
   return static_cast<std::uint32_t>(std::max<std::size_t>(body.size(), 1) - 1);
 }
 
+Call call_at(const Frame& frame, std::uint32_t step) {
+  return {frame.routine->index, instruction_at(*frame.routine, step), &frame, step};
+}
+
 std::vector<Call> calls_from(const Frame* frame, std::uint32_t step) {
   std::vector<Call> calls;
-  for (; frame != nullptr; step = frame->resume - 1, frame = frame->caller)
-    calls.push_back({frame->routine->index, instruction_at(*frame->routine, step), frame, step});
+  for (; frame != nullptr; step = frame->resume - 1, frame = frame->caller) calls.push_back(call_at(*frame, step));
   return calls;
 }
 
@@ -94,11 +97,13 @@ std::vector<ThreadGroup> BlockView::groups() const {
     add(waiting, group.threads & scheduler.blocked(), group.frame, group.step);
     others -= group.threads;
   }
-  if (others.any()) {
-    const Frame& frame = scheduler.frame();
-    add(running, others, &frame, static_cast<std::uint32_t>(&block_.step() - frame.routine->steps.data()));
-  }
+  if (others.any()) add(running, others, &scheduler.frame(), running_call().step);
   return all;
+}
+
+Call BlockView::running_call() const {
+  const Frame& frame = block_.scheduler.frame();
+  return call_at(frame, static_cast<std::uint32_t>(&block_.step() - frame.routine->steps.data()));
 }
 
 std::optional<std::uint64_t> BlockView::read_register(int thread, const Call& call, std::uint32_t index) const {

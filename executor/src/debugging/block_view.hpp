@@ -21,6 +21,7 @@ class BlockView final : public DebuggedBlock {
   Dim3 index() const override;
   std::vector<std::unique_ptr<DebuggedBlock>> cluster() const override;
   std::vector<ThreadGroup> groups() const override;
+  Call running_call() const override;
   std::optional<std::uint64_t> read_register(int thread, const Call& call, std::uint32_t index) const override;
   std::optional<std::uint64_t> address_of(const Call& call, std::string_view name) const override;
   std::optional<std::uint64_t> held_value(int thread, const Call& call, std::string_view name) const override;

@@ -92,6 +92,8 @@ class DebuggedBlock {
   virtual std::vector<std::unique_ptr<DebuggedBlock>> cluster() const = 0;
   /// Threads that have exited are in none.
   virtual std::vector<ThreadGroup> groups() const = 0;
+  /// The innermost call of the threads that run, during `LaunchDebugger::before`. It is far cheaper than `groups`.
+  virtual Call running_call() const = 0;
 
   /// One of `Function::registers`. Nothing if its value has not been kept.
   virtual std::optional<std::uint64_t> read_register(int thread, const Call& call, std::uint32_t index) const = 0;
@@ -110,7 +112,7 @@ class LaunchDebugger {
 
   /// Whether `before` is wanted. If so at the start, blocks run in order on one CPU thread and every register is kept.
   /// It is asked again before each turn.
-  virtual bool follows() const = 0;
+  virtual bool follows() = 0;
   /// Otherwise a `-G` function still keeps these, by index. The answer for a function must never change.
   virtual std::vector<std::uint32_t> named_registers(std::size_t function) = 0;
 
