@@ -46,6 +46,7 @@ bool Comparison::plainly_precedes(const Record& earlier, const Record& access) c
 
 bool Comparison::all_precede(const Record& earlier, const Record& access) {
   if (plainly_precedes(earlier, access)) return true;
+  context_.catch_up();
   for (int j = 0; j < access.count; ++j) {
     for (int i = 0; i < earlier.count; ++i) {
       unordered_ = {i, j};
@@ -62,6 +63,7 @@ bool Comparison::one_precedes(const Record& earlier, const Record& access) {
   const bool has_all = earlier.block == access.block && earlier.thread <= access.thread &&
                        access.thread + access.count <= earlier.thread + earlier.count;
   if (has_all || plainly_precedes(earlier, access)) return true;
+  context_.catch_up();
   // Other threads may fare otherwise, either way.
   is_general_ = false;
   return std::ranges::all_of(std::views::iota(0, int{access.count}), [&](int j) {

@@ -32,6 +32,7 @@ void DependentLaunch::wait(const Block& block) {
 }
 
 bool DependentLaunch::comes_after_wait(Agent thread) {
+  context_.catch_up();
   for (const auto& [lanes, time] : waits_) {
     for (const int lane : WarpLanes{lanes.members}) {
       if (ordering_.precedes(lanes.thread(lane), time, thread)) return true;

@@ -9,13 +9,6 @@ void Page::refine(int finer) {
   shift = finer;
 }
 
-std::uint32_t Page::prepend(const Record& record, std::uint32_t rest) {
-  const Link& older = links[rest];
-  links.push_back({record, rest, static_cast<std::uint8_t>(older.length + 1), older.has_write || record.is_write(),
-                   older.is_for_whole_gpu && record.is_for_whole_gpu()});
-  return static_cast<std::uint32_t>(links.size() - 1);
-}
-
 GlobalHistory& GlobalHistory::of(const Grid& grid) {
   const std::scoped_lock lock(grid.mutex);
   if (!grid.global_history) grid.global_history = std::make_shared<GlobalHistory>(grid);
@@ -44,28 +37,46 @@ Page& GlobalHistory::add_page(std::atomic<Page*>& place) {
   return *place;
 }
 
+std::uint32_t GlobalHistory::prepend(Page& page, const Record& record, std::uint32_t rest) const {
+  const Page::Link& older = link(page, rest);
+  page.links.push_back({record, rest, static_cast<std::uint8_t>(older.length + 1), older.has_write || record.is_write(),
+                        older.is_for_whole_gpu && record.is_for_whole_gpu()});
+  return static_cast<std::uint32_t>(page.links.size() - 1);
+}
+
+std::optional<std::uint32_t> GlobalHistory::add_common_list(const Record& record) {
+  const std::scoped_lock lock(mutex_);
+  if (next_common_ == most_lists) return std::nullopt;
+  auto& chunk = common_[(next_common_ - Page::first_common_list) / chunk_size];
+  if (!chunk) chunk = std::make_unique<std::array<Page::Link, chunk_size>>();
+  (*chunk)[next_common_ % chunk_size] = {record, 0, 1, record.is_write(), record.is_for_whole_gpu()};
+  return next_common_++;
+}
+
 void GlobalHistory::collect(Page& page) {
   std::vector<Page::Link> old = std::exchange(page.links, std::vector<Page::Link>(1));
   std::vector<std::uint32_t> numbers(old.size());
-  for (const std::uint32_t cell : page.cells) numbers[cell >> Page::thread_bits] = 1;
+  const auto mark = [&](std::uint32_t list) { numbers[list < Page::first_common_list ? list : 0] = 1; };
+  const auto renumbered = [&](std::uint32_t list) { return list < Page::first_common_list ? numbers[list] : list; };
+  for (const std::uint32_t cell : page.cells) mark(cell >> Page::thread_bits);
   std::size_t used = 1;
   // A list's rest is older than it.
   for (std::size_t i = old.size() - 1; i != 0; --i) {
     if (numbers[i] == 0) continue;
-    Page::Link& link = old[i];
+    Page::Link& first = old[i];
     // Whatever races with any of the reads races with this one.
-    if (!link.has_write && link.record.scope == Scope::none && is_final(link.record)) link.rest = 0;
-    numbers[link.rest] = 1;
+    if (!first.has_write && first.record.scope == Scope::none && is_final(first.record)) first.rest = 0;
+    mark(first.rest);
     ++used;
   }
   const std::size_t most = used + used / 2 + 32;
   page.links.reserve(most + 1);
   numbers[0] = 0;
   for (std::size_t i = 1; i < old.size(); ++i) {
-    if (numbers[i] != 0) numbers[i] = page.prepend(old[i].record, numbers[old[i].rest]);
+    if (numbers[i] != 0) numbers[i] = prepend(page, old[i].record, renumbered(old[i].rest));
   }
   for (std::uint32_t& cell : page.cells)
-    cell = numbers[cell >> Page::thread_bits] << Page::thread_bits | cell % max_block_threads;
+    cell = renumbered(cell >> Page::thread_bits) << Page::thread_bits | cell % max_block_threads;
   links_.fetch_add(static_cast<std::int64_t>(most) - page.most_links, std::memory_order_relaxed);
   page.most_links = static_cast<std::uint32_t>(most);
   ++page.collections;

@@ -56,6 +56,9 @@ class Page {
   static constexpr std::size_t size = 4096;
   static constexpr int thread_bits = 10;
   static constexpr int largest_shift = 4;
+  /// Lists from this number on are the launch's, and hold only the first access of a cell. One serves any number of
+  /// pages, so that scattered accesses take no more room than dense ones.
+  static constexpr std::uint32_t first_common_list = 1 << 20;
 
   /// Lists start with their newest record. List 0 is empty.
   struct Link {
@@ -71,7 +74,6 @@ class Page {
   void divide(int most_shift) {
     if (most_shift < shift) refine(most_shift);
   }
-  std::uint32_t prepend(const Record& record, std::uint32_t rest);
 
   std::mutex mutex;
   int shift = largest_shift + 1;
@@ -97,13 +99,21 @@ class GlobalHistory {
 
   Region& region(std::uint64_t number);
   Page& add_page(std::atomic<Page*>& place);
+  const Page::Link& link(const Page& page, std::uint32_t list) const {
+    if (list < Page::first_common_list) return page.links[list];
+    return (*common_[(list - Page::first_common_list) / chunk_size])[list % chunk_size];
+  }
+  std::uint32_t prepend(Page& page, const Record& record, std::uint32_t rest) const;
+  /// A list for any page. Nothing once their numbers have run out.
+  std::optional<std::uint32_t> add_common_list(const Record& record);
   void collect(Page& page);
 
   void end_cluster(std::uint64_t cluster, Time last_release) {
     std::atomic_ref(ends_.get()[cluster]).store(last_release + 1, std::memory_order_relaxed);
   }
   bool is_final(const Record& record) const {
-    const Time end = std::atomic_ref(ends_.get()[record.block / cluster_blocks_]).load(std::memory_order_relaxed);
+    const Time end = std::atomic_ref(ends_.get()[cluster_blocks_ == 1 ? record.block : record.block / cluster_blocks_])
+                         .load(std::memory_order_relaxed);
     return end != 0 && record.time >= end;
   }
   /// Lists are cut shorter once they take much memory.
@@ -117,7 +127,13 @@ class GlobalHistory {
   Flags flags;
 
  private:
+  static constexpr std::size_t chunk_size = 2048;
+  static constexpr std::uint32_t most_lists = 1 << (32 - Page::thread_bits);
+
   std::uint32_t cluster_blocks_;
+  std::array<std::unique_ptr<std::array<Page::Link, chunk_size>>, (most_lists - Page::first_common_list) / chunk_size>
+      common_;
+  std::uint32_t next_common_ = Page::first_common_list;
   /// By cluster: 0 while it runs, and then the first time that it has not released.
   std::unique_ptr<Time, decltype(&std::free)> ends_;
   std::atomic<std::int64_t> links_ = 0;

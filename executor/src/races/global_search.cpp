@@ -17,11 +17,11 @@ bool cannot_race(const Page::Link& list, const Record& access) {
 }
 
 /// If so, it need not be remembered either: all that races with it races with the list's first.
-bool is_absorbed(const Page::Link& list, const Record& access, bool has_narrow_scopes) {
+bool is_absorbed(const Page::Link& list, const Record& access, const GlobalHistory& history) {
   const Record& first = list.record;
-  return first.is_final && first.use == access.use && cannot_race(list, access) &&
-         !(access.observes && list.has_write) &&
-         (first.scope == Scope::none || (first.scope == access.scope && !has_narrow_scopes));
+  return first.use == access.use && cannot_race(list, access) && !(access.observes && list.has_write) &&
+         (first.scope == Scope::none || (first.scope == access.scope && !history.kernel.has_narrow_scopes)) &&
+         history.is_final(first);
 }
 
 }  // namespace
@@ -110,9 +110,13 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
   Stretch stretch{.record = record_of(block, facts, 0, accesses.access), .is_ahead_of_store = stores};
 
   // The threads from `first` to `end` have addresses that are `stride` apart.
+  is_all_absorbed_ = false;
   const auto search_threads = [&](int first, int end, std::size_t offset, std::size_t stride) {
-    stretch.address = accesses.lowest.address + offset;
-    stretch.size = stride == 0 ? size : (end - first) * size;
+    const std::uint64_t address = accesses.lowest.address + offset;
+    const std::size_t bytes = stride == 0 ? size : (end - first) * size;
+    if (is_all_absorbed_ && address == stretch.address && bytes == stretch.size) return;
+    stretch.address = address;
+    stretch.size = bytes;
     stretch.shift = stride == 0 ? all_together : std::countr_zero(size);
     stretch.record.thread = static_cast<std::int16_t>(first);
     stretch.record.count = static_cast<std::uint16_t>(stride == 0 ? end - first : 1);
@@ -123,26 +127,26 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
     return search_threads(active.first, active.end, 0, size);
   if (active.dense && accesses.extent == size && !stores) return search_threads(active.first, active.end, 0, 0);
 
-  int first = -1;
-  int end = -1;
-  std::size_t start = 0;
-  std::size_t last = 0;
-  std::size_t stride = 0;
-  for_each_offset(addresses, accesses.least, active, [&](int thread, std::size_t offset) {
-    const std::size_t gap = offset - std::exchange(last, offset);
-    const bool goes_on = thread == end && (end == first + 1 ? gap == size || gap == 0 : gap == stride) &&
-                         (gap != 0 || !stores || std::memcmp(bytes_of(thread), bytes_of(first), size) == 0);
-    if (goes_on) {
-      stride = gap;
-    } else {
-      if (first >= 0) search_threads(first, end, start, stride);
-      first = thread;
-      start = offset;
-      stride = 0;
+  const Column column = block.registers.column(block.step().reads[0]);
+  const auto search_neighbours = [&](const auto* values, int first, int end) {
+    while (first < end) {
+      int next = first + 1;
+      const std::uint64_t start = values[first];
+      const std::size_t stride = next < end && values[next] == start + size ? size : 0;
+      const bool needs_one_value = stores && stride == 0;
+      for (std::uint64_t wanted = start + stride; next < end && values[next] == wanted; wanted += stride, ++next) {
+        if (needs_one_value && std::memcmp(bytes_of(next), bytes_of(first), size) != 0) break;
+      }
+      search_threads(std::exchange(first, next), next, start - accesses.least, stride);
     }
-    end = thread + 1;
-  });
-  search_threads(first, end, start, stride);
+  };
+  for (int first = active.first; first < active.end;) {
+    int end = active.dense ? active.end : first;
+    while (end < active.end && active.set.has(end)) ++end;
+    column.width == 8 ? search_neighbours(column.as<std::uint64_t>(), first, end)
+                      : search_neighbours(column.as<std::uint32_t>(), first, end);
+    first = end + 1;
+  }
 }
 
 void GlobalSearch::finish_step() {
@@ -194,6 +198,7 @@ Page& GlobalSearch::page_at(std::uint64_t address) {
 
 void GlobalSearch::search(const Stretch& stretch) {
   const int shift = std::min({std::countr_zero(stretch.address | stretch.size), stretch.shift, Page::largest_shift});
+  is_all_absorbed_ = true;
   for (std::size_t done = 0; done < stretch.size;) {
     const std::uint64_t address = stretch.address + done;
     const std::size_t size = std::min(stretch.size - done, Page::size - address % Page::size);
@@ -210,23 +215,31 @@ void GlobalSearch::search(const Stretch& stretch) {
 /// For `size` of the stretch's bytes, after the first `done`.
 void GlobalSearch::search(Page& page, const Stretch& stretch, std::size_t done, std::size_t size) {
   const int shift = page.shift;
+  const int thread_shift = stretch.shift;
+  const int first_thread = stretch.record.thread;
   std::uint32_t* cell = &page.cells[(stretch.address + done) % Page::size >> shift];
   const std::size_t end = done + size;
   constexpr std::uint32_t none = UINT32_MAX;
   std::uint32_t absorbing = none;
+  std::uint32_t first_list = 0;
   // What became of the last cell, if the same will of the next.
   std::uint64_t last_cause = none;
   std::uint32_t result = 0;
   for (std::size_t offset = done; offset < end; offset += std::size_t{1} << shift, ++cell) {
     const std::uint32_t list = *cell >> Page::thread_bits;
     if (list == absorbing) continue;
-    const int thread = stretch.record.thread + static_cast<int>(offset >> stretch.shift);
-    const bool changes = list == 0 || stretch.other_bytes == nullptr ||
+    const int thread = first_thread + static_cast<int>(offset >> thread_shift);
+    if (list == 0) {
+      if (first_list == 0) first_list = first_list_for(page, stretch.record);
+      *cell = first_list << Page::thread_bits | thread;
+      continue;
+    }
+    const bool changes = stretch.other_bytes == nullptr ||
                          differ(host_pointer(stretch.address + offset), stretch.other_bytes + offset, shift);
-    const std::uint32_t distance = list == 0 ? 0 : (thread - *cell % max_block_threads) * 2 + (changes ? 1 : 0);
+    const std::uint32_t distance = (thread - *cell % max_block_threads) * 2 + (changes ? 1 : 0);
     const std::uint64_t cause = std::uint64_t{distance} << 32 | list;
     if (cause != last_cause) {
-      if (!stretch.finishes && is_absorbed(page.links[list], stretch.record, context_.kernel.has_narrow_scopes)) {
+      if (!stretch.finishes && is_absorbed(history_.link(page, list), stretch.record, history_)) {
         absorbing = list;
         continue;
       }
@@ -236,12 +249,26 @@ void GlobalSearch::search(Page& page, const Stretch& stretch, std::size_t done, 
     }
     *cell = result + thread;
   }
+  is_all_absorbed_ &= first_list == 0 && result == 0;
+}
+
+std::uint32_t GlobalSearch::first_list_for(Page& page, const Record& access) {
+  auto& [known, list] = first_lists_[access.site % first_lists_.size()];
+  if (list != 0 && known.site == access.site && known.time == access.time && known.block == access.block &&
+      known.count == access.count && known.use == access.use && known.is_async == access.is_async)
+    return list;
+  known = access;
+  known.thread = 0;
+  known.observes = false;
+  known.holds_value = access.use == Use::write;
+  list = history_.add_common_list(known).value_or(0);
+  return list != 0 ? list : history_.prepend(page, known, 0);
 }
 
 const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t cell, const Stretch& stretch, int thread,
                                                      bool changes, std::uint64_t address) {
   const std::uint32_t list = cell >> Page::thread_bits;
-  const int origin = list == 0 ? thread : static_cast<int>(cell % max_block_threads);
+  const int origin = static_cast<int>(cell % max_block_threads);
   Change::Cause cause{&page, page.collections, list, stretch.record, changes, stretch.finishes};
   cause.record.thread = static_cast<std::int16_t>(thread - origin);
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
@@ -255,8 +282,8 @@ const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t c
     return change = {cause, *added, origin - thread, true};
 
   records_.clear();
-  for (std::uint32_t next = list; next != 0; next = page.links[next].rest) {
-    Record& record = records_.emplace_back(page.links[next].record);
+  for (std::uint32_t next = list; next != 0; next = history_.link(page, next).rest) {
+    Record& record = records_.emplace_back(history_.link(page, next).record);
     record.thread = static_cast<std::int16_t>(record.thread + origin);
   }
   Record access = stretch.record;
@@ -268,18 +295,19 @@ const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t c
   for (Record& record : records_) record.thread = static_cast<std::int16_t>(record.thread - new_origin);
   change.distance = new_origin - thread;
   const auto has_records = [&](std::uint32_t next) {
-    return page.links[next].length == records_.size() && std::ranges::all_of(records_, [&](const Record& record) {
-             return page.links[std::exchange(next, page.links[next].rest)].record == record;
+    return history_.link(page, next).length == records_.size() &&
+           std::ranges::all_of(records_, [&](const Record& record) {
+             return history_.link(page, std::exchange(next, history_.link(page, next).rest)).record == record;
            });
   };
   if (is_repeated && has_records(change.list)) return change;
   // The oldest records are mostly those of the old list.
   std::uint32_t rest = list;
-  while (page.links[rest].length > records_.size()) rest = page.links[rest].rest;
+  while (history_.link(page, rest).length > records_.size()) rest = history_.link(page, rest).rest;
   change.list = 0;
   std::size_t fresh = records_.size();
-  for (; rest != 0; rest = page.links[rest].rest) {
-    const Page::Link& link = page.links[rest];
+  for (; rest != 0; rest = history_.link(page, rest).rest) {
+    const Page::Link& link = history_.link(page, rest);
     if (link.record != records_[records_.size() - link.length]) {
       change.list = 0;
       fresh = records_.size();
@@ -288,27 +316,25 @@ const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t c
       fresh = records_.size() - link.length;
     }
   }
-  while (fresh != 0) change.list = page.prepend(records_[--fresh], change.list);
+  while (fresh != 0) change.list = history_.prepend(page, records_[--fresh], change.list);
   return change;
 }
 
 std::optional<std::uint32_t> GlobalSearch::add_without_comparing(Page& page, std::uint32_t list, Record record) const {
-  const Page::Link head = page.links[list];
+  const Page::Link head = history_.link(page, list);
   record.observes = record.observes && head.has_write;
-  record.holds_value = record.use == Use::write;
-  if (list == 0) return page.prepend(record, 0);
   if (!cannot_race(head, record)) return std::nullopt;
   if (head.record == record) return list;
   Record last = head.record;
   const bool is_alike = last.use == record.use && last.scope == record.scope && last.observes == record.observes &&
                         last.block == record.block && last.time != unfinished && record.time != unfinished;
-  if (is_alike && last.has_threads_of(record)) return page.prepend(record, head.rest);
-  if (last.extend_to(record)) return page.prepend(last, head.rest);
+  if (is_alike && last.has_threads_of(record)) return history_.prepend(page, record, head.rest);
+  if (last.extend_to(record)) return history_.prepend(page, last, head.rest);
   // A comparison drops what is needless.
   const std::size_t length = head.length + 1;
   if ((length > 4 && std::has_single_bit(length)) || length >= history_.longest_list() || history_.is_final(last))
     return std::nullopt;
-  return page.prepend(record, list);
+  return history_.prepend(page, record, list);
 }
 
 }  // namespace ptxact::executor

@@ -59,6 +59,12 @@ class GlobalSearch {
     bool is_general = false;
   };
 
+  /// That of cells which nothing has touched before the record.
+  struct FirstList {
+    Record record;
+    std::uint32_t list = 0;
+  };
+
   /// One thread's bulk copies to global memory that are not over.
   struct Pending {
     Groups groups;
@@ -73,6 +79,7 @@ class GlobalSearch {
   Page& page_at(std::uint64_t address);
   void search(const Stretch& stretch);
   void search(Page& page, const Stretch& stretch, std::size_t done, std::size_t size);
+  std::uint32_t first_list_for(Page& page, const Record& access);
   const Change& change_for(Page& page, std::uint32_t cell, const Stretch& stretch, int thread, bool changes,
                            std::uint64_t address);
   std::optional<std::uint32_t> add_without_comparing(Page& page, std::uint32_t list, Record record) const;
@@ -90,6 +97,10 @@ class GlobalSearch {
 
   /// A hash table, in which a newcomer takes the place of another.
   std::vector<Change> changes_;
+  /// Likewise, by site.
+  std::array<FirstList, 31> first_lists_;
+  /// The last stretch changed no cell.
+  bool is_all_absorbed_ = false;
   std::vector<Record> records_;
   std::vector<std::byte> stored_;
   /// Writes of this step whose values are not in registers. `stored_` has what they replace.

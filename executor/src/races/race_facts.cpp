@@ -90,9 +90,23 @@ std::vector<bool> steering_registers(const Function& function) {
   return steering;
 }
 
-std::vector<bool> expected_registers(const Function& function) {
-  const auto list_compared = [](const Instruction& instruction, std::vector<std::uint32_t>& compared) {
+/// With `nvcc -G`, `atomicCAS` and its kin are functions.
+bool calls_exchange(const Instruction& instruction, const Module& module) {
+  return module.debug && is(*instruction.decoded, Mnemonic::call) &&
+         std::ranges::any_of(instruction.operands, [&](const Operand& operand) {
+           return operand.is(Operand::Kind::function) &&
+                  module.functions[operand.index].name.find("atomicCAS") != std::string::npos;
+         });
+}
+
+std::vector<bool> expected_registers(const Function& function, const Module& module) {
+  const auto list_compared = [&](const Instruction& instruction, std::vector<std::uint32_t>& compared) {
     if (instruction.decoded->combining == Combining::cas) list_registers(instruction.operands[2], compared);
+    // The stores of its three arguments come just before the call.
+    if (calls_exchange(instruction, module) && &instruction - function.body.data() >= 2) {
+      const Instruction& second = *(&instruction - 2);
+      if (is(*second.decoded, Mnemonic::st)) list_registers(second.operands[1], compared);
+    }
   };
   return trace_back(function, list_compared, [](const Opcode& opcode) { return is(opcode, Mnemonic::mov); });
 }
@@ -116,6 +130,9 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
       reads_through_proxy |= reads_shared_through_proxy || is_bulk(opcode);
       waits_for_grid |= is(opcode, Mnemonic::griddepcontrol) && opcode.has_option("wait");
       has_patterns |= is(opcode, Mnemonic::cluster_arrive) && opcode.order == MemoryOrder::relaxed;
+      if (flows.expected.empty() &&
+          (opcode.combining == Combining::cas || calls_exchange(*step.instruction, *routine.module)))
+        flows.expected = expected_registers(*routine.function, *routine.module);
       const bool reads = is(opcode, Mnemonic::ld, Mnemonic::atom);
       const bool writes = step.role == Role::store || step.role == Role::atomic;
       const Scope scope = scope_of(opcode);
@@ -123,8 +140,6 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
       acquires |= has_order(opcode, MemoryOrder::acquire);
       releases |= has_order(opcode, MemoryOrder::release);
       if (reads && flows.steering.empty()) flows.steering = steering_registers(*routine.function);
-      if (opcode.combining == Combining::cas && flows.expected.empty())
-        flows.expected = expected_registers(*routine.function);
       const bool steers_thread = reads && steers({&routine, step.instruction});
       if (steers_thread) observers.emplace_back(&routine, &step);
       if (is_fence(opcode) || (opcode.space != Space::global && opcode.space != Space::generic)) continue;

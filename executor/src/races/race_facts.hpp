@@ -112,6 +112,8 @@ struct SearchContext {
 
   Cluster& cluster;
   const KernelFacts& kernel;
+  /// Until this is called, the order may lack the latest meetings within warps.
+  std::function<void()> catch_up;
   RaceSites sites{kernel};
   Reported reported;
   std::map<std::pair<const Instruction*, const Instruction*>, bool> exchanges;

@@ -82,6 +82,7 @@ bool TensorSearch::precedes(const Event& earlier, const Event& later) const {
 
 void TensorSearch::access(const Block& block, TensorCells cells, Event event) {
   const RaceFacts& facts = context_.sites[event.site];
+  const Time now = event.time;
   if (facts.is_tensor_work) {
     event.agent = issuer_of(event.thread).work;
   } else if (facts.mnemonic != Mnemonic::tcgen05_dealloc) {
@@ -97,16 +98,19 @@ void TensorSearch::access(const Block& block, TensorCells cells, Event event) {
     if (!overlap(usage.cells, cells)) return false;
     if (!earlier.is_write() && !event.is_write()) return earlier.agent == event.agent && includes(cells, usage.cells);
     if (precedes(earlier, event)) return event.is_write() && includes(cells, usage.cells);
-    const char* const problem = is_issued(earlier)           ? "a missing wait for tcgen05.commit"
-                                : earlier.time != unfinished ? "a race"
-                                : earlier.is_write()         ? "a missing tcgen05.wait::st"
-                                                             : "a missing tcgen05.wait::ld";
+    Event start = earlier;
+    start.time = usage.begun;
+    const bool lacks_only_wait = earlier.thread / warp_size == event.thread / warp_size || precedes(start, event);
+    const char* const problem = is_issued(earlier)   ? "a missing wait for tcgen05.commit"
+                                : !lacks_only_wait   ? "a race"
+                                : earlier.is_write() ? "a missing tcgen05.wait::st"
+                                                     : "a missing tcgen05.wait::ld";
     context_.report_pair(fmt::format("{} at column {} of tensor memory", problem,
                                      std::max(cells.first_column, usage.cells.first_column)),
                          earlier, event);
     return includes(cells, usage.cells);
   });
-  usages_.push_back({cells, event});
+  usages_.push_back({cells, event, now});
 }
 
 void TensorSearch::commit(Rendezvous mbarrier, Agent thread) {

@@ -41,6 +41,7 @@ class TensorSearch {
   struct Usage {
     TensorCells cells;
     Event event;
+    Time begun = 0;
   };
 
   Issuer& issuer_of(Agent thread);

@@ -83,7 +83,8 @@ bool HappensBefore::is_known(Agent agent, Time time, Agent observer) const {
 }
 
 bool HappensBefore::precedes(std::uint64_t cluster, Agent thread, Time time, Agent observer) const {
-  if (cluster == cluster_) return precedes(thread, time, observer);
+  // A time that has not come yet is from before time last ran out.
+  if (cluster == cluster_) return (time > now_ && time != unfinished) || precedes(thread, time, observer);
   const Knowledge* const acquired = patterns_.acquired_by(observer);
   const SparseClock* const clock = acquired != nullptr ? acquired->others.find(cluster) : nullptr;
   return clock != nullptr && clock->at(thread) >= time;
@@ -336,9 +337,9 @@ bool HappensBefore::have_same_past(Agent thread, Agent other) const {
   return &x == &y || std::max(x.met, y.met) <= std::max(blocks_[x.rank].met, started_);
 }
 
-void HappensBefore::fence(std::span<const Agent> threads, Scope acquires, Scope releases) {
+void HappensBefore::fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases) {
   note_release();
-  patterns_.fence(threads, acquires, releases, now_, std::bind_front(&HappensBefore::past_of, this),
+  patterns_.fence(threads, are_all, acquires, releases, now_, std::bind_front(&HappensBefore::past_of, this),
                   std::bind_front(&HappensBefore::have_same_past, this));
 }
 

@@ -36,6 +36,10 @@ class HappensBefore {
   /// Others may come to know of this step, and must not take that for knowing of the next.
   void note_release() { has_released_ = true; }
   void end_step() { now_ += std::exchange(has_released_, false) ? 1 : 0; }
+  /// Leaves times unused, for steps that are to be followed later. Gives the first.
+  Time skip(std::size_t steps) { return std::exchange(now_, now_ + static_cast<Time>(steps) + 1); }
+  /// Gives the time to go back to.
+  Time go_to(Time time) { return std::exchange(now_, time); }
   /// What threads and warpgroups did up to this time comes before all that any thread does now.
   Time settled() const { return settled_; }
 
@@ -113,7 +117,7 @@ class HappensBefore {
   /// The `tcgen05` work of `issuer` so far is done when the mbarrier completes.
   void commit(Rendezvous at, Agent issuer);
 
-  void fence(std::span<const Agent> threads, Scope acquires, Scope releases);
+  void fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases);
   void fence_proxy(std::span<const Agent> threads, Space space);
   void read_strongly(const Flags& flags, const Patterns::Operation& read) { patterns_.read(flags, read); }
   void write_strongly(Flags& flags, const Patterns::Operation& write, bool is_atomic);

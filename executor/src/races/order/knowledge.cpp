@@ -6,6 +6,7 @@ namespace ptxact::executor {
 
 SparseClock::SparseClock(std::size_t first, std::size_t end, Time time) {
   if (time == 0) return;
+  runs_.reserve(2);
   if (first != 0) append(first, 0);
   append(end, time);
 }

@@ -5,7 +5,6 @@ namespace {
 
 /// Over twice the blocks that a chip holds at once, and so that can come to a barrier of the grid.
 constexpr std::size_t many_writes = std::size_t{1} << 14;
-constexpr std::size_t widest_strong_access = 32;
 
 /// How many of `ByScope` it includes.
 std::size_t count_of(Scope scope) { return static_cast<std::size_t>(std::min(scope, Scope::gpu)); }
@@ -77,8 +76,10 @@ void Patterns::take_in_reading(Agent thread) const {
   states_[thread] = joined(states_[thread], last_news_);
 }
 
-void Patterns::fence(std::span<const Agent> threads, Scope acquires, Scope releases, Time now, const PastOf& past,
-                     const std::function<bool(Agent, Agent)>& have_same_past) {
+void Patterns::fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases, Time now,
+                     const PastOf& past, const std::function<bool(Agent, Agent)>& have_same_past) {
+  BlockState& block = blocks_[threads.front() / lanes_];
+  const bool stays_even = are_all && !block.is_uneven;
   note_change(threads.front());
   Agent last = 0;
   SharedState before;
@@ -95,6 +96,7 @@ void Patterns::fence(std::span<const Agent> threads, Scope acquires, Scope relea
     }
     states_[last = thread] = after;
   }
+  if (stays_even) block.acquired = after->acquired;
 }
 
 void Patterns::fence_proxy(std::span<const Agent> threads, Space space, const SparseClock& past) {
@@ -121,7 +123,8 @@ void Patterns::fence_proxy(std::span<const Agent> threads, Space space, const Sp
 }
 
 void Patterns::read(const Flags& flags, const Operation& read) {
-  auto next = flags.lower_bound(read.address - std::min(read.address, widest_strong_access));
+  auto next = flags.upper_bound(read.address);
+  if (next != flags.begin()) --next;
   for (; next != flags.end() && next->first < read.address + read.size; ++next) {
     const auto& [address, flag] = *next;
     if (address + flag.size <= read.address) continue;

@@ -58,8 +58,8 @@ class Patterns {
   /// Other clusters can never know of what this one has done since.
   Time last_release() const { return last_release_; }
 
-  /// `threads` rise.
-  void fence(std::span<const Agent> threads, Scope acquires, Scope releases, Time now, const PastOf& past,
+  /// `threads` rise. `are_all` says that their block has no others left.
+  void fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases, Time now, const PastOf& past,
              const std::function<bool(Agent, Agent)>& have_same_past);
   /// `past` is that of all the threads, with their own accesses. `space` is `generic` for both spaces.
   void fence_proxy(std::span<const Agent> threads, Space space, const SparseClock& past);
