@@ -10,6 +10,7 @@ find_package(hwy 1.0.3 REQUIRED)
 
 # The kernels set the rounding mode themselves and count on each operation rounding as written.
 set(kernel_sources src/simd/avx2.cpp src/simd/avx512.cpp src/simd/neon.cpp
+  src/warps/avx2.cpp src/warps/avx512.cpp src/warps/neon.cpp
   src/tensor/avx2.cpp src/tensor/avx512.cpp src/tensor/neon.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
   "-fno-fast-math;-frounding-math;-fno-trapping-math;-ffp-contract=off;-ftree-vectorize")
@@ -35,6 +36,7 @@ add_library(ptxact_emulator STATIC
   src/tensor/matmul.cpp
   src/tensor/tile.cpp
   src/value.cpp
+  src/warps/lookup.cpp
   ${kernel_sources})
 target_link_libraries(ptxact_emulator PUBLIC ptxact_model PRIVATE hwy::hwy)
 target_compile_definitions(ptxact_emulator PUBLIC PTXACT_LINKS_MODEL)

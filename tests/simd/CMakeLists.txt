@@ -1,4 +1,4 @@
-ptxact_add_suite(simd SOURCES kernels_test.cpp sweep_test.cpp LIBRARIES ptxact_simd_cases)
+ptxact_add_suite(simd SOURCES kernels_test.cpp sweep_test.cpp warp_kernels_test.cpp LIBRARIES ptxact_simd_cases)
 add_test(NAME Kernels.AreNoWiderThanPtxactSimdSays COMMAND simd_tests --gtest_filter=Kernels.AreTheWidest*)
 set_tests_properties(Kernels.AreNoWiderThanPtxactSimdSays PROPERTIES LABELS simd ENVIRONMENT PTXACT_SIMD=avx2)
 
