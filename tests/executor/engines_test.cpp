@@ -101,18 +101,73 @@ TEST(Engines, AgreeOnAtomicsThatCollide) {
       {"add.f64 %x", "%y"},         {"min.s32 %a", "%b"},         {"inc.u32 %a", "5"},           {"exch.b64 %x", "%y"},
       {"cas.b32 %a", "%r3, %lane"}, {"add.noftz.f16 %h0", "%h1"}, {"add.noftz.bf16x2 %a", "%b"}, {"xor.b32 %a", "%b"}};
   // One word for all, runs of neighbours, a word each, and scattered ones.
-  for (const char* index : {"mov.u32 %r1, 3;", "shr.u32 %r1, %t, 3;", "mov.u32 %r1, %t;", "and.b32 %r1, %b, 15;"}) {
+  for (const char* index : {"mov.u32 %r1, 3;", "shr.u32 %r1, %t, 3;", "mov.u32 %r1, %tid.x;", "and.b32 %r1, %b, 15;"}) {
     for (const char* base : {"mov.u64 %rd0, %zeros;", "cvta.shared.u64 %rd0, words;"}) {
       for (const auto& [atomic, operands] : atomics) {
         // `%c` is so small that sums flush, where they do.
         const std::string body = fmt::format(
-            "{0}{1} mad.wide.u32 %rd1, %r1, 8, %rd0; and.b32 %c, %c, 0x80ffffff; mov.b32 {{%h0, %h1}}, %b;"
+            "{0}{1} mad.wide.u32 %rd1, %r1, {4}, %rd0; and.b32 %c, %c, 0x80ffffff; mov.b32 {{%h0, %h1}}, %b;"
             "and.b32 %r3, %b, 3; setp.ne.u32 %p0, %r3, 0; atom.{2}, [%rd1], {3}; @%p0 atom.{2}, [%rd1], {3};"
             "emit %a; mov.b64 {{%r0, %r2}}, %x; emit %r0; emit %r2; cvt.u32.u16 %r0, %h0; emit %r0;"
-            "bar.sync 0; ld.v2.u32 {{%r0, %r2}}, [%rd1]; emit %r0; emit %r2;",
-            index, base, atomic, operands);
+            "bar.sync 0; ld.u32 %r0, [%rd1]; ld.u32 %r2, [%rd1+4]; emit %r0; emit %r2;",
+            index, base, atomic, operands, std::string_view(atomic).find("64") == std::string_view::npos ? 4 : 8);
         expect_engines_agree({body, "grid 2 block 70", ".shared .align 8 .b8 words[1024];"});
       }
+    }
+  }
+}
+
+/// Grids of every shape and order, with chains along k. Some cannot be one product: a result is also an operand, or is
+/// read later, or a corner is missing.
+TEST(Engines, AgreeOnRunsOfMma) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 60; ++round) {
+    const char* const forms[] = {"m16n8k16.row.col.f32.f16.f16.f32", "m16n8k8.row.col.f32.tf32.tf32.f32",
+                                 "m16n8k32.row.col.satfinite.s32.s8.u8.s32", "m16n8k64.row.col.s32.s4.s4.s32"};
+    const auto registers = [](char name, unsigned first, unsigned count) {
+      std::string list;
+      for (unsigned i = 0; i < count; ++i) list += fmt::format("{}%{}{}", i == 0 ? "{" : ", ", name, first * count + i);
+      return list + "}";
+    };
+    const unsigned rows = 1 + random() % 3, columns = 1 + random() % 3, depth = 1 + random() % 3;
+    const unsigned chains = rows * columns;
+    const bool is_in_place = random() % 2 == 0;
+    const bool is_deep_first = random() % 2 == 0;
+    const unsigned odd_one = random() % (3 * chains * depth);
+    std::string body = ".reg .b32 %m<200>, %n<200>;";
+    for (int i = 0; i < 200; ++i) {
+      for (const char name : {'m', 'n'})
+        body += fmt::format("mad.lo.u32 %a, %a, 69069, %b; and.b32 %{}{}, %a, 0xbbffbbff;", name, i);
+    }
+    for (unsigned i = 0; i < chains * depth; ++i) {
+      const unsigned chain = is_deep_first ? i / depth : i % chains, k = is_deep_first ? i % depth : i / chains;
+      const unsigned from = is_in_place ? chain : k * chains + chain;
+      if (i == odd_one && round % 3 == 0) continue;
+      body += fmt::format(
+          "mma.sync.aligned.{} {}, {}, {}, {};\n", forms[round % 4],
+          registers('n', is_in_place ? from : from + chains, 4),
+          i == odd_one ? registers('n', round % 2 * chains, 4) : registers('m', chain / columns * depth + k, 4),
+          registers('m', 20 + chain % columns * depth + k, 2), registers('n', from, 4));
+    }
+    const unsigned last = is_in_place ? 0 : 4 * depth * chains;
+    for (unsigned i = 0; i < 4 * chains; ++i) body += fmt::format("emit %n{};", last + i);
+    if (round % 5 == 0) body += fmt::format("emit %n{};", 4 * chains);
+    expect_engines_agree({body, "block 64"});
+  }
+}
+
+TEST(Engines, AgreeOnLoadsOfNeighbouringWords) {
+  for (const int apart : {0, 4, 8, 12, 16, 32, 100}) {
+    for (const char* index : {"mov.u32 %r9, %tid.x;", "xor.b32 %r9, %t, 8;", "and.b32 %r9, %a, 31;"}) {
+      std::string body =
+          fmt::format("{} rem.u32 %r9, %r9, 32; mad.wide.u32 %rd1, %r9, {}, %in; mov.u32 %r2, 5;", index, apart);
+      // The third load's register is read before it, and the seventh changes the base.
+      for (int i = 0; i < 10; ++i) {
+        body += fmt::format("ld.global.u32 %r{}, [%rd1+{}]; xor.b32 %c, %c, %r{};", i, 4 * i, i == 1 ? 2 : i);
+        if (i == 6) body += "add.u64 %rd1, %rd1, 8;";
+      }
+      for (int i = 0; i < 10; ++i) body += fmt::format("emit %r{};", i);
+      expect_engines_agree({body + "emit %c;", "grid 8 block 32"});
     }
   }
 }
@@ -138,6 +193,31 @@ TEST(Engines, AgreeOnEachWayOfPassingValues) {
                                 std::string(call).replace(call.find("CALLEE"), 6, callee) + "} emit %r0;",
                             "block 70", functions});
     }
+  }
+}
+
+TEST(Engines, AgreeOnLongSumsOfFloats) {
+  for (const char* mask : {"0xbfffffff", "0x81ffffff", "0xffffffff"}) {
+    for (const char* index : {"mov.u32 %r1, 0;", "mov.u32 %r1, %tid.x;", "and.b32 %r1, %b, 7;"}) {
+      expect_engines_agree({fmt::format("{} mad.wide.u32 %rd1, %r1, 4, %zeros; and.b32 %r2, %a, {};"
+                                        "atom.global.add.f32 %r0, [%rd1], %r2; emit %r0;",
+                                        index, mask),
+                            "grid 9 block 40"});
+    }
+  }
+}
+
+/// Each block's turn comes after another's, in an order that no round of turns follows.
+TEST(Engines, BlocksThatWaitInAnyOrderEnd) {
+  const Probe probe{
+      "mov.u32 %r1, %ctaid.x; mul.lo.u32 %r1, %r1, 157; rem.u32 %r1, %r1, 401; mad.wide.u32 %rd1, %r1, 4, %zeros;"
+      "mov.u32 %r2, 7; setp.eq.u32 %p0, %r1, 0; @%p0 bra go;"
+      "wait: ld.volatile.global.u32 %r2, [%rd1+-4]; setp.eq.u32 %p0, %r2, 0; @%p0 bra wait;"
+      "go: add.u32 %r2, %r2, 1; st.volatile.global.u32 [%rd1], %r2; emit %r2;",
+      "grid 401 block 1"};
+  for (const int threads : {1, 3}) {
+    const std::vector<std::uint32_t> output = probe.run({.threads = threads});
+    for (std::size_t block = 0; block < 401; ++block) ASSERT_EQ(output[block * Probe::words], 8 + block * 157 % 401);
   }
 }
 

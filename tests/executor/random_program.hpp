@@ -18,7 +18,7 @@ class RandomProgram {
   Probe probe() {
     std::string body =
         "mov.u32 %r0, %tid.x; mov.u32 %r1, %tid.y; mov.u32 %r2, %ctaid.x; mov.u32 %r3, %a; mov.u32 %r4, %tid.x;\n";
-    body += ".reg .b32 %s<2000>; .reg .b64 %w<2000>; .reg .b16 %v<2000>; .local .align 8 .b8 own[1040];\n";
+    body += ".reg .b32 %s<2000>; .reg .b64 %w<2000>; .reg .b16 %v<2000>; .local .align 16 .b8 own[1040];\n";
     body += "mov.u32 %r10, words; mad.lo.u32 %r9, %t, 8, %r10; st.shared.b64 [%r9], %x;\n";
     body += "mad.wide.u32 %rd9, %t, 8, %zeros; st.global.b64 [%rd9], %y;\n";
     body += statements(28, 0);
@@ -64,8 +64,9 @@ class RandomProgram {
 
   std::string access() {
     const std::string space = pick({"shared", "shared", "local", "global"});
-    const std::string type = pick({"b32", "b32", "b64", "v2.b32", "s8", "u16"});
-    const int size = type == "s8" ? 1 : type == "u16" ? 2 : type == "b32" ? 4 : 8;
+    const std::string type = pick({"b32", "b32", "b64", "v2.b32", "v4.b32", "v4.u8", "v2.b64", "s8", "u16"});
+    const bool is_wide = type == "v4.b32" || type == "v2.b64";
+    const int size = type == "s8" ? 1 : type == "u16" ? 2 : type == "b32" || type == "v4.u8" ? 4 : is_wide ? 16 : 8;
     // Runs, broadcasts and repeats, and the same with one thread astray.
     std::string text =
         pick({"mov.b32 %r9, R;", "mov.b32 %r9, %t;", "and.b32 %r9, %t, 7;", "and.b32 %r9, %t, 15;",
@@ -76,8 +77,12 @@ class RandomProgram {
     text += space == "global"
                 ? "mad.wide.u32 %rd9, %r9, 1, %zeros; "
                 : fmt::format("mov.u32 %r10, {}; add.u32 %r9, %r9, %r10; ", space == "shared" ? "words" : "own");
-    const std::string address = space == "global" ? "[%rd9+8]" : "[%r9+8]";
-    const std::string value = type == "b64" ? "D" : type == "v2.b32" ? "{%r5, %r6}" : "R";
+    const std::string address = space == "global" ? "[%rd9+16]" : "[%r9+16]";
+    const std::string value = type == "b64"            ? "D"
+                              : type == "v2.b64"       ? "{%rd2, %rd3}"
+                              : type == "v2.b32"       ? "{%r5, %r6}"
+                              : type.starts_with("v4") ? "{%r5, %r3, %r7, %r6}"
+                                                       : "R";
     return text + pick({"", "", "@P "}) +
            (below(3) != 0 ? fmt::format("ld.{}.{} {}, {};", space, type, value, address)
                           : fmt::format("st.{}.{} {}, {};", space, type, address, value));
@@ -114,13 +119,30 @@ class RandomProgram {
                               product);
   }
 
+  /// Those lanes take part that are there.
+  std::string collective() {
+    return "activemask.b32 %r11; " +
+           pick({"vote.sync.ballot.b32 R, P, %r11;", "vote.sync.any.pred P, P, %r11;",
+                 "vote.sync.all.pred P, !P, %r11;", "vote.sync.uni.pred P, P, %r11;", "mov.b32 R, %r11;",
+                 "shfl.sync.idx.b32 R|P, R, V, 0x181f, %r11;", "shfl.sync.up.b32 R|P, R, V, 0, %r11;",
+                 "shfl.sync.down.b32 R, R, V, V, %r11;"});
+  }
+
+  std::string loop(int label, int depth) {
+    return fmt::format("\nloop{0}: {2}sub.s32 %r{1}, %r{1}, 1; setp.gt.s32 %p7, %r{1}, 0; @%p7 bra loop{0};", label,
+                       20 + depth, statements(4, depth + 1));
+  }
+
   std::string statement(int depth) {
     const int label = ++labels_;
-    switch (below(depth < 2 ? 16 : 14)) {
+    switch (below(depth < 2 ? 18 : 15)) {
       case 0: return fill(comparison());
       case 1:
       case 2: return fill(access());
-      case 3: return fill(pick({"mov.u32 R, %tid.x;", "mov.u32 R, K;", "shfl.sync.bfly.b32 R, R, 1, 31, -1;"}));
+      case 3:
+        return fill(pick({"mov.u32 R, %tid.x;", "mov.u32 R, K;", "mov.u32 N, %tid.x;", "mov.u32 N, %tid.y;",
+                          "mov.u32 N, %ctaid.x;", "mov.u32 N, %laneid;", "shfl.sync.bfly.b32 R, R, 1, 31, -1;"}));
+      case 9: return fill(collective());
       case 4: return fill(access());
       case 5: return fill(halves());
       case 8: return fill(indexing(label));
@@ -129,21 +151,51 @@ class RandomProgram {
         return fill(pick({"", "", "", "@P "}) +
                     pick({"mov.b32 N, S;", "mov.b32 N, V;", "mov.b32 R, S;", "add.s32 N, S, V;", "xor.b32 N, S, %b;",
                           "mul.hi.s32 N, K, K;", "add.s32 R, R, S;"}));
-      case 14:
+      case 17:
+        // A few threads go round a loop by themselves.
+        return fmt::format("xor.b32 %r{0}, %t, {1}; rem.u32 %r{0}, %r{0}, {2}; sub.s32 %r{0}, 9, %r{0};", 20 + depth,
+                           below(64), pick({"24", "40", "99"})) +
+               loop(label, depth);
+      case 16:
         return fill(comparison() + " @P bra ") + fmt::format("skip{0};\n{1}skip{0}:", label, statements(4, depth + 1));
-      case 15:
-        return fill(fmt::format("and.b32 %r{}, R, 3;", 20 + depth)) +
-               fmt::format("\nloop{0}: {2}sub.s32 %r{1}, %r{1}, 1; setp.gt.s32 %p7, %r{1}, 0; @%p7 bra loop{0};", label,
-                           20 + depth, statements(4, depth + 1));
+      case 15: return fill(fmt::format("and.b32 %r{}, R, 3;", 20 + depth)) + loop(label, depth);
       default:
-        return fill(
-            pick({"", "", "", "@P ", "@!P "}) +
-            pick({"add.s32 R, R, V;",         "sub.u32 R, V, R;",     "mul.lo.s32 R, R, V;", "mad.lo.s32 R, R, V, V;",
-                  "shl.b32 R, R, V;",         "and.b32 R, R, V;",     "or.b32 R, R, V;",     "xor.b32 R, R, V;",
-                  "shr.u32 R, R, V;",         "selp.b32 R, V, V, P;", "mov.b32 R, R;",       "cvt.s64.s32 D, R;",
-                  "cvt.u64.u32 D, R;",        "cvt.u32.u64 R, D;",    "cvt.s32.s8 R, R;",    "mul.wide.s32 D, R, V;",
-                  "mad.wide.u32 D, R, V, D;", "add.s64 D, D, D;",     "mul.lo.s64 D, D, K;", "shl.b64 D, D, V;",
-                  "setp.lt.s64 P, D, D;",     "setp.ge.u64 P, D, K;", "mov.b64 D, {R, R};"}));
+        return fill(pick({"", "", "", "@P ", "@!P "}) + pick({"add.s32 R, R, V;",
+                                                              "sub.u32 R, V, R;",
+                                                              "mul.lo.s32 R, R, V;",
+                                                              "mad.lo.s32 R, R, V, V;",
+                                                              "shl.b32 R, R, V;",
+                                                              "and.b32 R, R, V;",
+                                                              "or.b32 R, R, V;",
+                                                              "xor.b32 R, R, V;",
+                                                              "shr.u32 R, R, V;",
+                                                              "selp.b32 R, V, V, P;",
+                                                              "mov.b32 R, R;",
+                                                              "cvt.s64.s32 D, R;",
+                                                              "cvt.u64.u32 D, R;",
+                                                              "cvt.u32.u64 R, D;",
+                                                              "cvt.s32.s8 R, R;",
+                                                              "mul.wide.s32 D, R, V;",
+                                                              "mad.wide.u32 D, R, V, D;",
+                                                              "add.s64 D, D, D;",
+                                                              "mul.lo.s64 D, D, K;",
+                                                              "shl.b64 D, D, V;",
+                                                              "setp.lt.s64 P, D, D;",
+                                                              "setp.ge.u64 P, D, K;",
+                                                              "mov.b64 D, {R, R};",
+                                                              "shr.s32 R, R, K;",
+                                                              "shr.u64 D, D, K;",
+                                                              "div.u32 R, R, K;",
+                                                              "rem.s32 R, R, K;",
+                                                              "div.s64 D, D, K;",
+                                                              "rem.u64 D, D, K;",
+                                                              "min.s32 R, R, V;",
+                                                              "max.u32 R, V, R;",
+                                                              "neg.s32 R, R;",
+                                                              "not.b32 R, R;",
+                                                              "and.b64 D, D, K;",
+                                                              "fma.rn.f32 R, R, R, R;",
+                                                              "prmt.b32 R, R, V, K;"}));
     }
   }
 

@@ -6,6 +6,8 @@
 #include "lowering/held_arguments.hpp"
 #include "lowering/passes.hpp"
 #include "machine/block.hpp"
+#include "machine/few_threads.hpp"
+#include "tensor/joined_products.hpp"
 #include "tensor/lowering.hpp"
 
 namespace ptxact::executor {
@@ -121,7 +123,14 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering, const 
       pair_address_steps(routine, code);
       drop_unused_steps(routine);
     }
+    // These move steps, which a debugger would see.
+    if (lowering.simplifies && lowering.debugging == Debugging::none) {
+      if (routine.index == 0) hoist_invariant_steps(routine, chip);
+      join_loads(routine);
+      tensor::join_products(routine, chip);
+    }
     allocate_slots(routine, lowering.shares_slots, lowering.debugging != Debugging::none);
+    if (lowering.simplifies) prepare_for_few_threads(routine);
   }
   return code;
 }

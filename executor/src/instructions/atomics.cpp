@@ -8,6 +8,7 @@
 
 #include "atomics_together.hpp"
 #include "instructions.hpp"
+#include "machine/sole_worker.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -49,6 +50,15 @@ void store_words(std::byte* to, const std::byte* from, std::size_t size) {
 /// An H100 adds in shared memory with an ordinary instruction in a loop, and elsewhere with an adder of its own.
 enum class Adder : std::uint8_t { instruction, in_memory, in_memory_with_flush };
 
+/// The form whose sources are the operand and the old value. Nothing for `exch`, `cas`, `inc` and `dec`.
+std::optional<Form> form_of(Combining combining, std::string_view type, Adder adder) {
+  const std::string_view operation = name_of(combining);
+  if (combining == Combining::bit_and || combining == Combining::bit_or || combining == Combining::bit_xor)
+    return find_form(fmt::format("{}.b{}", operation, type.substr(1)));
+  const bool flushes = adder == Adder::in_memory_with_flush && type == "f32";
+  return find_form(fmt::format("{}{}.{}", operation, flushes ? ".ftz" : "", type));
+}
+
 Update update_of(const Builder& builder, Combining combining, std::string_view type, Adder adder) {
   using Word = std::uint64_t;
   const std::string_view operation = name_of(combining);
@@ -57,12 +67,7 @@ Update update_of(const Builder& builder, Combining combining, std::string_view t
   if (combining == Combining::cas) return [](Word old, Word b, Word c) { return old == b ? c : old; };
   if (combining == Combining::inc) return [](Word old, Word b, Word) { return old >= b ? 0 : old + 1; };
   if (combining == Combining::dec) return [](Word old, Word b, Word) { return old == 0 || old > b ? b : old - 1; };
-  const bool flushes = adder == Adder::in_memory_with_flush;
-  const bool is_logic =
-      combining == Combining::bit_and || combining == Combining::bit_or || combining == Combining::bit_xor;
-  const std::optional<Form> form =
-      find_form(is_logic ? fmt::format("{}.b{}", operation, type.substr(1))
-                         : fmt::format("{}{}.{}", operation, flushes && type == "f32" ? ".ftz" : "", type));
+  const std::optional<Form> form = form_of(combining, type, adder);
   if (!form || form->source_count != 2) builder.refuse(fmt::format("an atomic {}.{} is not emulated", operation, type));
   if (type != "f64" || adder == Adder::instruction) {
     return [form = *form](Word old, Word b, Word) { return evaluate_scalar(form, b, old); };
@@ -114,35 +119,47 @@ struct Atomic {
   Update in_global;
   Update in_shared;
   /// For one element of at most 64 bits.
-  UpdateTogether together_in_global = nullptr;
-  UpdateTogether together_in_shared = nullptr;
+  UpdateTogether together = nullptr;
+  /// What `in_global` is, if it is just a form.
+  std::optional<Form> form_in_global;
+  /// The host's own atomics may meet it.
+  bool has_system_scope = false;
 
   /// False if the threads must take turns.
   bool run_together(Block& block, const Step& step) const {
     const auto size = static_cast<std::uint8_t>(element_size);
     Transfer transfer;
-    if (together_in_global == nullptr || block.stepwise ||
-        !plan_transfer(block, step.reads[0], {address.offset, address.space, Access::update, false, size, size},
-                       transfer))
-      return false;
+    if (together == nullptr || block.stepwise) return false;
+    const Perhaps<Space> space = plan_transfer(
+        block, step.reads[0], {address.offset, address.space, Access::update, false, size, size}, transfer);
+    if (!space) return false;
     Registers& registers = block.registers;
-    const MemoryPlace place = block.spaces.find(
-        address.space, registers[step.reads[0]].at(block.active().first) + address.offset, size, Access::update);
-    const bool is_global = place.space == Space::global;
+    const Active& active = block.active();
+    const bool is_global = *space == Space::global;
+    const MemoryPlace place =
+        !returns
+            ? MemoryPlace()
+            : block.spaces.find_for(step, address.space, registers[step.reads[0]].at(active.first) + address.offset,
+                                    size, Access::update);
+    const bool has_many_words = transfer.addresses.width != 0 || transfer.stride != 0;
+    const SoleWorker is_alone(is_global && has_many_words && !has_system_scope);
     // The result may replace an operand, which a failed exchange must read again.
     std::array<std::uint64_t, max_block_threads> olds;
     auto* const old = reinterpret_cast<std::byte*>(olds.data());
-    const AtomicBatch batch{block.active(),
+    const AtomicBatch batch{active,
                             transfer,
-                            is_global,
+                            is_global && !is_alone,
                             is_global ? in_global : in_shared,
+                            is_global && form_in_global ? &*form_in_global : nullptr,
+                            block.grid.kernels,
                             registers.column(step.reads[1]).data,
                             registers.column(step.reads.back()).data,
                             old};
-    if ((is_global ? together_in_global : together_in_shared)(batch)) block.scheduler.note_write();
+    if (together(batch)) block.scheduler.note_write();
     if (!returns) return true;
-    registers.loops().blend(registers.open(step.writes[0]), old, block.active());
+    registers.write(step.writes[0], old);
     block.note_poll(place, Poll::perhaps);
+    if (is_global && has_many_words) block.cluster.awaited.note_several();
     return true;
   }
 
@@ -226,8 +243,9 @@ void lower_atomic(Builder& builder) {
   atomic.elements = static_cast<std::uint32_t>(atomic.is_wide ? 2 : count);
   atomic.element_size = std::min(type.bits / 8, 8);
   builder.context().code.has_word_atomics |= count == 1 && type.bits == 32 && type.kind != DataType::Kind::floating;
-  atomic.in_global =
-      update_of(builder, combining, type_name, keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush);
+  const Adder adder = keeps_subnormals ? Adder::in_memory : Adder::in_memory_with_flush;
+  atomic.in_global = update_of(builder, combining, type_name, adder);
+  if (type_name != "f64") atomic.form_in_global = form_of(combining, type_name, adder);
   atomic.in_shared = update_of(builder, combining, type_name, Adder::instruction);
 
   const std::size_t first = atomic.returns ? 1 : 0;
@@ -248,10 +266,8 @@ void lower_atomic(Builder& builder) {
                               is_dropped ? builder.operand(0) : *builder.elements(builder.operand(0), count)[i], type));
     }
   }
-  if (atomic.elements == 1) {
-    atomic.together_in_global = update_together_for(combining, type, !keeps_subnormals);
-    atomic.together_in_shared = update_together_for(combining, type, false);
-  }
+  if (atomic.elements == 1) atomic.together = update_together_for(combining, type);
+  atomic.has_system_scope = opcode.scope == Scope::sys;
   step.run = [atomic](Block& block, const Step& self) {
     if (atomic.run_together(block, self)) return;
     block.for_each_warp(self, [&](Warp& warp) {

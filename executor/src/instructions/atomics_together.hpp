@@ -12,9 +12,12 @@ using Update = std::function<std::uint64_t(std::uint64_t old, std::uint64_t b, s
 struct AtomicBatch {
   const Active& threads;
   const Transfer& transfer;
-  /// Other CPU threads may reach the words.
-  bool is_global = false;
+  /// Other CPU threads may update the words meanwhile.
+  bool is_contended = false;
   const Update& update;
+  /// If not null, the update is this form of `b` and the old value, on these kernels.
+  const Form* form = nullptr;
+  const detail::Kernels& kernels;
   const std::byte* b = nullptr;
   const std::byte* c = nullptr;
   /// Gets each thread's old value.
@@ -24,7 +27,7 @@ struct AtomicBatch {
 /// Gives whether memory has changed.
 using UpdateTogether = bool (*)(const AtomicBatch& batch);
 
-/// For a type of 16, 32 or 64 bits. It gives what `AtomicBatch::update` does, which for f32 `flushes` or not.
-UpdateTogether update_together_for(Combining combining, DataType type, bool flushes);
+/// For a type of 16, 32 or 64 bits. It gives what `AtomicBatch::update` does.
+UpdateTogether update_together_for(Combining combining, DataType type);
 
 }  // namespace ptxact::executor

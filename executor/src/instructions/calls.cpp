@@ -116,11 +116,18 @@ void call_system(Block& block, SystemCall function, const Signature& site) {
   if (!failures.empty()) block.fault(block.active().first, FaultKind::assertion, failures.substr(1));
 }
 
+/// Watchers find threads among the scheduler's groups once they have called or returned, so they get the way of a copy.
+template <class Move>
+void with_moving_threads(Block& block, const Move& move) {
+  block.watchers.empty() ? move(block.active().set) : move(ThreadSet(block.active().set));
+}
+
 void run_return(Block& block, const Step&) {
   const Frame& frame = block.scheduler.frame();
-  const ThreadSet threads = block.active().set;
-  pass_values(block, threads, frame, frame.routine->signature.results, *frame.caller, frame.site->results);
-  block.scheduler.return_to_caller(threads);
+  with_moving_threads(block, [&](const ThreadSet& threads) {
+    pass_values(block, threads, frame, frame.routine->signature.results, *frame.caller, frame.site->results);
+    block.scheduler.return_to_caller(threads);
+  });
 }
 
 /// Moves registers to or from consecutive local bytes.
@@ -132,16 +139,17 @@ void spill(Builder& builder, std::span<const Slot> registers, LocalBytes bytes, 
   }
 }
 
-/// A thread has its own part of it, and does nothing else between sending a value and receiving it.
-Passed& passed_at(Block& block, std::size_t place, std::size_t width) {
-  const std::size_t index = 4 * place + std::countr_zero(width);
+[[gnu::noinline]] void make_room_for_passing(Block& block, std::size_t index) {
   if (index >= block.passed.size()) block.passed.resize(index + 1);
-  AlignedBytes& column = block.passed[index].column;
-  if (column.data() == nullptr) {
-    const std::size_t size = sizeof(std::uint64_t) * round_up_to_warp(block.grid.threads);
-    column = AlignedBytes(size);
-    std::memset(column.data(), 0, size);
-  }
+  const std::size_t size = sizeof(std::uint64_t) * round_up_to_warp(block.grid.threads);
+  block.passed[index].column = AlignedBytes(size);
+  std::memset(block.passed[index].column.data(), 0, size);
+}
+
+/// A thread has its own part of it, and does nothing else between sending a value and receiving it.
+inline Passed& passed_at(Block& block, std::size_t place, std::size_t width) {
+  const std::size_t index = 4 * place + std::countr_zero(width);
+  if (index >= block.passed.size() || block.passed[index].column.data() == nullptr) make_room_for_passing(block, index);
   return block.passed[index];
 }
 
@@ -151,20 +159,24 @@ void run_send(Block& block, Slot slot, std::size_t place) {
   const Column to{passed.column.data(), value.column.width};
   // Threads that are elsewhere may not have received theirs yet.
   const bool replaces_all = block.is_converged();
-  const std::optional<Linear> old = std::exchange(passed.formula, std::nullopt);
   if (replaces_all && value.linear) {
     passed.formula = value.formula;
     return;
   }
   const LaneLoops& loops = block.registers.loops();
-  if (old && !replaces_all) loops.fill(to, old->base, old->stride, 0, round_up_to_warp(block.grid.threads));
-  loops.blend(to, block.registers.column(slot).data, block.active());
+  if (const std::optional<Linear>& old = passed.formula; old && !replaces_all)
+    loops.fill(to, old->base, old->stride, first_warps(block.grid.threads), nullptr);
+  passed.formula.reset();
+  const Active& active = block.active();
+  const std::uint32_t* const lanes = active.full ? nullptr : active.set.warps.data();
+  if (value.linear) return loops.fill(to, value.formula.base, value.formula.stride, active.used, lanes);
+  loops.copy(to, value.column.data, active.used, lanes);
 }
 
 void run_receive(Block& block, Slot slot, std::size_t place) {
   const Passed& passed = passed_at(block, place, block.registers[slot].column.width);
   if (passed.formula) return block.registers.write(slot, *passed.formula);
-  block.registers.loops().blend(block.registers.open(slot), passed.column.data(), block.active());
+  block.registers.write(slot, passed.column.data());
 }
 
 /// For a value that the callee holds in a register. `place` counts its results and then its parameters.
@@ -289,7 +301,8 @@ Step call_step(Builder& builder, const Operand& callee, const Signature& site) {
     return {.run = [function, site](Block& block, const Step&) { call_system(block, function, site); }};
   }
   return {.run = [index = routine->index, site](Block& block, const Step&) {
-    call(block, ThreadSet(block.active().set), block.grid.code.routines[index], site);
+    with_moving_threads(block,
+                        [&](const ThreadSet& threads) { call(block, threads, block.grid.code.routines[index], site); });
   }};
 }
 

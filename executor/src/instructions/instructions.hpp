@@ -11,6 +11,7 @@
 
 #include "lowering/builder.hpp"
 #include "machine/compute.hpp"
+#include "machine/shuffle.hpp"
 #include "machine/thread_set.hpp"
 
 namespace ptxact::executor {
@@ -25,6 +26,12 @@ Slot half_of(Builder& builder, Slot whole, bool high, Slot into = no_slot);
 // loads.cpp
 void add_load(Builder& builder, Pointer from, std::vector<Slot> values, bool is_strong = false);
 void add_store(Builder& builder, Pointer to, std::vector<Slot> values, bool is_strong = false);
+/// One step for 2, 4 or 8 loads of one value each, from consecutive places.
+Step joined_load(std::vector<Step> parts);
+
+// joining.cpp
+/// Lets one step do several loads from one base.
+void join_loads(Routine& routine);
 
 // atomics.cpp
 /// Copies up to 32 aligned bytes to or from global memory as one access, in order with every other such access.
@@ -59,7 +66,6 @@ using SystemCall = std::uint64_t (*)(Block& block, int thread, std::span<const s
 SystemCall system_call_named(const Builder& builder, const std::string& name, std::size_t arguments);
 
 // warp.cpp
-enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 /// Nothing if it is no `shfl`.
 std::optional<Shuffle> shuffle_of(const Opcode& opcode);
 /// The lane whose value a `shfl` gives.

@@ -8,7 +8,6 @@
 namespace ptxact::executor {
 namespace {
 
-constexpr std::size_t largest_access = 32;
 constexpr std::size_t word_size = 4;
 
 [[gnu::noinline]] void load_each(Block& block, const Step& step, const Movement& movement) {
@@ -46,41 +45,84 @@ constexpr std::size_t word_size = 4;
   });
 }
 
-[[gnu::noinline]] void load(Block& block, const Step& step, const Movement& movement) {
+/// Whether the step's values are best moved together, and not one register after another. That is quicker for
+/// addresses that repeat, and for those that lie close but not end to end.
+bool moves_vectors(const Transfer& transfer, const Movement& movement) {
+  if (movement.size == movement.element_size) return false;
+  if (transfer.addresses.width == 0) return transfer.stride == movement.size || transfer.stride > 2 * largest_access;
+  const Pattern pattern = transfer.pattern;
+  if (pattern.runs == Pattern::Runs::evenly_spaced && pattern.spacing <= movement.element_size) return false;
+  return pattern.period == 0 || pattern.spacing == movement.size;
+}
+
+/// One value of each thread, end to end.
+bool is_one_run(const Transfer& transfer, std::size_t width, const Active& active) {
+  return transfer.addresses.width == 0 && transfer.stride == width && active.dense;
+}
+
+/// False if the threads must take turns.
+[[gnu::noinline]] bool load_together(Block& block, const Step& step) {
+  const Movement& movement = step.movement;
   Transfer transfer;
-  if (!plan_transfer(block, step.read(0), movement, transfer)) return load_each(block, step, movement);
+  if (!plan_transfer(block, step.read(0), movement, transfer)) return false;
   Registers& registers = block.registers;
-  for (const Slot slot : step.writes) {
-    if (transfer.addresses.width == 0 && transfer.stride == 0) {
-      registers.write(slot, Linear{Column{host_pointer(transfer.origin), movement.element_size}.get(0)});
-    } else {
-      registers.loops().gather(registers.open(slot), transfer, block.active());
-    }
-    transfer.origin += movement.element_size;
+  const Active& active = block.active();
+  const std::size_t width = movement.element_size;
+  const bool is_uniform = transfer.addresses.width == 0 && transfer.stride == 0;
+  if (!is_uniform && moves_vectors(transfer, movement)) {
+    std::array<std::byte*, 8> columns;
+    for (std::size_t i = 0; i < step.writes.size(); ++i) columns[i] = registers.open(step.writes[i]).data;
+    registers.loops().gather_vectors({columns.data(), step.writes.size()}, width, transfer, active);
+    return true;
   }
+  for (std::size_t i = 0; i * width < movement.size; ++i, transfer.origin += width) {
+    const Slot slot = i == 0 ? step.first_write : step.writes[i];
+    if (is_uniform) {
+      registers.write(slot, Linear{Column{host_pointer(transfer.origin), width}.get(0)});
+    } else if (is_one_run(transfer, width, active)) {
+      std::memcpy(registers.open(slot).data + active.first * width,
+                  host_pointer(transfer.origin + active.first * width), (active.end - active.first) * width);
+    } else {
+      registers.loops().gather(registers.open(slot), transfer, active);
+    }
+  }
+  return true;
+}
+
+void load(Block& block, const Step& step) {
+  if (!load_together(block, step)) load_each(block, step, step.movement);
 }
 
 /// The load of most inner loops, which is the same as `load` with its other cases left out.
-void load_shared_word(Block& block, const Step& step, const Movement& movement) {
+void load_shared_word(Block& block, const Step& step, std::uint64_t offset) {
   Registers& registers = block.registers;
   const BlockRegister& address = registers[step.read(0)];
-  if (block.stepwise || !registers.keeps_nothing() || !registers.knows_spread(address))
-    return load(block, step, movement);
+  if (block.stepwise || !registers.keeps_nothing() || !registers.knows_spread(address)) return load(block, step);
   const Spread& spread = address.spread;
-  const std::uint64_t first = spread.low + movement.offset;
+  const std::uint64_t first = spread.low + offset;
   std::byte* const host = block.spaces.find_own_shared(first, spread.high - spread.low + word_size);
   if (host == nullptr || (first | spread.differing) % word_size != 0 || spread.low == spread.high)
-    return load(block, step, movement);
+    return load(block, step);
   const Transfer transfer{device_address(host) - spread.low, 0, address.column, spread.pattern};
   registers.loops().gather(registers.open(step.first_write), transfer, block.active());
 }
 
-void store(Block& block, const Step& step, const Movement& movement) {
+void store(Block& block, const Step& step) {
+  const Movement& movement = step.movement;
   Transfer transfer;
   if (!plan_transfer(block, step.read(0), movement, transfer)) return store_each(block, step, movement);
-  for (const Slot slot : std::span(step.reads).subspan(1)) {
-    block.registers.loops().scatter(block.registers.column(slot), transfer, block.active());
-    transfer.origin += movement.element_size;
+  Registers& registers = block.registers;
+  const Active& active = block.active();
+  const std::size_t width = movement.element_size;
+  if (movement.size != width) {
+    std::array<std::byte*, 8> columns;
+    for (std::size_t i = 1; i < step.reads.size(); ++i) columns[i - 1] = registers.column(step.reads[i]).data;
+    registers.loops().scatter_vectors({columns.data(), step.reads.size() - 1}, width, transfer, active);
+  } else if (is_one_run(transfer, width, active)) {
+    std::memcpy(host_pointer(transfer.origin + active.first * width),
+                registers.column(step.read(1)).data + active.first * width, (active.end - active.first) * width);
+  } else {
+    registers.loops().scatter(registers.column(step.read(1)), transfer, active);
   }
 }
 
@@ -115,23 +157,42 @@ std::vector<Slot> values_of(Builder& builder, const Operand& operand,
 void add_load(Builder& builder, Pointer from, std::vector<Slot> values, bool is_strong) {
   const Movement movement = movement_of(builder, from, values, Access::read, is_strong);
   if (std::ranges::find(values, from.base) != values.end()) from.base = builder.copy(from.base);
-  Step::Run run = [movement](Block& block, const Step& step) { load(block, step, movement); };
+  Step::Run run = [](Block& block, const Step& step) { load(block, step); };
   if (from.space == Space::shared && !is_strong && values.size() == 1 && movement.size == word_size &&
       builder.bits_of(from.base) == 32)
-    run = [movement](Block& block, const Step& step) { load_shared_word(block, step, movement); };
+    run = [offset = from.offset](Block& block, const Step& step) { load_shared_word(block, step, offset); };
   builder.add({.role = Role::load,
                .polls = is_strong,
                .run = std::move(run),
                .reads = {from.base},
-               .writes = std::move(values)});
+               .writes = std::move(values),
+               .movement = movement});
+}
+
+Step joined_load(std::vector<Step> parts) {
+  Step whole{
+      .role = Role::load, .reads = parts[0].reads, .instruction = parts[0].instruction, .movement = parts[0].movement};
+  whole.movement.size = static_cast<std::uint8_t>(whole.movement.element_size * parts.size());
+  for (const Step& part : parts) whole.writes.push_back(part.writes[0]);
+  whole.run = [parts = std::move(parts)](Block& block, const Step& step) {
+    if (load_together(block, step)) return;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      Step part = parts[i];
+      part.reads[0] = part.first_reads[0] = step.read(0);
+      part.writes[0] = part.first_write = step.writes[i];
+      block.run_part(part);
+    }
+  };
+  return whole;
 }
 
 void add_store(Builder& builder, Pointer to, std::vector<Slot> values, bool is_strong) {
   const Movement movement = movement_of(builder, to, values, Access::write, is_strong);
   values.insert(values.begin(), to.base);
   builder.add({.role = Role::store,
-               .run = [movement](Block& block, const Step& step) { store(block, step, movement); },
-               .reads = std::move(values)});
+               .run = [](Block& block, const Step& step) { store(block, step); },
+               .reads = std::move(values),
+               .movement = movement});
 }
 
 void lower_load(Builder& builder) {

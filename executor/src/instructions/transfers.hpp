@@ -7,21 +7,10 @@
 
 namespace ptxact::executor {
 
-/// The step reads the address and, for a store, the values.
-struct Movement {
-  std::uint64_t offset = 0;
-  Space space = Space::generic;
-  Access access = Access::read;
-  /// Other CPU threads may use the same bytes at the same time, on purpose.
-  bool is_strong = false;
-  std::uint8_t element_size = 0;
-  std::uint8_t size = 0;
-};
-
-/// False if the threads must take turns.
-[[gnu::always_inline]] inline bool plan_transfer(Block& block, Slot address, const Movement& movement,
-                                                 Transfer& transfer) {
-  if (block.grid.plain) return false;
+/// Gives the space that the addresses are in, or nothing if the threads must take turns.
+[[gnu::always_inline]] inline Perhaps<Space> plan_transfer(Block& block, Slot address, const Movement& movement,
+                                                           Transfer& transfer) {
+  if (block.grid.plain) return std::nullopt;
   const Active& active = block.active();
   const BlockRegister& value = block.registers[address];
   Bounds bounds;
@@ -32,22 +21,24 @@ struct Movement {
     differing = spread.differing;
     transfer.addresses = value.column;
     transfer.pattern = spread.pattern;
-  } else if (const std::optional<Bounds> found = bounds_of(value, active, false)) {
+  } else if (const Perhaps<Bounds> found = bounds_of(value, active, false)) {
     bounds = *found;
     transfer.stride = sign_extended(value.formula.stride, value.column.width);
     transfer.origin = value.at(active.first) - active.first * transfer.stride;
     differing = bounds.low == bounds.high ? 0 : transfer.stride;
   } else {
-    return false;
+    return std::nullopt;
   }
 
   const std::uint64_t first = bounds.low + movement.offset;
   const std::uint64_t extent = bounds.high - bounds.low + movement.size;
-  if (((first | differing) & (movement.size - 1)) != 0 || extent < movement.size) return false;
-  const MemoryPlace place = block.spaces.find(movement.space, first, extent, movement.access);
-  if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return false;
+  if (((first | differing) & (movement.alignment - 1)) != 0 || extent < movement.size) return std::nullopt;
+  const MemoryPlace place = block.spaces.find_for(block.step(), movement.space, first, extent, movement.access);
+  if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return std::nullopt;
   for (const auto& watcher : block.watchers)
     watcher->accessed_together(block, {place, bounds.low, extent, movement.size, movement.access});
+  if (place.space == Space::global && extent <= std::size_t{movement.size} * (active.end - active.first))
+    block.spaces.fetch_ahead(block.step(), movement.access, place.host, extent);
   if (bounds.low == bounds.high) transfer = {.origin = bounds.low};
   transfer.origin += device_address(place.host) - bounds.low;
   if (place.space == Space::local) {
@@ -58,7 +49,7 @@ struct Movement {
   } else if (movement.is_strong) {
     block.note_poll(MemoryPlace(place), Poll::perhaps);
   }
-  return true;
+  return place.space;
 }
 
 }  // namespace ptxact::executor

@@ -11,10 +11,22 @@ namespace {
 
 using Combine = std::function<void(Exchange&, WarpLanes)>;
 
+/// Gives each active thread its warp's word of `values`, ANDed with its own of `masks` unless that is null.
+void write_by_warp(Block& block, Slot result, const ThreadSet& values, const std::uint32_t* masks = nullptr) {
+  Registers& registers = block.registers;
+  const Active& active = block.active();
+  const std::uint32_t first = values.warps[active.first_warp()];
+  std::uint32_t differing = 0;
+  for (const int warp : active.used_warps()) differing |= values.warps[warp] ^ first;
+  if (differing == 0 && (masks == nullptr || first == 0)) return registers.write(result, Linear{first});
+  registers.loops().broadcast(registers.open(result), values.warps.data(), masks, active.used,
+                              registers.lanes_to_write(result));
+}
+
 Slot active_mask(Builder& builder, Slot into) {
-  builder.add({.writes = {into}}, [](Warp& warp) {
-    for (const int lane : warp.active()) warp.write({0}, lane, warp.active().bits);
-  });
+  builder.add(
+      {.run = [](Block& block, const Step& step) { write_by_warp(block, step.first_write, block.active().set); },
+       .writes = {into}});
   return into;
 }
 
@@ -37,10 +49,15 @@ Collective collective_of(const Builder& builder, Combine combine) {
   return {std::hash<std::string>()(builder.opcode().text), std::move(combine)};
 }
 
-void add_collective(Builder& builder, std::vector<Slot> reads, std::vector<Slot> writes, Combine combine) {
+/// `at_once` may do the step's work if no thread has to wait, and tells whether it has.
+void add_collective(Builder& builder, std::vector<Slot> reads, std::vector<Slot> writes, Combine combine,
+                    std::function<bool(Block&, const Step&)> at_once = {}) {
   builder.add({.role = Role::collective,
-               .run = [collective = collective_of(builder, std::move(combine))](
-                          Block& block, const Step& step) { block.meetings.meet(step, collective); },
+               .run =
+                   [collective = collective_of(builder, std::move(combine)), at_once = std::move(at_once)](
+                       Block& block, const Step& step) {
+                     if (!at_once || !at_once(block, step)) block.meetings.meet(step, collective);
+                   },
                .reads = std::move(reads),
                .writes = std::move(writes)});
 }
@@ -52,46 +69,57 @@ std::uint32_t lanes_where(std::uint32_t lanes, const Test& test) {
   return found;
 }
 
-/// The lane to read, or nothing if that is out of range.
-std::optional<int> shuffle_source(Shuffle mode, int lane, std::uint64_t b, std::uint64_t c) {
-  const int offset = static_cast<int>(b & 31);
-  const int segment = static_cast<int>((c >> 8) & 31);
-  const int bound = (lane & segment) | (static_cast<int>(c & 31) & ~segment);
-  if (mode == Shuffle::up) return lane - offset >= bound ? std::optional(lane - offset) : std::nullopt;
-  const int source = mode == Shuffle::down        ? lane + offset
-                     : mode == Shuffle::butterfly ? lane ^ offset
-                                                  : (lane & segment) | (offset & ~segment);
-  return source <= bound ? std::optional(source) : std::nullopt;
-}
-
-/// When whole warps shuffle in the same way, the pattern is worked out once.
-bool shuffle_whole_warps(Block& block, const Step& step, Shuffle mode) {
+bool shuffle_at_once(Block& block, const Step& step, Shuffle mode) {
   Registers& registers = block.registers;
-  const BlockRegister& b = registers[step.reads[2]];
-  const BlockRegister& c = registers[step.reads[3]];
-  if (!b.uniform() || !c.uniform() || !block.active().is_whole_warps() || !block.meetings.has_whole_warps())
-    return false;
-  std::array<std::uint8_t, warp_size> sources{};
-  std::array<std::uint8_t, warp_size> in_range{};
-  for (int lane = 0; lane < warp_size; ++lane) {
-    const std::optional<int> source = shuffle_source(mode, lane, b.formula.base, c.formula.base);
-    sources[lane] = static_cast<std::uint8_t>(source.value_or(lane));
-    in_range[lane] = source.has_value();
-  }
-  const std::uint32_t* values = registers.column(step.reads[1]).as<std::uint32_t>();
-  registers.write(step.writes[0], [&](Column result, int first, int end) {
-    for (int warp = first; warp < end; warp += warp_size) {
-      std::array<std::uint32_t, warp_size> given;
-      std::copy_n(values + warp, warp_size, given.begin());
-      for (int lane = 0; lane < warp_size; ++lane) result.as<std::uint32_t>()[warp + lane] = given[sources[lane]];
-    }
+  const Active& active = block.active();
+  const bool are_uniform = registers[step.reads[2]].uniform() && registers[step.reads[3]].uniform();
+  const bool are_whole = are_uniform && active.is_whole_warps() && block.meetings.has_whole_warps();
+  if (!are_whole && !block.meetings.need_no_others(step.read(0))) return false;
+  const auto words_of = [&](Slot slot) {
+    return are_uniform ? Words{.common = static_cast<std::uint32_t>(registers[slot].formula.base)}
+                       : Words{registers.column(slot).as<std::uint32_t>()};
+  };
+  const Words b = words_of(step.reads[2]);
+  const Words c = words_of(step.reads[3]);
+  const std::uint32_t* const values = registers.column(step.read(1)).as<std::uint32_t>();
+  alignas(64) std::array<std::uint8_t, max_block_threads> in_range;
+  const bool has_flag = step.writes.size() == 2;
+  registers.write(step.first_write, [&](Column result, int, int) {
+    registers.loops().shuffle(mode, values, b, c, active, result.as<std::uint32_t>(),
+                              has_flag ? in_range.data() : nullptr);
   });
-  if (step.writes.size() == 1) return true;
-  registers.write(step.writes[1], [&](Column flags, int first, int end) {
-    for (int warp = first; warp < end; warp += warp_size) std::ranges::copy(in_range, flags.as<std::uint8_t>() + warp);
-  });
+  if (has_flag) registers.write(step.writes[1], reinterpret_cast<const std::byte*>(in_range.data()));
   return true;
 }
+
+struct Vote {
+  bool is_ballot = false;
+  bool passes_if_all = false;
+  bool passes_if_some = false;
+  bool passes_if_none = false;
+
+  /// `members` has only lanes that are there.
+  std::uint32_t result(std::uint32_t all_ayes, std::uint32_t members) const {
+    const std::uint32_t ayes = all_ayes & members;
+    const bool passes = (passes_if_all && ayes == members) || (ayes != 0 ? passes_if_some : passes_if_none);
+    return is_ballot ? ayes : std::uint32_t{passes};
+  }
+
+  bool at_once(Block& block, const Step& step) const {
+    Registers& registers = block.registers;
+    const BlockRegister& members = registers[step.read(0)];
+    if ((!members.uniform() && !is_ballot) || !block.meetings.need_no_others(step.read(0))) return false;
+    const Active& active = block.active();
+    Active& ayes = block.meetings.voters;
+    registers.loops().test(registers.column(step.read(1)).data, false, active, ayes);
+    const auto common = static_cast<std::uint32_t>(members.uniform() ? members.formula.base : whole_warp);
+    for (const int warp : WarpLanes{is_ballot && common == whole_warp ? 0 : active.used})
+      ayes.set.warps[warp] = result(ayes.set.warps[warp], common & active.set.warps[warp]);
+    write_by_warp(block, step.first_write, ayes.set,
+                  members.uniform() ? nullptr : registers.column(step.read(0)).as<std::uint32_t>());
+    return true;
+  }
+};
 
 }  // namespace
 
@@ -106,7 +134,7 @@ std::optional<Shuffle> shuffle_of(const Opcode& opcode) {
 }
 
 int shuffled_lane(Shuffle mode, int lane, std::uint64_t b, std::uint64_t c) {
-  return shuffle_source(mode, lane, b, c).value_or(lane);
+  return shuffle_source(mode, lane, static_cast<std::uint32_t>(b), static_cast<std::uint32_t>(c)).lane;
 }
 
 void lower_shuffle(Builder& builder) {
@@ -114,44 +142,31 @@ void lower_shuffle(Builder& builder) {
   const Shuffle mode = shuffle_of(builder.opcode()).value_or(Shuffle::index);
   std::vector<Slot> reads{member_mask(builder, 5)};
   for (std::size_t i = 1; i <= 3; ++i) reads.push_back(builder.read(builder.operand(i), 32));
-  const Collective collective = collective_of(builder, [mode](Exchange& exchange, WarpLanes lanes) {
+  const auto combine = [mode](Exchange& exchange, WarpLanes lanes) {
     const auto& [a, b, c] = exchange.operands;
     for (const int lane : lanes) {
-      const std::optional<int> source = shuffle_source(mode, lane, b[lane], c[lane]);
-      const int from = source.value_or(lane);
+      const ShuffleSource source =
+          shuffle_source(mode, lane, static_cast<std::uint32_t>(b[lane]), static_cast<std::uint32_t>(c[lane]));
       // The ISA does not say what an absent lane gives. On an H100 it is 0.
-      exchange.results[0][lane] = ((lanes.bits >> from) & 1) != 0 ? a[from] : 0;
-      exchange.results[1][lane] = source.has_value();
+      exchange.results[0][lane] = ((lanes.bits >> source.lane) & 1) != 0 ? a[source.lane] : 0;
+      exchange.results[1][lane] = source.in_range;
     }
-  });
-  builder.add({.role = Role::collective,
-               .run =
-                   [mode, collective](Block& block, const Step& step) {
-                     if (!shuffle_whole_warps(block, step, mode)) block.meetings.meet(step, collective);
-                   },
-               .reads = std::move(reads),
-               .writes = results_of(builder, 32)});
+  };
+  add_collective(builder, std::move(reads), results_of(builder, 32), combine,
+                 [mode](Block& block, const Step& step) { return shuffle_at_once(block, step, mode); });
 }
 
 void lower_vote(Builder& builder) {
   const std::string_view mode = builder.need_one({"ballot", "all", "any", "uni"});
-  const bool is_ballot = mode == "ballot";
-  builder.need_one({is_ballot ? "b32" : "pred"});
-  const bool passes_if_all = mode != "any";
-  const bool passes_if_some = mode == "any";
-  const bool passes_if_none = mode == "uni";
+  const Vote vote{mode == "ballot", mode != "any", mode == "any", mode == "uni"};
+  builder.need_one({vote.is_ballot ? "b32" : "pred"});
   std::vector<Slot> reads{member_mask(builder, 3), builder.read(builder.operand(1), predicate_type)};
-  add_collective(builder, std::move(reads), {builder.target(builder.operand(0), is_ballot ? 32 : 1)},
-                 [=](Exchange& exchange, WarpLanes lanes) {
-                   const std::uint32_t all_ayes =
-                       lanes_where(lanes.bits, [&](int lane) { return exchange.operands[0][lane] != 0; });
-                   for (const int lane : lanes) {
-                     const std::uint32_t ayes = all_ayes & exchange.members[lane];
-                     const bool passes = (passes_if_all && ayes == exchange.members[lane]) ||
-                                         (ayes != 0 ? passes_if_some : passes_if_none);
-                     exchange.results[0][lane] = is_ballot ? ayes : std::uint32_t{passes};
-                   }
-                 });
+  const auto combine = [vote](Exchange& exchange, WarpLanes lanes) {
+    const std::uint32_t ayes = lanes_where(lanes.bits, [&](int lane) { return exchange.operands[0][lane] != 0; });
+    for (const int lane : lanes) exchange.results[0][lane] = vote.result(ayes, exchange.members[lane]);
+  };
+  add_collective(builder, std::move(reads), {builder.target(builder.operand(0), vote.is_ballot ? 32 : 1)}, combine,
+                 [vote](Block& block, const Step& step) { return vote.at_once(block, step); });
 }
 
 void lower_match(Builder& builder) {

@@ -38,8 +38,18 @@ void for_each_read(StepType& step, const Visit& visit) {
   std::ranges::for_each(step.reads, visit);
 }
 
+template <class Visit>
+void for_each_step(Routine& routine, const Visit& visit) {
+  std::ranges::for_each(routine.prologue, visit);
+  std::ranges::for_each(routine.steps, visit);
+}
+
 std::vector<Usage> usages_of(const Routine& routine, const std::vector<StepRange>& blocks) {
   std::vector<Usage> usages(routine.slots.size());
+  for (const Step& step : routine.prologue) {
+    for (const Slot slot : step.reads) usages[slot].interval.cover(1);
+    for (const Slot slot : step.writes) usages[slot].interval.cover(1);
+  }
   for (std::uint32_t block = 0; block < blocks.size(); ++block) {
     const auto ends_with_block = [block](const std::vector<std::uint32_t>& list) {
       return !list.empty() && list.back() == block;
@@ -141,15 +151,14 @@ std::vector<Slot> share_slots(Routine& routine, const std::vector<Interval>& int
       free_by_width[slots[taken.top().second].width].push_back(taken.top().second);
     }
     std::vector<Slot>& free = free_by_width[info.width];
-    const bool is_constant = info.kind == SlotInfo::Kind::constant;
-    if (is_constant || free.empty()) {
+    if (info.is_fixed() || free.empty()) {
       slot_of[value] = static_cast<Slot>(slots.size());
       slots.push_back(info);
     } else {
       slot_of[value] = free.back();
       free.pop_back();
     }
-    if (!is_constant) taken.emplace(intervals[value].high / 2, slot_of[value]);
+    if (!info.is_fixed()) taken.emplace(intervals[value].high / 2, slot_of[value]);
     if (taken.size() > max_live_registers) {
       throw Fault(FaultKind::not_emulated, fmt::format("{} holds more than {} registers at once, which is the limit",
                                                        routine.function->name, max_live_registers));
@@ -193,18 +202,18 @@ void allocate_slots(Routine& routine, bool shares, bool records_tenancies) {
   if (shares) {
     const std::vector<Slot> slot_of = share_slots(routine, intervals);
     const auto rename = [&](Slot& slot) { slot = slot_of[slot]; };
-    for (Step& step : routine.steps) {
+    for_each_step(routine, [&](Step& step) {
       for_each_read(step, rename);
       std::ranges::for_each(step.writes, rename);
-    }
+    });
     record_live_slots(routine, intervals, slot_of);
     for (Slot value = 0; records_tenancies && value < intervals.size(); ++value)
       routine.tenancies.push_back({slot_of[value], (intervals[value].low + 1) / 2, intervals[value].high / 2});
   }
-  for (Step& step : routine.steps) {
+  for_each_step(routine, [](Step& step) {
     std::copy_n(step.reads.begin(), std::min(step.reads.size(), step.first_reads.size()), step.first_reads.begin());
     if (!step.writes.empty()) step.first_write = step.writes.front();
-  }
+  });
 }
 
 }  // namespace ptxact::executor

@@ -163,7 +163,8 @@ void Builder::add_warp_barrier(Slot members, std::size_t kind) {
   add({.role = Role::collective,
        .run =
            [collective = Collective{kind}](Block& block, const Step& step) {
-             if (!block.meetings.has_whole_warps()) block.meetings.meet(step, collective);
+             Meetings& meetings = block.meetings;
+             if (!meetings.has_whole_warps() && !meetings.need_no_others(step.read(0))) meetings.meet(step, collective);
            },
        .reads = {members}});
 }
@@ -191,10 +192,7 @@ void Builder::emit(Convergence convergence, std::function<void(Warp&)> run) {
     add_warp_barrier(constant(whole_warp, 32), std::hash<const Instruction*>()(instruction_));
   }
   emit(Step{}, [run = std::move(run)](Warp& warp) {
-    if (warp.active().bits != warp.block().scheduler.live().warps[warp.index()]) {
-      warp.fault(*warp.active(), FaultKind::illegal_instruction,
-                 "only part of the warp runs an instruction that needs all of it");
-    }
+    warp.require_convergence();
     run(warp);
   });
 }

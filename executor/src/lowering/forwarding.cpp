@@ -26,15 +26,12 @@ struct Half {
 class Forwarding {
  public:
   explicit Forwarding(Routine& routine)
-      : routine_(routine), made_by_(routine.slots.size()), equal_to_(routine.slots.size()) {
+      : routine_(routine),
+        settled_(settled_slots(routine)),
+        made_by_(routine.slots.size()),
+        equal_to_(routine.slots.size()) {
     std::iota(equal_to_.begin(), equal_to_.end(), 0);
-    std::vector<int> writers(routine.slots.size());
-    for (const Step& step : routine.steps) {
-      for (const Slot slot : step.writes) writers[slot] += step.guard == no_slot ? 1 : 2;
-    }
-    const std::vector<bool> unwritten = read_before_written(routine);
-    for (Slot slot = 0; slot < writers.size(); ++slot) {
-      settled_.push_back(is_constant(slot) || (writers[slot] == 1 && !unwritten[slot]));
+    for (Slot slot = 0; slot < routine.slots.size(); ++slot) {
       if (is_constant(slot)) constants_[{routine.slots[slot].constant, width_of(slot)}] = slot;
     }
   }
@@ -156,6 +153,17 @@ class Forwarding {
 };
 
 }  // namespace
+
+std::vector<bool> settled_slots(const Routine& routine) {
+  std::vector<int> writers(routine.slots.size());
+  for (const Step& step : routine.steps) {
+    for (const Slot slot : step.writes) writers[slot] += step.guard == no_slot ? 1 : 2;
+  }
+  std::vector<bool> settled = read_before_written(routine);
+  for (Slot slot = 0; slot < writers.size(); ++slot)
+    settled[slot] = routine.slots[slot].is_fixed() || (writers[slot] == 1 && !settled[slot]);
+  return settled;
+}
 
 void forward_values(Routine& routine) { Forwarding(routine).run(); }
 

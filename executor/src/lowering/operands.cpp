@@ -243,7 +243,8 @@ Slot Builder::read_variable(const Operand& operand, int bits) {
            [offset](Block& block, const Step& step) {
              block.registers.write(step.writes[0], Linear{(std::uint64_t{block.rank} << rank_shift) + offset});
            },
-       .writes = {address}});
+       .writes = {address},
+       .invariant = Invariant::uniform});
   return address;
 }
 

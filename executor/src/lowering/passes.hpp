@@ -28,11 +28,20 @@ void lay_out(Routine& routine);
 /// For each slot, whether some path from the routine's start reads it before a step has written it in every thread.
 std::vector<bool> read_before_written(const Routine& routine);
 
+/// For each slot, whether it is a constant, or one unguarded step writes it and comes before every read on every path.
+std::vector<bool> settled_slots(const Routine& routine);
+
+/// A jump to a step that goes then leads to the next that stays.
+void remove_steps(std::vector<Step>& steps, const std::vector<bool>& going);
+
 /// Lets steps read a constant, or an earlier value, in place of one that is known to equal it.
 void forward_values(Routine& routine);
 
 /// Lets one step do the multiply and the add that make an address.
 void pair_address_steps(Routine& routine, KernelCode& code);
+
+/// Moves the steps whose results are the same in every block to the kernel's prologue.
+void hoist_invariant_steps(Routine& kernel, Chip chip);
 
 /// Removes arithmetic and moves whose results nothing reads.
 void drop_unused_steps(Routine& routine);

@@ -31,7 +31,6 @@ std::uint64_t total_shared(const Block& block) {
 
 const Table<Dim3 (*)(const Block&)> extents{
     {"%ntid", [](const Block& block) { return block.grid.launch.block; }},
-    {"%ctaid", [](const Block& block) { return block.index; }},
     {"%nctaid", [](const Block& block) { return block.grid.size; }},
     {"%clusterid", [](const Block& block) { return block.cluster.position; }},
     {"%nclusterid", [](const Block& block) { return block.grid.clusters; }},
@@ -91,6 +90,7 @@ const Table<std::uint32_t (*)(int)> thread_values{
 void write_thread_index(Block& block, const Step& step, std::size_t axis) {
   const std::vector<std::uint32_t>& indices = block.grid.thread_indices[axis];
   if (indices.empty()) return block.registers.write(step.writes[0], Linear{0, axis == 0});
+  if (indices[block.grid.threads - 1] == 0) return block.registers.write(step.writes[0], Linear{});
   block.registers.write(step.writes[0], [&](Column column, int first, int end) {
     std::copy(indices.begin() + first, indices.begin() + end, column.as<std::uint32_t>() + first);
   });
@@ -98,22 +98,22 @@ void write_thread_index(Block& block, const Step& step, std::size_t axis) {
 
 template <class Get>
 Step::Run uniformly(Get get) {
-  return [get](Block& block, const Step& step) { block.registers.write(step.writes[0], Linear{get(block)}); };
+  return [get](Block& block, const Step& step) { block.registers.write(step.first_write, Linear{get(block)}); };
 }
 
 }  // namespace
 
 Slot read_special_register(Builder& builder, std::string_view name, int bits) {
-  const auto add = [&](int width, Step::Run run) {
+  const auto add = [&](int width, Invariant invariant, Step::Run run) {
     const Slot slot = builder.temporary(width);
-    builder.add({.run = std::move(run), .writes = {slot}});
+    builder.add({.run = std::move(run), .writes = {slot}, .invariant = invariant});
     return slot;
   };
   if ((bits == 1) != (name == "%is_explicit_cluster")) builder.refuse(fmt::format("{} has the wrong type", name));
   if (const auto found = block_values.find(name); found != block_values.end())
-    return add(bits, uniformly(found->second));
+    return add(bits, Invariant::no, uniformly(found->second));
   if (const auto found = thread_values.find(name); found != thread_values.end()) {
-    return add(32, [get = found->second](Block& block, const Step& step) {
+    return add(32, Invariant::by_thread, [get = found->second](Block& block, const Step& step) {
       block.registers.write(step.writes[0], [get](Column column, int first, int end) {
         for (int thread = first; thread < end; ++thread) column.as<std::uint32_t>()[thread] = get(thread);
       });
@@ -129,12 +129,19 @@ Slot read_special_register(Builder& builder, std::string_view name, int bits) {
   const std::string_view vector = name.substr(0, name.find('.'));
   const std::size_t axis = name.size() == vector.size() + 2 ? std::string_view("xyzw").find(name.back()) : 4;
   const auto extent = extents.find(vector);
-  if (axis > 3 || (vector != "%tid" && extent == extents.end()))
+  if (axis > 3 || (vector != "%tid" && vector != "%ctaid" && extent == extents.end()))
     builder.refuse(fmt::format("the register {} is not declared, or not emulated", name));
   if (axis == 3) return builder.constant(0, bits);
   if (vector == "%tid")
-    return add(32, [axis](Block& block, const Step& step) { write_thread_index(block, step, axis); });
-  return add(bits, uniformly([axis, get = extent->second](const Block& block) {
+    return add(32, Invariant::by_thread,
+               [axis](Block& block, const Step& step) { write_thread_index(block, step, axis); });
+  if (vector == "%ctaid") {
+    const auto member = std::array{&Dim3::x, &Dim3::y, &Dim3::z}[axis];
+    return add(bits, Invariant::no, uniformly([member](const Block& block) { return block.index.*member; }));
+  }
+  const bool is_a_size = vector == "%ntid" || vector == "%nctaid";
+  return add(bits, is_a_size ? Invariant::uniform : Invariant::no,
+             uniformly([axis, get = extent->second](const Block& block) {
                const Dim3 point = get(block);
                return axis == 0 ? point.x : axis == 1 ? point.y : point.z;
              }));

@@ -23,11 +23,16 @@ void drop_unused_steps(Routine& routine) {
     if (unused[i]) count_reads(steps[i], -1);
   }
 
+  remove_steps(steps, unused);
+}
+
+void remove_steps(std::vector<Step>& steps, const std::vector<bool>& going) {
   std::vector<Step> kept;
+  kept.reserve(steps.size());
   std::vector<std::uint32_t> moved_to(steps.size());
   for (std::size_t i = 0; i < steps.size(); ++i) {
     moved_to[i] = static_cast<std::uint32_t>(kept.size());
-    if (!unused[i]) kept.push_back(std::move(steps[i]));
+    if (!going[i]) kept.push_back(std::move(steps[i]));
   }
   for (Step& step : kept) {
     for (std::uint32_t& target : step.targets) target = moved_to[target];

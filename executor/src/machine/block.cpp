@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ptxact/detail/warp_kernels.hpp>
+
 namespace ptxact::executor {
 
 std::string Routine::describe(const Instruction& instruction) const {
@@ -16,35 +18,70 @@ Block::Block(Cluster& owner, std::uint32_t rank_in_cluster)
       watchers(owner.watchers),
       stepwise(grid.plain || !watchers.empty()),
       rank(rank_in_cluster),
+      instruction_set(&grid.kernels - detail::runnable_kernels().data()),
       registers(round_up_to_warp(grid.threads), grid.loops),
       scheduler(grid.code, grid.threads),
       spaces(grid, owner.shared.data(), rank),
       meetings(*this) {}
 
-void Block::start(Dim3 index_in_grid) {
-  index = index_in_grid;
+void Block::start() {
   clock = 0;
-  at_cluster_barrier = {};
+  at_cluster_barrier.clear();
   scheduler.start();
   spaces.start();
   meetings.start();
   tensor_memory.start();
+  if (!std::exchange(has_run_prologue_, true)) run_prologue();
+}
+
+void Block::run_prologue() {
+  registers.enter(scheduler.frame());
+  registers.set_active(scheduler.running(), false);
+  for (const Step& step : grid.code.routines.front().prologue) {
+    step_ = &step;
+    step.run(*this, step);
+  }
 }
 
 void Block::run_turn() {
   scheduler.begin_turn();
-  const bool is_watched = !watchers.empty();
-  for (bool runs = scheduler.pick(registers); runs; runs = scheduler.pick_again(registers)) {
-    while (const Step* step = scheduler.next()) {
-      if (step->guard == no_slot) {
-        registers.set_active(scheduler.running(), false);
-      } else if (!select_threads(*step)) {
-        if (is_watched) run_watched(*step);
-        continue;
-      }
-      step_ = step;
-      is_watched ? run_watched(*step) : step->run(*this, *step);
+  if (grid.kernels.subnormals_stall) watch_for_subnormals();
+  for (bool runs = scheduler.pick(registers); runs; runs = scheduler.pick_again(registers))
+    watchers.empty() ? run_steps() : run_watched_steps();
+}
+
+/// Looking for tiny operands takes as long as multiplying, so kernels do it only after the CPU has met a subnormal.
+void Block::watch_for_subnormals() {
+  constexpr int turns_to_stay_wary = 16;
+  wary_turns_ = detail::take_subnormal_flags() ? turns_to_stay_wary : std::max(wary_turns_ - 1, 0);
+  kernel_options = wary_turns_ == 0 ? 0 : detail::Warps::avoid_stalls;
+}
+
+inline void Block::run_steps() {
+  registers.set_active(scheduler.running(), false);
+  while (const Step* step = scheduler.next()) {
+    step_ = step;
+    if (step->guard == no_slot) {
+      step->run(*this, *step);
+    } else if (const BlockRegister& guard = registers[step->guard]; guard.uniform()) {
+      if ((guard.formula.base != 0) != step->guard_negated) step->run(*this, *step);
+    } else {
+      if (select_threads(*step)) step->run(*this, *step);
+      registers.set_active(scheduler.running(), false);
     }
+  }
+}
+
+void Block::run_part(const Step& part) {
+  const Step* const whole = std::exchange(step_, &part);
+  part.run(*this, part);
+  step_ = whole;
+}
+
+void Block::run_watched_steps() {
+  while (const Step* step = scheduler.next()) {
+    step->guard == no_slot ? registers.set_active(scheduler.running(), false) : void(select_threads(*step));
+    run_watched(*step);
   }
 }
 
@@ -53,15 +90,11 @@ bool Block::select_threads(const Step& step) {
   const Active& running = scheduler.running();
   const BlockRegister& guard = registers[step.guard];
   Passing passing = (guard.formula.base != 0) != step.guard_negated ? Passing::all : Passing::none;
-  if (!guard.uniform()) {
-    // The test writes the running warps, and the others must be empty.
-    guarded_.set = running.set;
-    passing = grid.loops.test(registers.column(step.guard).data, step.guard_negated, running, guarded_.set);
-  }
+  if (!guard.uniform())
+    passing = grid.loops.test(registers.column(step.guard).data, step.guard_negated, running, guarded_);
   if (passing == Passing::all) {
     registers.set_active(running, false);
   } else if (passing == Passing::some) {
-    guarded_.measure(running.first_warp(), running.end_warp());
     registers.set_active(guarded_, true);
   } else {
     static constexpr Active nobody;
@@ -89,7 +122,7 @@ void Block::run_watched(const Step& step) {
     return tell(active().set);
   }
   const ThreadSet threads = active().set;
-  meetings.held = {};
+  meetings.held.clear();
   step.run(*this, step);
   tell(threads - meetings.held);
 }
@@ -134,6 +167,7 @@ void Block::note_poll(const MemoryPlace& place, Poll poll) {
   scheduler.note_poll(poll);
   if (place.space != Space::global) return;
   cluster.polled_global = true;
+  if (place.host != nullptr) cluster.awaited.note(place, spaces);
   if (cluster.polled_addresses != nullptr && place.host != nullptr) cluster.polled_addresses->insert(place.address);
 }
 
@@ -154,8 +188,7 @@ void Block::for_each_warp(const Step& step, const std::function<void(Warp&)>& ru
   for (const Slot slot : step.reads) columns_.push_back(registers.column(slot));
   for (const Slot slot : step.writes) columns_.push_back(registers.open(slot));
   const Active& threads = active();
-  for (int number = threads.first_warp(); number < threads.end_warp(); ++number) {
-    if (threads.set.warps[number] == 0) continue;
+  for (const int number : threads.used_warps()) {
     Warp warp(*this, number, threads.set.warps[number], columns_.data(), columns_.data() + step.reads.size());
     run(warp);
   }
@@ -203,6 +236,11 @@ std::uint64_t Warp::cluster_address(int lane, Space space, std::uint64_t address
 void Warp::wait_among(ThreadSet& waiting) const {
   if (!block_.retrying_) block_.retrying_.emplace();
   block_.retrying_->warps[index_] = waiting.warps[index_] = active_;
+}
+
+void Warp::require_convergence() const {
+  if (active_ != block_.scheduler.live().warps[index_])
+    fault(*active(), FaultKind::illegal_instruction, "only part of the warp runs an instruction that needs all of it");
 }
 
 void Warp::fault(int lane, FaultKind kind, const std::string& cause) const { block_.fault(thread(lane), kind, cause); }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "awaited_word.hpp"
 #include "grid.hpp"
 #include "meetings.hpp"
 #include "registers.hpp"
@@ -31,7 +32,8 @@ class Block {
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
-  void start(Dim3 index_in_grid);
+  /// `index` has been set.
+  void start();
   /// Runs until every thread has exited or waits, or for long enough.
   void run_turn();
 
@@ -49,6 +51,8 @@ class Block {
   /// The active threads exit.
   void exit();
 
+  /// Runs one of the steps that the current one stands for, so that a fault names its instruction.
+  void run_part(const Step& part);
   /// Calls `run` for each warp that has an active thread.
   void for_each_warp(const Step& step, const std::function<void(Warp&)>& run);
 
@@ -64,6 +68,10 @@ class Block {
   /// Steps must take no short cut past the watchers, or this is the plain engine.
   const bool stepwise;
   const std::uint32_t rank;
+  /// Its index in `detail::runnable_kernels()`.
+  const std::size_t instruction_set;
+  /// For each call of a warp kernel.
+  std::uint32_t kernel_options = 0;
   Dim3 index;
 
   Registers registers;
@@ -83,11 +91,18 @@ class Block {
  private:
   MemoryPlace find_part_of_word(Space space, std::uint64_t address, Access kind);
   bool select_threads(const Step& step);
+  void run_prologue();
+  void run_steps();
+  void run_watched_steps();
   void run_watched(const Step& step);
+  void watch_for_subnormals();
 
   friend class Warp;
 
   const Step* step_ = nullptr;
+  bool has_run_prologue_ = false;
+  /// For how many more turns subnormals are expected.
+  int wary_turns_ = 0;
   /// The warps of the current step that must run it again.
   std::optional<ThreadSet> retrying_;
   Active guarded_;
@@ -126,6 +141,7 @@ class Cluster {
 
   /// Of this turn.
   bool polled_global = false;
+  AwaitedWord awaited;
   /// If set, it gets the global addresses that are polled.
   std::set<std::uint64_t>* polled_addresses = nullptr;
 };

@@ -16,17 +16,20 @@ Cluster::Cluster(const Grid& launched, MakeWatchers watchers_for)
 
 void Cluster::start(std::uint64_t index_in_grid) {
   index = index_in_grid;
-  position = point_in(grid.clusters, index);
+  const auto [x, y, z] = point_in(grid.clusters, index);
+  position = {x, y, z};
   const Dim3 size = grid.cluster;
   for (const auto& block : blocks) {
     const Dim3 inner = point_in(size, block->rank);
-    block->start({position.x * size.x + inner.x, position.y * size.y + inner.y, position.z * size.z + inner.z});
+    block->index = {x * size.x + inner.x, y * size.y + inner.y, z * size.z + inner.z};
+    block->start();
   }
   for (const auto& watcher : watchers) watcher->start();
 }
 
 Cluster::Turn Cluster::run_turn() {
   polled_global = false;
+  awaited = {};
   bool spins = false;
   bool works = false;
   bool wrote = false;

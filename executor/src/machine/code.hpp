@@ -35,6 +35,7 @@ struct SlotInfo {
     variable,
     temporary,  ///< Lives within one instruction, so threads whose guard is false have no use for it.
     constant,
+    invariant,  ///< `Routine::prologue` writes it, and nothing else does.
   };
 
   Kind kind = Kind::variable;
@@ -42,6 +43,9 @@ struct SlotInfo {
   std::uint64_t constant = 0;
   /// A debugger may read it at any step, so no pass may drop a write to it, or share it.
   bool is_kept = false;
+
+  /// No step of a block writes it.
+  bool is_fixed() const { return kind == Kind::constant || kind == Kind::invariant; }
 };
 
 /// Where a thread goes that runs a step.
@@ -61,6 +65,22 @@ enum class Role : std::uint8_t {
 
 /// A step that only moves bits: a whole value, two halves into a whole, or one half out of it.
 enum class Move : std::uint8_t { none, copy, join, low_half, high_half };
+
+/// Whether a step that reads nothing gives the same in every block of a launch: one value, or one for each thread.
+enum class Invariant : std::uint8_t { no, uniform, by_thread };
+
+/// What a load or a store moves. Its step reads the address and, for a store, the values.
+struct Movement {
+  std::uint64_t offset = 0;
+  Space space = Space::generic;
+  Access access = Access::read;
+  /// Other CPU threads may use the same bytes at the same time, on purpose.
+  bool is_strong = false;
+  std::uint8_t element_size = 0;
+  std::uint8_t size = 0;
+  /// Less than the size only where one step does the work of several instructions.
+  std::uint8_t alignment = size;
+};
 
 /// All that the usual step needs is in its first cache line. A loop's steps would otherwise crowd out its registers.
 struct alignas(64) Step {
@@ -87,6 +107,9 @@ struct alignas(64) Step {
   Move move = Move::none;
   /// For a jump back: how much of a turn the loop takes.
   std::uint16_t cost = 1;
+  Invariant invariant = Invariant::no;
+  /// For `ld` and `st`. Otherwise its size is 0.
+  Movement movement;
 
   Slot read(std::size_t i) const { return i < first_reads.size() ? first_reads[i] : reads[i]; }
 };
@@ -124,6 +147,8 @@ struct Routine {
   /// In `KernelCode::routines`.
   std::size_t index = 0;
   std::vector<Step> steps;
+  /// Steps of a kernel whose results are the same in every block. A frame runs them once, before its first block.
+  std::vector<Step> prologue;
   std::vector<SlotInfo> slots;
   Signature signature;
   /// For each of the function's variables, its size if a register holds it, and otherwise 0.

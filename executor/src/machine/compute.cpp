@@ -1,5 +1,6 @@
 // What a step of arithmetic does. The plain engine asks the scalar model for each thread. The fast one asks it once if
-// all threads have the same sources, keeps a base and a stride where it can, and otherwise calls the array kernels.
+// all threads have the same sources, keeps a base and a stride where it can, and otherwise calls the catalogue's warp
+// kernel, or its array kernel if the form has none.
 #include "compute.hpp"
 
 #include <algorithm>
@@ -38,51 +39,99 @@ void compute_each(Block& block, const Step& step) {
   });
 }
 
-[[gnu::noinline]] void compute_linear(Block& block, const Step& step, LinearRule rule) {
+/// For the forms, and the instruction set, that have no warp kernel.
+[[gnu::noinline]] void compute_rare(Block& block, const Step& step, LinearRule rule) {
   Registers& registers = block.registers;
-  if (rule != nullptr) {
-    if (const std::optional<Linear> result = rule(registers, step)) return registers.write(step.first_write, *result);
-  }
-  if (!std::ranges::all_of(step.reads, [&](Slot slot) { return registers[slot].uniform(); }))
-    return compute_arrays(block, step);
-  registers.write(step.first_write, Linear{evaluate_thread(registers, step, 0)});
-}
-
-/// A step of a small block is over in tens of cycles, so the usual case, with nothing to fill, skip or keep, comes
-/// straight to its kernel.
-template <std::size_t Sources>
-void compute_fast(Block& block, const Step& step, LinearRule rule) {
-  Registers& registers = block.registers;
-  detail::Arrays arrays{};
   bool all_linear = true;
-  bool all_filled = true;
-#pragma GCC unroll 5
+  bool all_uniform = true;
+  for (std::size_t i = 0; i < static_cast<std::size_t>(step.form->source_count); ++i) {
+    all_linear &= registers[step.read(i)].linear;
+    all_uniform &= registers[step.read(i)].uniform();
+  }
+  if (all_uniform) return registers.write(step.first_write, Linear{evaluate_thread(registers, step, 0)});
+  if (!all_linear || rule == nullptr || !rule(registers, step)) compute_arrays(block, step);
+}
+
+template <std::size_t Sources>
+[[gnu::noinline]] void compute_warps(Block& block, const Step& step, const detail::FormKernels& kernels) {
+  if (kernels.warps == nullptr) return compute_arrays(block, step);
+  Registers& registers = block.registers;
+  std::array<const void*, 3> sources{};
+  std::uint32_t shared = 0;
+#pragma GCC unroll 3
   for (std::size_t i = 0; i < Sources; ++i) {
-    const BlockRegister& value = registers[step.read(i)];
-    all_linear &= value.linear;
-    all_filled &= value.filled;
-    arrays.source[i] = value.column.data;
+    const Slot slot = step.first_reads[i];
+    const BlockRegister& value = registers[slot];
+    sources[i] = value.uniform() ? static_cast<const void*>(&value.formula.base) : registers.column(slot).data;
+    shared |= (value.uniform() ? 1U : 0U) << i;
   }
-  if (all_linear) return compute_linear(block, step, rule);
-  if (!all_filled || !registers.keeps_nothing() || registers.active().first >= warp_size)
-    return compute_arrays(block, step);
-  arrays.result = registers.open(step.first_write).data;
-  arrays.count = round_up_to_warp(registers.active().end);
-  block.grid.kernels.evaluate_blocks(*step.form, arrays);
+  const Active& active = registers.active();
+  void* const result = registers.open(step.first_write).data;
+  const std::uint32_t* const lanes = registers.lanes_to_write(step.first_write);
+  if (lanes == nullptr && active.leading_lanes != 0 && block.kernel_options == 0 && kernels.dense[shared] != nullptr)
+    return kernels.dense[shared](result, sources[0], sources[1], sources[2], active.leading_lanes);
+  kernels.warps(result, sources[0], sources[1], sources[2], {active.used, block.kernel_options | shared}, lanes);
 }
 
-template <std::size_t Sources = 1>
-Step::Run fast_step(const Form& form) {
-  if constexpr (Sources < max_sources) {
-    if (std::cmp_greater(form.source_count, Sources)) return fast_step<Sources + 1>(form);
+template <std::size_t Sources>
+[[gnu::noinline]] void compute_linear(Block& block, const Step& step, const detail::FormKernels& kernels,
+                                      LinearRule rule) {
+  if (kernels.lane == nullptr) return compute_rare(block, step, rule);
+  Registers& registers = block.registers;
+  std::array<const void*, 3> bases{};
+  std::uint64_t strides = 0;
+#pragma GCC unroll 3
+  for (std::size_t i = 0; i < Sources; ++i) {
+    const Linear& formula = registers[step.first_reads[i]].formula;
+    bases[i] = &formula.base;
+    strides |= formula.stride;
   }
-  return [rule = linear_rule_for(form)](Block& block, const Step& step) { compute_fast<Sources>(block, step, rule); };
+  if (strides == 0) {
+    std::uint64_t unused = 0;
+    return registers.write(step.first_write, Linear{kernels.lane(&unused, bases[0], bases[1], bases[2], 0)});
+  }
+  if (rule == nullptr || !rule(registers, step)) compute_warps<Sources>(block, step, kernels);
 }
 
-void select_fast(Block& block, const Step& step) {
-  const BlockRegister& choice = block.registers[step.read(2)];
-  if (!choice.uniform()) return compute_fast<3>(block, step, nullptr);
-  block.registers.copy(step.first_write, step.read(choice.formula.base != 0 ? 0 : 1));
+/// A step of a small block is over in tens of cycles, so the usual case, with nothing to fill, comes straight to its
+/// kernel.
+template <std::size_t Sources>
+[[gnu::always_inline]] inline void compute_fast(Block& block, const Step& step, const KernelsBySet& by_set,
+                                                LinearRule rule) {
+  const detail::FormKernels& kernels = by_set[block.instruction_set];
+  Registers& registers = block.registers;
+  std::array<const void*, 3> sources{};
+  std::uint32_t linear = 0;
+  std::uint64_t strides = 0;
+#pragma GCC unroll 3
+  for (std::size_t i = 0; i < Sources; ++i) {
+    const BlockRegister& value = registers[step.first_reads[i]];
+    sources[i] = value.column.data;
+    if (!value.linear) continue;
+    sources[i] = &value.formula.base;
+    linear |= 1U << i;
+    strides |= value.formula.stride;
+  }
+  if (linear == (1U << Sources) - 1) return compute_linear<Sources>(block, step, kernels, rule);
+  const detail::DenseKernel dense = kernels.dense[linear];
+  const std::size_t count = registers.active().leading_lanes;
+  if (strides != 0 || dense == nullptr || count == 0 || block.kernel_options != 0 ||
+      !registers.may_write_warps(step.first_write))
+    return compute_warps<Sources>(block, step, kernels);
+  dense(registers.open_ready(step.first_write).data, sources[0], sources[1], sources[2], count);
+}
+
+template <std::size_t Sources>
+Step::Run fast_step(const KernelsBySet* kernels, LinearRule rule) {
+  return [=](Block& block, const Step& step) { compute_fast<Sources>(block, step, *kernels, rule); };
+}
+
+Step::Run select_step(const KernelsBySet* kernels) {
+  return [=](Block& block, const Step& step) {
+    const BlockRegister& choice = block.registers[step.read(2)];
+    if (!choice.uniform()) return compute_fast<3>(block, step, *kernels, nullptr);
+    block.registers.copy(step.first_write, step.read(choice.formula.base != 0 ? 0 : 1));
+  };
 }
 
 void copy_each(Block& block, const Step& step) {
@@ -100,8 +149,24 @@ std::uint64_t evaluate_scalar(const Form& form, std::span<const std::uint64_t> s
 
 Step::Run arithmetic_step(const Form& form, Engine engine) {
   if (engine == Engine::plain) return compute_each;
-  if (form.op == Op::selp) return select_fast;
-  return fast_step(form);
+  const LinearRule rule = linear_rule_for(form);
+  const KernelsBySet* const kernels = warp_kernels_of(form);
+  if (kernels == nullptr) return [rule](Block& block, const Step& step) { compute_rare(block, step, rule); };
+  if (form.op == Op::selp) return select_step(kernels);
+  return (form.source_count == 1 ? fast_step<1> : form.source_count == 2 ? fast_step<2> : fast_step<3>)(kernels, rule);
+}
+
+const KernelsBySet* warp_kernels_of(const Form& form) {
+  static const std::unordered_map<int, KernelsBySet> by_form = [] {
+    std::unordered_map<int, KernelsBySet> all;
+    for (std::size_t set = 0; set < detail::runnable_kernels().size(); ++set) {
+      for (const detail::FormKernels& kernels : detail::warp_kernels(detail::runnable_kernels()[set]))
+        all[kernels.form].at(set) = kernels;
+    }
+    return all;
+  }();
+  const auto found = by_form.find(form.index);
+  return found == by_form.end() ? nullptr : &found->second;
 }
 
 Step::Run copy_step(Engine engine) {

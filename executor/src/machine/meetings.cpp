@@ -30,6 +30,22 @@ bool Meetings::has_whole_warps() const {
   return others == 0 && !block_.grid.plain;
 }
 
+bool Meetings::need_no_others(Slot members) const {
+  if (block_.stepwise) return false;
+  if (warps_.empty() && block_.is_converged()) return true;
+  const Active& active = block_.active();
+  const BlockRegister& mask = block_.registers[members];
+  for (const int warp : active.used_warps()) {
+    const std::uint32_t lanes = active.set.warps[warp];
+    if (!warps_.empty() && (warps_[warp].served & lanes) != 0) return false;
+    const std::uint32_t absent = block_.scheduler.live().warps[warp] & ~lanes;
+    for (const int lane : WarpLanes{absent == 0 ? 0 : mask.uniform() ? 1 : lanes}) {
+      if ((mask.at(warp * warp_size + lane) & absent) != 0) return false;
+    }
+  }
+  return true;
+}
+
 void Meetings::serve(int warp, std::uint32_t lanes) {
   warps_[warp].served |= lanes;
   block_.scheduler.release(warp, lanes);

@@ -54,8 +54,13 @@ class Meetings {
   bool barriers_are_idle() const { return busy_barriers_ == 0; }
   /// Each active thread is here with its whole warp, and for the first time. So a step may skip `meet`.
   bool has_whole_warps() const;
+  /// The active threads are here for the first time, and their masks name no other live lane. So `meet` would
+  /// serve them all at once, and a step that no watcher sees may skip it.
+  bool need_no_others(Slot members) const;
   /// The threads that the last `meet` or `barrier` held.
   ThreadSet held;
+  /// Room for the ayes of a vote.
+  Active voters;
 
  private:
   struct WarpState {

@@ -33,14 +33,26 @@ HWY_INLINE auto with_type(std::size_t width, const Visit& visit) {
   return width == 2 ? visit(std::uint16_t{}) : visit(std::uint8_t{});
 }
 
+template <class Tag>
+HWY_INLINE hn::Mask<Tag> mask_of(Tag tag, std::uint64_t bits) {
+  return hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&bits));
+}
+
+/// Loads and stores may then take two runs at a time.
+HWY_INLINE bool is_whole_pairs(const Active& active) {
+  return active.dense && (active.first | active.end) % two_runs == 0;
+}
+
 template <class Visit>
 HWY_INLINE void for_each_thread(const Active& active, const Visit& visit) {
-  if (active.dense) {
-    for (std::size_t thread = active.first, end = active.end; thread < end; ++thread) visit(thread);
-    return;
-  }
-  for (int warp = active.first_warp(), end = active.end_warp(); warp < end; ++warp) {
-    for (const int lane : WarpLanes{active.set.warps[warp]}) visit(static_cast<std::size_t>(warp) * warp_size + lane);
+  for (const std::size_t warp : active.used_warps()) {
+    const std::size_t first = warp * warp_size;
+    if (active.set.warps[warp] == whole_warp) {
+#pragma GCC unroll 8
+      for (std::size_t lane = 0; lane < warp_size; ++lane) visit(first + lane);
+    } else {
+      for (const int lane : WarpLanes{active.set.warps[warp]}) visit(first + lane);
+    }
   }
 }
 
@@ -76,7 +88,7 @@ template <class A>
 HWY_INLINE bool spread_by_runs(const A* addresses, std::size_t count, Spread& found) {
   const A spacing = addresses[1] - addresses[0];
   const A length = (run_length - 1) * spacing;
-  if (spacing > 8 || addresses[run_length - 1] != addresses[0] + length) return false;
+  if (spacing > largest_access || addresses[run_length - 1] != addresses[0] + length) return false;
   const hn::CappedTag<A, run_length> tag;
   static constexpr A places[run_length] = {0, 1, 2, 3, 4, 5, 6, 7};
   A steps[run_length];
@@ -97,20 +109,48 @@ HWY_INLINE bool spread_by_runs(const A* addresses, std::size_t count, Spread& fo
   return true;
 }
 
+/// For addresses with no pattern. An idle lane counts as having the first thread's.
+template <class A>
+HWY_INLINE void include_warps(const A* addresses, const Active& active, Extremes<A>& all) {
+  constexpr hn::CappedTag<A, warp_size> tag;
+  const auto first = hn::Set(tag, all.first);
+  auto low = first;
+  auto high = first;
+  auto differing = hn::Zero(tag);
+  for (const std::size_t warp : active.used_warps()) {
+    const std::uint32_t lanes = active.set.warps[warp];
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < warp_size; i += hn::MaxLanes(tag)) {
+      const auto given =
+          hn::IfThenElse(mask_of(tag, lanes >> i), hn::LoadU(tag, addresses + warp * warp_size + i), first);
+      low = hn::Min(low, given);
+      high = hn::Max(high, given);
+      differing = hn::Or(differing, hn::Xor(given, first));
+    }
+  }
+  all.low = hn::GetLane(hn::MinOfLanes(tag, low));
+  all.high = hn::GetLane(hn::MaxOfLanes(tag, high));
+  // Only the lowest bit that is set in any lane matters, and negation makes that the greatest.
+  const auto lowest_bits = hn::And(differing, hn::Sub(hn::Zero(tag), differing));
+  all.differing = 0 - hn::GetLane(hn::MaxOfLanes(tag, hn::Sub(hn::Zero(tag), lowest_bits)));
+}
+
 template <class A>
 HWY_NOINLINE void spread_of(const A* addresses, const Active& active, Spread& found) {
   const A* const from_first = addresses + active.first;
   Extremes all(*from_first);
   Pattern pattern;
-  if (active.dense && (active.first | active.end) % two_runs == 0) {
+  if (is_whole_pairs(active)) {
     const std::size_t period = period_of(from_first, active.end - active.first);
-    const std::size_t count = period != 0 ? period : active.end - active.first;
     pattern = {.runs = Pattern::Runs::scattered, .period = static_cast<std::uint16_t>(period)};
-    if (spread_by_runs(from_first, count, found)) {
+    if (spread_by_runs(from_first, period != 0 ? period : active.end - active.first, found)) {
       found.pattern.period = pattern.period;
       return;
     }
-    for (std::size_t i = 0; i < count; ++i) all.include(from_first[i]);
+  }
+  // The first warp stands for the others in choosing the quicker way.
+  if (hwy::PopCount(active.set.warps[active.first_warp()]) > 4) {
+    include_warps(addresses, active, all);
   } else {
     for_each_thread(active, [&](std::size_t thread) HWY_ATTR { all.include(addresses[thread]); });
   }
@@ -190,21 +230,29 @@ HWY_NOINLINE void scatter_runs(const T* values, const Transfer& transfer, const 
     hn::StoreU(hn::LoadU(tag, values + at), tag, reinterpret_cast<T*>(bytes_at(origin + addresses[at])));
 }
 
-template <bool Stores, class T>
-HWY_NOINLINE void move_each(T* values, const Transfer& transfer, const Active& active) {
+/// Calls `use` with a function from a thread to the host's address of its bytes.
+template <class Use>
+HWY_INLINE void with_addresses(const Transfer& transfer, const Use& use) {
   const std::uint64_t origin = transfer.origin;
   const std::uint64_t stride = transfer.stride;
-  const auto move = [=](std::size_t thread, std::uint64_t address, std::size_t size) HWY_ATTR {
-    std::byte* const memory = bytes_at(origin + thread * stride + address);
-    Stores ? std::memcpy(memory, values + thread, size) : std::memcpy(values + thread, memory, size);
+  if (transfer.addresses.width == 0) return use([=](std::size_t thread) { return origin + thread * stride; });
+  const auto by_array = [&](const auto* addresses) HWY_ATTR {
+    if (stride == 0) return use([=](std::size_t thread) { return origin + addresses[thread]; });
+    use([=](std::size_t thread) { return origin + thread * stride + addresses[thread]; });
   };
-  const auto by_address = [&](const auto* addresses) HWY_ATTR {
-    for_each_thread(active, [=](std::size_t thread) HWY_ATTR { move(thread, addresses[thread], sizeof(T)); });
+  transfer.addresses.width == 4 ? by_array(transfer.addresses.as<std::uint32_t>())
+                                : by_array(transfer.addresses.as<std::uint64_t>());
+}
+
+template <bool Stores, class T>
+HWY_NOINLINE void move_each(T* values, const Transfer& transfer, const Active& active) {
+  const auto move = [=](std::size_t thread, std::uint64_t address) HWY_ATTR {
+    std::byte* const memory = bytes_at(address);
+    Stores ? std::memcpy(memory, values + thread, sizeof(T)) : std::memcpy(values + thread, memory, sizeof(T));
   };
-  if (transfer.addresses.width == 4) return by_address(transfer.addresses.as<std::uint32_t>());
-  if (transfer.addresses.width == 8) return by_address(transfer.addresses.as<std::uint64_t>());
-  if (stride == sizeof(T) && active.dense) return move(active.first, 0, (active.end - active.first) * stride);
-  for_each_thread(active, [=](std::size_t thread) HWY_ATTR { move(thread, 0, sizeof(T)); });
+  with_addresses(transfer, [&](const auto& address_of) HWY_ATTR {
+    for_each_thread(active, [=](std::size_t thread) HWY_ATTR { move(thread, address_of(thread)); });
+  });
 }
 
 inline void gather(Column to, const Transfer& from, const Active& active) {

@@ -1,7 +1,5 @@
 #include "registers.hpp"
 
-#include <cstring>
-
 namespace ptxact::executor {
 
 Frame::Frame(const Routine& code, int lanes) : routine(&code), values(code.slots.size()) {
@@ -20,21 +18,16 @@ Frame::Frame(const Routine& code, int lanes) : routine(&code), values(code.slots
 Registers::Registers(int lanes, const LaneLoops& loops)
     : lanes_(lanes), loops_(loops), scratch_(lanes * sizeof(std::uint64_t)) {}
 
-void Registers::enter(Frame& frame) {
-  values_ = frame.values.data();
-  routine_ = frame.routine;
-  keeps_any_ = keeps_all_ = routine_->live.empty();
-}
-
 void Registers::keep_for(std::uint32_t step) {
   if (keeps_all_) return;
   const std::span<const std::uint64_t> live = routine_->live_at(step);
   if (keeps_any_) {
     for (std::size_t i = 0; i < live.size(); ++i) kept_[i] |= live[i];
   } else {
-    kept_.assign(live.begin(), live.end());
+    if (kept_.size() < live.size()) kept_.resize(live.size());
+    for (std::size_t i = 0; i < live.size(); ++i) kept_[i] = live[i];
   }
-  keeps_any_ = true;
+  keeps_some_ = keeps_any_ = true;
 }
 
 const Spread& Registers::study(Slot slot) {
@@ -45,24 +38,13 @@ const Spread& Registers::study(Slot slot) {
   return value.spread;
 }
 
-void Registers::copy(Slot to, Slot from) {
-  if (to == from) return;
-  if (values_[from].linear) return write(to, values_[from].formula);
-  const std::byte* source = values_[from].column.data;
-  if (must_keep(to)) return loops_.blend(open(to), source, *active_);
-  write(to, [source](Column column, int first, int end) {
-    std::memcpy(column.data + first * column.width, source + first * column.width, (end - first) * column.width);
-  });
-}
-
 void Registers::fill(BlockRegister& value) const {
-  loops_.fill(value.column, value.formula.base, value.formula.stride, 0, lanes_);
+  loops_.fill(value.column, value.formula.base, value.formula.stride, first_warps(lanes_), nullptr);
   value.filled = true;
 }
 
 void Registers::write_some(Slot slot, Linear formula) {
-  write(slot,
-        [&](Column column, int first, int end) { loops_.fill(column, formula.base, formula.stride, first, end); });
+  loops_.fill(open(slot), formula.base, formula.stride, active_->used, lanes_to_write(slot));
 }
 
 }  // namespace ptxact::executor

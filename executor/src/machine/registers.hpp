@@ -1,6 +1,7 @@
 // The registers of a block's threads, and how a step may write them.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -38,13 +39,30 @@ struct BlockRegister {
   std::uint64_t at(int thread) const { return linear ? formula.at(thread) & ones(column.width) : column.get(thread); }
 };
 
+/// As `std::optional`, which g++ keeps in memory. It stores that in parts and loads it whole, and the load then waits
+/// for every earlier store to reach the cache.
+template <class T>
+class Perhaps {
+ public:
+  Perhaps(std::nullopt_t /*nothing*/) {}              // NOLINT(google-explicit-constructor)
+  Perhaps(T value) : value_(value), exists_(true) {}  // NOLINT(google-explicit-constructor)
+
+  explicit operator bool() const { return exists_; }
+  T operator*() const { return value_; }
+  const T* operator->() const { return &value_; }
+
+ private:
+  T value_{};
+  bool exists_ = false;
+};
+
 /// The lowest and highest of a linear value among the active threads, as signed or unsigned numbers. Nothing if it
 /// wraps round on the way.
 struct Bounds {
   std::uint64_t low = 0;
   std::uint64_t high = 0;
 };
-inline std::optional<Bounds> bounds_of(const BlockRegister& value, const Active& active, bool is_signed) {
+inline Perhaps<Bounds> bounds_of(const BlockRegister& value, const Active& active, bool is_signed) {
   const std::size_t width = value.column.width;
   // Adding half the range turns signed order into unsigned order.
   const std::uint64_t bias = is_signed ? ones(width) / 2 + 1 : 0;
@@ -107,7 +125,11 @@ class Registers {
   Registers(int lanes, const LaneLoops& loops);
 
   /// From now on steps use this frame, and no other thread needs any of its values.
-  void enter(Frame& frame);
+  void enter(Frame& frame) {
+    values_ = frame.values.data();
+    routine_ = frame.routine;
+    keeps_some_ = keeps_any_ = keeps_all_ = routine_->live.empty();
+  }
   /// Some thread waits at this step of the frame.
   void keep_for(std::uint32_t step);
 
@@ -115,11 +137,13 @@ class Registers {
   void set_active(const Active& active, bool partial) {
     active_ = &active;
     partial_ = partial;
+    keeps_some_ = partial || keeps_any_;
   }
   const Active& active() const { return *active_; }
   const LaneLoops& loops() const { return loops_; }
 
   const BlockRegister& operator[](Slot slot) const { return values_[slot]; }
+  const BlockRegister* all() const { return values_; }
 
   Column column(Slot slot) {
     BlockRegister& value = values_[slot];
@@ -134,12 +158,18 @@ class Registers {
   }
 
   /// No thread but the active ones has any use for any register.
-  bool keeps_nothing() const { return !partial_ && !keeps_any_; }
+  bool keeps_nothing() const { return !keeps_some_; }
 
   /// For a step that writes the active threads one by one. Ask for its sources' columns first.
   Column open(Slot slot) {
+    if (must_keep(slot) && !values_[slot].filled) fill(values_[slot]);
+    return open_ready(slot);
+  }
+  /// A step may write every lane of the warps that have an active thread, and has nothing to fill first.
+  bool may_write_warps(Slot slot) const { return !must_keep(slot) || (active_->full && values_[slot].filled); }
+  /// `open`, where there is nothing to fill.
+  Column open_ready(Slot slot) {
     BlockRegister& value = values_[slot];
-    if (must_keep(slot) && !value.filled) fill(value);
     value.linear = false;
     value.filled = true;
     value.spread_end = 0;
@@ -147,31 +177,45 @@ class Registers {
   }
 
   /// For a step that writes whole warps: `compute(column, first, end)`. Ask for its sources' columns first.
-  template <class Compute>
+  template <std::invocable<Column, int, int> Compute>
   void write(Slot slot, const Compute& compute) {
     const Column column = open(slot);
     const int first = round_down_to_warp(active_->first);
     const int end = round_up_to_warp(active_->end);
     if (!must_keep(slot) || active_->is_whole_warps()) return compute(column, first, end);
     compute(Column{scratch_.data(), column.width}, first, end);
-    loops_.blend(column, scratch_.data(), *active_);
+    loops_.copy(column, scratch_.data(), active_->used, active_->set.warps.data());
+  }
+
+  /// For a step that writes each warp that has an active thread: the lanes that it may write, or null for all.
+  const std::uint32_t* lanes_to_write(Slot slot) const {
+    return must_keep(slot) && !active_->full ? active_->set.warps.data() : nullptr;
   }
 
   void write(Slot slot, Linear formula) {
     BlockRegister& value = values_[slot];
-    formula = {formula.base & ones(value.column.width), formula.stride & ones(value.column.width)};
-    if (value.linear && value.formula == formula) return;
-    if (must_keep(slot)) return write_some(slot, formula);
+    const std::uint64_t base = formula.base & ones(value.column.width);
+    const std::uint64_t stride = formula.stride & ones(value.column.width);
+    if (value.linear && value.formula.base == base && value.formula.stride == stride) return;
+    if (must_keep(slot)) return write_some(slot, {base, stride});
     value.linear = true;
     value.filled = false;
-    value.formula = formula;
+    value.formula.base = base;
+    value.formula.stride = stride;
   }
 
-  void copy(Slot to, Slot from);
+  /// From an array with a value for each thread.
+  void write(Slot slot, const std::byte* values) {
+    loops_.copy(open(slot), values, active_->used, lanes_to_write(slot));
+  }
+
+  void copy(Slot to, Slot from) {
+    if (to != from) values_[from].linear ? write(to, values_[from].formula) : write(to, values_[from].column.data);
+  }
 
  private:
   bool must_keep(Slot slot) const {
-    return partial_ || (keeps_any_ && (keeps_all_ || ((kept_[slot / 64] >> (slot % 64)) & 1) != 0));
+    return keeps_some_ && (partial_ || keeps_all_ || ((kept_[slot / 64] >> (slot % 64)) & 1) != 0);
   }
   const Spread& study(Slot slot);
   void fill(BlockRegister& value) const;
@@ -179,6 +223,8 @@ class Registers {
 
   BlockRegister* values_ = nullptr;
   const Active* active_ = nullptr;
+  /// Either of the next two.
+  bool keeps_some_ = false;
   bool partial_ = false;
   bool keeps_any_ = false;
   bool keeps_all_ = false;

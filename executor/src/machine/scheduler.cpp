@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <utility>
 
 namespace ptxact::executor {
 namespace {
@@ -11,10 +12,12 @@ namespace {
 constexpr int jumps_in_turn = 4096;
 
 using Group = Scheduler::Group;
+/// A frame and a step.
+using Place = std::pair<const Frame*, std::uint32_t>;
 
 /// A call is counted as lying between its step and the next.
-bool is_behind(const Group& x, const Group& y) {
-  std::pair<const Frame*, std::uint32_t> places[] = {{x.frame, 2 * x.step}, {y.frame, 2 * y.step}};
+bool is_behind(Place x, Place y) {
+  Place places[] = {{x.first, 2 * x.second}, {y.first, 2 * y.second}};
   while (places[0].first != places[1].first) {
     auto& [frame, step] = places[places[0].first->depth >= places[1].first->depth ? 0 : 1];
     step = 2 * frame->resume - 1;
@@ -35,12 +38,19 @@ std::optional<std::uint32_t> step_in(const Frame* frame, const Group& group) {
 
 Scheduler::Scheduler(const KernelCode& code, int threads) : threads_(threads), spare_frames_(code.routines.size()) {
   new_frame(code.routines.front());
+  everyone_.set = ThreadSet::first(threads);
+  everyone_.measure(max_warps);
 }
 
 void Scheduler::start() {
-  live_ = ThreadSet::first(threads_);
-  frames_.front()->stack_ends.clear();
-  groups_.push_back({frames_.front().get(), 0, live_});
+  running_ = everyone_;
+  live_ = everyone_.set;
+  is_fresh_ = true;
+  frame_ = frames_.front().get();
+  frame_->stack_ends.clear();
+  steps_ = frame_->routine->steps.data();
+  step_ = 0;
+  stop_ = std::numeric_limits<std::uint32_t>::max();
   poll_ = Poll::none;
   waited_ = 0;
   wrote_in_loop_ = false;
@@ -49,7 +59,7 @@ void Scheduler::start() {
 void Scheduler::begin_turn() {
   // A turn that was cut short goes on where it was, or a long computation would run in step with a spinning thread.
   if (any_parked_ && !was_cut_short()) {
-    parked_ = {};
+    parked_.clear();
     any_parked_ = false;
   }
   wrote_in_turn_ = false;
@@ -57,13 +67,18 @@ void Scheduler::begin_turn() {
 }
 
 bool Scheduler::pick(Registers& registers) {
+  if (std::exchange(is_fresh_, false)) {
+    registers.enter(*frame_);
+    return true;
+  }
   if (groups_.empty() || was_cut_short()) return false;
   const ThreadSet waiting = blocked_ | parked_;
   const bool some_wait = waiting.any();
   const auto can_run = [&](const Group& group) { return !some_wait || (group.threads - waiting).any(); };
   Group* chosen = nullptr;
   for (Group& group : groups_) {
-    if (can_run(group) && (chosen == nullptr || is_behind(group, *chosen))) chosen = &group;
+    if (can_run(group) && (chosen == nullptr || is_behind({group.frame, group.step}, {chosen->frame, chosen->step})))
+      chosen = &group;
   }
   if (chosen == nullptr) return false;
 
@@ -71,26 +86,48 @@ bool Scheduler::pick(Registers& registers) {
   steps_ = frame_->routine->steps.data();
   step_ = chosen->step;
   running_.set = chosen->threads - waiting;
-  running_.measure(0, round_up_to_warp(threads_) / warp_size);
+  running_.measure(everyone_.end_warp());
   if (some_wait) chosen->threads &= waiting;
   if (!some_wait || !chosen->threads.any()) {
     if (chosen != &groups_.back()) *chosen = groups_.back();
     groups_.pop_back();
   }
 
+  make_way(registers, some_wait ? &waiting : nullptr);
+  return true;
+}
+
+/// Finds what the other groups need kept, and where the running threads catch up with one that is not `waiting`.
+void Scheduler::make_way(Registers& registers, const ThreadSet* waiting) {
   registers.enter(*frame_);
   stop_ = std::numeric_limits<std::uint32_t>::max();
   for (const Group& group : groups_) {
     const std::optional<std::uint32_t> step = step_in(frame_, group);
     if (!step) continue;
     registers.keep_for(*step);
-    if (can_run(group)) stop_ = std::min(stop_, *step);
+    if (waiting == nullptr || (group.threads - *waiting).any()) stop_ = std::min(stop_, *step);
   }
+}
+
+/// What `place` and `pick` come to after most calls and returns: every other group is ahead, and free to run.
+bool Scheduler::go_on_in_next_frame(Registers& registers) {
+  frame_ = std::exchange(next_frame_, nullptr);
+  steps_ = frame_->routine->steps.data();
+  step_ = next_step_;
+  const auto is_ahead = [this](const Group& group) { return is_behind({frame_, step_}, {group.frame, group.step}); };
+  if (was_cut_short() || any_parked_ || !std::ranges::all_of(groups_, is_ahead) || (!groups_.empty() && blocked_.any()))
+    return false;
+  make_way(registers, nullptr);
   return true;
 }
 
 bool Scheduler::pick_again(Registers& registers) {
+  if (next_frame_ != nullptr && go_on_in_next_frame(registers)) return true;
   const bool some_ran = running_.set.any();
+  if (!some_ran && groups_.empty()) {
+    running_.first = running_.end = 0;
+    return false;
+  }
   if (some_ran && go_on_beside_one_group(registers)) return true;
   if (some_ran) place(running_.set, frame_, step_);
   running_.first = running_.end = 0;
@@ -111,7 +148,7 @@ bool Scheduler::go_on_beside_one_group(Registers& registers) {
     registers.keep_for(other.step);
     stop_ = other.step;
   }
-  running_.measure(0, round_up_to_warp(threads_) / warp_size);
+  running_.measure(everyone_.end_warp());
   return true;
 }
 
@@ -131,6 +168,13 @@ void Scheduler::divert(const ThreadSet& threads, Frame* frame, std::uint32_t ste
   stop_ = 0;
 }
 
+void Scheduler::change_frame(const ThreadSet& threads, Frame* frame, std::uint32_t step) {
+  if (&threads != &running_.set) return divert(threads, frame, step);
+  next_frame_ = frame;
+  next_step_ = step;
+  stop_ = 0;
+}
+
 bool Scheduler::has_waited_enough() {
   if (poll_ == Poll::none) return false;
   // A loop that changes memory is most likely at work, as a compare-and-swap loop is. It still yields in the end.
@@ -142,21 +186,11 @@ bool Scheduler::has_waited_enough() {
   return true;
 }
 
-void Scheduler::jump_apart_or_back(const Active& threads, const Step& step, std::uint32_t target) {
-  if (target < step_) {
-    jumps_left_ -= step.cost;
-    if (was_cut_short()) stop_ = 0;
-    if (step.polls && has_waited_enough()) {
-      parked_ |= threads.set;
-      any_parked_ = true;
-      stop_ = 0;
-    }
-  }
-  if (&threads == &running_) {
-    step_ = target;
-  } else {
-    divert(threads.set, frame_, target);
-  }
+void Scheduler::park_if_waiting(const Active& threads) {
+  if (!has_waited_enough()) return;
+  parked_ |= threads.set;
+  any_parked_ = true;
+  stop_ = 0;
 }
 
 void Scheduler::hold(const ThreadSet& threads) {
@@ -184,13 +218,13 @@ Frame& Scheduler::call(const ThreadSet& threads, const Routine& callee, const Si
   frame->resume = step_;
   frame->depth = frame_->depth + 1;
   frame->local_base = local_base;
-  frame->occupants += threads.count();
+  frame->occupants += threads.count(everyone_.end_warp());
   if (!frame->stack_ends.empty()) {
     threads.for_each([&](int thread) { frame->stack_ends[thread] = local_base + callee.local_bytes; });
   }
   // Recursion is a loop too.
   --jumps_left_;
-  divert(threads, frame, 0);
+  change_frame(threads, frame, 0);
   return *frame;
 }
 
@@ -202,12 +236,13 @@ void Scheduler::leave(Frame* frame, int threads) {
 }
 
 void Scheduler::return_to_caller(const ThreadSet& threads) {
-  leave(frame_, threads.count());
-  divert(threads, frame_->caller, frame_->resume);
+  leave(frame_, threads.count(everyone_.end_warp()));
+  change_frame(threads, frame_->caller, frame_->resume);
 }
 
 void Scheduler::exit(const ThreadSet& threads) {
-  for (Frame* frame = frame_; frame->caller != nullptr; frame = frame->caller) leave(frame, threads.count());
+  for (Frame* frame = frame_; frame->caller != nullptr; frame = frame->caller)
+    leave(frame, threads.count(everyone_.end_warp()));
   live_ -= threads;
   running_.set -= threads;
   stop_ = 0;

@@ -29,6 +29,10 @@ class Scheduler {
   bool pick(Registers& registers);
   /// The running threads' next step, or null when it is time to pick again.
   const Step* next() { return step_ < stop_ ? &steps_[step_++] : nullptr; }
+  /// The index of that step, and the first that they may not run. `go_to` skips steps that were run in another way.
+  std::uint32_t position() const { return step_; }
+  std::uint32_t stop() const { return stop_; }
+  void go_to(std::uint32_t step) { step_ = step; }
   /// Puts the running threads back among the others, and picks.
   bool pick_again(Registers& registers);
 
@@ -46,10 +50,11 @@ class Scheduler {
 
   /// `threads` is some or all of `running()`, here and below.
   void jump(const Active& threads, const Step& step, std::uint32_t target) {
-    if (&threads != &running_ || target < step_) return jump_apart_or_back(threads, step, target);
-    step_ = target;
+    if (target < step_) count_jump_back(threads, step);
+    &threads == &running_ ? go_to(target) : divert(threads.set, frame_, target);
   }
-  /// The frame that the threads are now in.
+  /// Gives the frame that the threads are now in. These two are quicker for `running().set` itself, which then stays
+  /// as it is until the next pick.
   Frame& call(const ThreadSet& threads, const Routine& callee, const Signature& site, std::uint32_t local_base);
   void return_to_caller(const ThreadSet& threads);
   void exit(const ThreadSet& threads);
@@ -75,9 +80,17 @@ class Scheduler {
   const std::vector<Group>& groups() const { return groups_; }
 
  private:
-  void jump_apart_or_back(const Active& threads, const Step& step, std::uint32_t target);
+  void count_jump_back(const Active& threads, const Step& step) {
+    jumps_left_ -= step.cost;
+    if (was_cut_short()) stop_ = 0;
+    if (step.polls) park_if_waiting(threads);
+  }
+  void park_if_waiting(const Active& threads);
   bool has_waited_enough();
   bool go_on_beside_one_group(Registers& registers);
+  bool go_on_in_next_frame(Registers& registers);
+  void make_way(Registers& registers, const ThreadSet* waiting);
+  void change_frame(const ThreadSet& threads, Frame* frame, std::uint32_t step);
   void place(const ThreadSet& threads, Frame* frame, std::uint32_t step);
   void divert(const ThreadSet& threads, Frame* frame, std::uint32_t step);
   Frame* new_frame(const Routine& routine);
@@ -89,6 +102,12 @@ class Scheduler {
   std::uint32_t stop_ = 0;
   Frame* frame_ = nullptr;
   Active running_;
+  Active everyone_;
+  /// `running_` is every thread, at the kernel's first step.
+  bool is_fresh_ = false;
+  /// If set, all of `running_` has called or returned, to that step.
+  Frame* next_frame_ = nullptr;
+  std::uint32_t next_step_ = 0;
 
   std::vector<Group> groups_;
   ThreadSet live_;

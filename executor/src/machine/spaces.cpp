@@ -69,9 +69,9 @@ Spaces::Spaces(const Grid& grid, std::byte* cluster_shared, std::uint32_t rank)
       own_shared_host_(cluster_shared + rank * grid.shared_stride) {}
 
 void Spaces::start() {
-  std::memset(own_shared_host_ + own_shared_.address, 0, round_up(own_shared_.size, 4));
+  if (own_shared_.size != 0) std::memset(own_shared_host_ + own_shared_.address, 0, round_up(own_shared_.size, 4));
   local_size_ = local_cleared_ = 0;
-  grow_local(grid_.code.routines.front().local_bytes);
+  if (const std::size_t size = grid_.code.routines.front().local_bytes; size != 0) grow_local(size);
 }
 
 MemoryPlace Spaces::resolve(Space space, std::uint64_t address) const {
@@ -117,6 +117,14 @@ MemoryPlace Spaces::find_anywhere(Space space, std::uint64_t address, std::uint6
         place.host = grid_.parameters.data() + offset;
       }
   }
+  return place;
+}
+
+MemoryPlace Spaces::find_and_remember(Recent& recent, Space space, std::uint64_t address, std::uint64_t size,
+                                      Access access) {
+  const MemoryPlace place = find(space, address, size, access);
+  const Range* const range = place.host != nullptr && place.space == Space::global ? known_range(address) : nullptr;
+  if (range != nullptr) recent = {range->address, range->size};
   return place;
 }
 

@@ -1,10 +1,12 @@
 // The memory that a block's threads can reach, by state space.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "registers.hpp"
@@ -44,6 +46,28 @@ class Spaces {
       return {find_global(address, size, access), space, address};
     return find_anywhere(space, address, size, access);
   }
+  /// The same for a step, which most often stays within the range of global memory that it used last. `size` is not 0.
+  MemoryPlace find_for(const Step& step, Space space, std::uint64_t address, std::uint64_t size, Access access) {
+    if (space != Space::global && space != Space::generic) return find(space, address, size, access);
+    Recent& recent = recent_of(step, access);
+    const std::uint64_t offset = address - recent.address;
+    if (offset < recent.size && size <= recent.size - offset) return {host_pointer(address), Space::global, address};
+    return find_and_remember(recent, space, address, size, access);
+  }
+  /// The global addresses that `find_for` would grant the step at once, if its space is global or generic.
+  Range recent_range(const Step& step, Access access) {
+    const Recent& recent = recent_of(step, access);
+    return {recent.address, recent.size};
+  }
+  /// The step uses these bytes. If it leaps through memory at a steady pace, as a loop with the grid's stride does, the
+  /// CPU cannot see where it goes next, and is told.
+  void fetch_ahead(const Step& step, Access access, const std::byte* host, std::size_t size) {
+    Recent& recent = recent_of(step, access);
+    const std::uint64_t leap = device_address(host) - std::exchange(recent.last, device_address(host));
+    if (std::exchange(recent.leap, leap) != leap || leap < page) return;
+    for (std::size_t i = 0; i < std::min(size, page); i += 64)
+      __builtin_prefetch(host_pointer(recent.last + leap + i), 0, 2);
+  }
   /// Null unless they are in the block's own shared memory, and the address has no rank.
   std::byte* find_own_shared(std::uint64_t address, std::uint64_t size) const {
     return own_shared_.holds(address, size) ? own_shared_host_ + address : nullptr;
@@ -62,6 +86,20 @@ class Spaces {
   }
 
  private:
+  struct Recent {
+    std::uint64_t address = 0;
+    std::uint64_t size = 0;
+    /// Where the step last was, and how far it had come.
+    std::uint64_t last = 0;
+    std::uint64_t leap = 0;
+  };
+  static constexpr std::size_t recent_count = 32;
+  static constexpr std::size_t page = 4096;
+
+  Recent& recent_of(const Step& step, Access access) {
+    return recent_[access == Access::read ? 0 : 1][device_address(&step) / alignof(Step) % recent_count];
+  }
+  MemoryPlace find_and_remember(Recent& recent, Space space, std::uint64_t address, std::uint64_t size, Access access);
   MemoryPlace find_anywhere(Space space, std::uint64_t address, std::uint64_t size, Access access);
   const Range* known_range(std::uint64_t address) const;
   std::byte* find_global(std::uint64_t address, std::uint64_t size, Access access);
@@ -76,6 +114,8 @@ class Spaces {
 
   /// The ranges that this block has used, by address. They stay for the length of a launch.
   std::vector<Range> known_ranges_;
+  /// Some of those, for reading and for writing, by a hash of the step.
+  std::array<std::array<Recent, recent_count>, 2> recent_;
 
   AlignedBytes local_;
   std::size_t local_stride_ = 0;

@@ -9,7 +9,7 @@ void TensorMemory::start() {
   allocated_ = 0;
   may_allocate = true;
   offer.reset();
-  waiting = {};
+  waiting.clear();
 }
 
 std::uint32_t TensorMemory::units_of(std::uint32_t first, std::uint32_t count) {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "warp.hpp"
 
@@ -17,6 +18,8 @@ inline constexpr std::uint32_t whole_warp = ~0U;
 
 constexpr int round_down_to_warp(int thread) { return thread & -warp_size; }
 constexpr int round_up_to_warp(int thread) { return round_down_to_warp(thread + warp_size - 1); }
+/// A bit for each warp of a block of this many threads.
+constexpr std::uint32_t first_warps(int threads) { return ~0U >> (max_warps - round_up_to_warp(threads) / warp_size); }
 
 struct ThreadSet {
   std::array<std::uint32_t, max_warps> warps{};
@@ -37,9 +40,10 @@ struct ThreadSet {
     for (int i = 0; i < max_warps; i += 4) all |= four_at(i);
     return (all[0] | all[1] | all[2] | all[3]) != 0;
   }
-  int count() const {
+  /// Of the first `end` warps.
+  int count(int end = max_warps) const {
     int total = 0;
-    for (const std::uint32_t warp : warps)
+    for (const std::uint32_t warp : std::span(warps).first(end))
       total += warp == 0 ? 0 : warp == whole_warp ? warp_size : std::popcount(warp);
     return total;
   }
@@ -73,6 +77,9 @@ struct ThreadSet {
     }
     return *this;
   }
+  void clear() {
+    combine(*this, [](Four, Four) { return Four{}; });
+  }
   ThreadSet& operator|=(const ThreadSet& other) { return combine(other, std::bit_or()); }
   ThreadSet& operator&=(const ThreadSet& other) { return combine(other, std::bit_and()); }
   ThreadSet& operator-=(const ThreadSet& other) {
@@ -92,32 +99,55 @@ struct Active {
   int end = 0;
   /// No thread between the first and the last is missing.
   bool dense = false;
+  /// Each warp is here with all its 32 lanes, or with none.
+  bool full = false;
+  /// A bit for each warp that has a thread here.
+  std::uint32_t used = 0;
+  /// If those are the block's first warps, the lanes that they have. Otherwise 0.
+  std::uint32_t leading_lanes = 0;
 
   bool empty() const { return first == end; }
   int first_warp() const { return first / warp_size; }
   int end_warp() const { return (end + warp_size - 1) / warp_size; }
   bool is_whole_warps() const { return dense && (first | end) % warp_size == 0; }
 
-  /// Works out the extent of `set`, which lies within these warps.
-  void measure(int low, int high) {
-    while (low < high && set.warps[low] == 0) ++low;
-    while (low < high && set.warps[high - 1] == 0) --high;
-    first = end = 0;
-    if (low == high) return;
-    first = low * warp_size + std::countr_zero(set.warps[low]);
-    end = high * warp_size - std::countl_zero(set.warps[high - 1]);
-    std::uint32_t missing = 0;
-    for (int warp = low; warp < high; ++warp) {
-      std::uint32_t wanted = warp == low ? whole_warp << (first % warp_size) : whole_warp;
-      if (warp == high - 1) wanted &= whole_warp >> (high * warp_size - end);
-      missing |= wanted ^ set.warps[warp];
+  /// Works out the extent of `set`, which has no thread beyond the first `warps`.
+  void measure(int warps) {
+    using Four = ThreadSet::Four;
+    Four some{};
+    Four all{};
+    Four bits{1, 2, 4, 8};
+    for (int warp = 0; warp < warps; warp += 4, bits <<= 4) {
+      some |= bits & std::bit_cast<Four>(set.four_at(warp) != 0);
+      all |= bits & std::bit_cast<Four>(set.four_at(warp) == whole_warp);
     }
-    dense = missing == 0;
+    summarise(some[0] | some[1] | some[2] | some[3], all[0] | all[1] | all[2] | all[3]);
   }
+  /// The same, given the warps that have some of their lanes in `set`, and those that have all.
+  void summarise(std::uint32_t some, std::uint32_t all) {
+    used = some;
+    full = some == all;
+    first = end = 0;
+    leading_lanes = 0;
+    if (some == 0) return;
+    const int low = std::countr_zero(some);
+    const int last = max_warps - 1 - std::countl_zero(some);
+    first = low * warp_size + std::countr_zero(set.warps[low]);
+    end = (last + 1) * warp_size - std::countl_zero(set.warps[last]);
+    if ((some & (some + 1)) == 0) leading_lanes = (last + 1) * warp_size;
+    const std::uint32_t head = whole_warp << (first % warp_size);
+    const std::uint32_t tail = whole_warp >> (-end & (warp_size - 1));
+    const std::uint32_t inner = (~1U << low) & ((1U << last) - 1);
+    dense = low == last ? set.warps[low] == (head & tail)
+                        : set.warps[low] == head && set.warps[last] == tail && (all & inner) == inner;
+  }
+
+  /// The numbers of the warps that have a thread here.
+  WarpLanes used_warps() const { return {used}; }
 
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (int warp = first_warp(), last = end_warp(); warp < last; ++warp) {
+    for (const int warp : used_warps()) {
       for (const int lane : WarpLanes{set.warps[warp]}) visit(warp * warp_size + lane);
     }
   }

@@ -127,6 +127,8 @@ class Warp {
   /// The active lanes join `waiting`, and run the step again once someone has released them.
   void wait_among(ThreadSet& waiting) const;
 
+  /// Faults unless every lane that has not exited runs the step.
+  void require_convergence() const;
   /// Ends the launch. The kernel, block, thread and lines are added to `cause`.
   [[noreturn]] void fault(int lane, FaultKind kind, const std::string& cause) const;
 

@@ -15,6 +15,7 @@
 #include "block.hpp"
 #include "cores.hpp"
 #include "fingerprint.hpp"
+#include "sole_worker.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -29,6 +30,7 @@ struct Crew {
   const Grid& grid;
   const MakeWatchers watchers_for;
   const std::uint64_t total;
+  std::uint64_t workers = 1;
   /// How many clusters a worker takes at once.
   std::uint64_t batch = 1;
   std::atomic<bool> stopped = false;
@@ -79,6 +81,7 @@ class Worker {
 
   void work() {
     const UsualFloatState state;
+    const WorkerPresence presence;
     count_as_working(true);
     try {
       while (!crew_.stopped.load(std::memory_order_relaxed) && (!resident_.empty() || admit())) run_round();
@@ -110,28 +113,61 @@ class Worker {
     }
     if (grid_.code.polls) ++crew_.resident;
     resident_.push_back(spare_ ? std::move(spare_) : std::make_unique<Cluster>(grid_, crew_.watchers_for));
+    awaited_.emplace_back();
     resident_.back()->start(next_++);
     watch_ = {};
     return true;
   }
 
-  void run_round() {
+  /// What the turns of a round came to.
+  struct Round {
     bool all_wait = true;
     bool all_idle = true;
+    std::size_t turns = 0;
+  };
+
+  /// Leaves out, if asked, the clusters whose last turn was idle and whose awaited word has not changed since.
+  Round give_turns(bool only_awake) {
+    Round round;
     // Every other round goes backwards, so that a chain of blocks ends in one, whichever way they wait.
     goes_backwards_ = resident_.size() > 1 && !goes_backwards_;
     for (std::size_t left = resident_.size(); left != 0; --left) {
       const std::size_t i = goes_backwards_ ? left - 1 : resident_.size() - left;
-      current_ = resident_[i]->index;
-      resident_[i]->polled_addresses = watch_.fingerprint ? &watch_.polled : nullptr;
-      if (grid_.before_turn) grid_.before_turn(*resident_[i]);
-      const Cluster::Turn turn = resident_[i]->run_turn();
-      all_wait &= turn.awaits_others;
-      all_idle &= turn.idle;
+      if (only_awake && awaited_[i].is_unchanged()) continue;
+      Cluster& cluster = *resident_[i];
+      current_ = cluster.index;
+      cluster.polled_addresses = watch_.fingerprint ? &watch_.polled : nullptr;
+      if (grid_.before_turn) grid_.before_turn(cluster);
+      const Cluster::Turn turn = run_turns(cluster);
+      round = {round.all_wait && turn.awaits_others, round.all_idle && turn.idle, round.turns + 1};
+      awaited_[i] = turn.idle ? cluster.awaited : AwaitedWord();
       if (!turn.idle && grid_.code.polls) ++crew_.progress;
       if (turn.finished) retire(i);
     }
     if (grid_.launch.progress) report_progress();
+    return round;
+  }
+
+  /// Blocks that wait for each other in no order would each have a turn for every one that ends. So while some that
+  /// are awake get on, the others sleep. They still have their share of turns, since they may be counting their polls.
+  void run_those_awake() {
+    constexpr std::size_t least_clusters = 16;
+    // Once every block has begun, the next to end may be another worker's.
+    const int patience = crew_.workers > 1 && crew_.next >= crew_.total ? 256 : 1;
+    int idle_rounds = 0;
+    for (std::size_t turns = 0; resident_.size() >= least_clusters && turns < 4 * resident_.size() &&
+                                idle_rounds < patience && !crew_.stopped.load(std::memory_order_relaxed);) {
+      const Round round = give_turns(true);
+      turns += round.turns;
+      idle_rounds = round.all_idle ? idle_rounds + 1 : 0;
+      if (!round.all_wait) waiting_rounds_ = 0;
+    }
+  }
+
+  void run_round() {
+    const auto [all_wait, all_idle, turns] = give_turns(false);
+    if (!all_idle || crew_.progress != watch_.progress) run_those_awake();
+    if (resident_.empty()) return static_cast<void>(waiting_rounds_ = 0);
 
     // The block that these wait for is most often running on another worker, and nearly there.
     constexpr int rounds_before_admitting = 8;
@@ -142,6 +178,22 @@ class Worker {
     }
     if (all_idle) check_for_deadlock();
     if (std::exchange(must_rest_, false)) std::this_thread::sleep_for(200us);
+  }
+
+  /// Most blocks end in their first turn and leave nothing to look at, and the next of the batch then takes their
+  /// place.
+  Cluster::Turn run_turns(Cluster& cluster) {
+    Cluster::Turn turn = cluster.run_turn();
+    if (grid_.code.polls || !cluster.watchers.empty() || grid_.before_turn) return turn;
+    const std::uint64_t most_unreported = grid_.launch.progress ? stride_ : crew_.total;
+    while (turn.finished && next_ != end_ && cluster.output.empty() && unreported_ + 1 < most_unreported &&
+           !crew_.stopped.load(std::memory_order_relaxed)) {
+      ++unreported_;
+      current_ = next_++;
+      cluster.start(current_);
+      turn = cluster.run_turn();
+    }
+    return turn;
   }
 
   /// Doubles the worker's clusters, so that gathering a whole grid at a barrier takes linear time.
@@ -155,6 +207,7 @@ class Worker {
     keep_output(*resident_[i]);
     spare_ = std::move(resident_[i]);
     resident_.erase(resident_.begin() + static_cast<std::ptrdiff_t>(i));
+    awaited_.erase(awaited_.begin() + static_cast<std::ptrdiff_t>(i));
     if (grid_.code.polls) --crew_.resident;
     ++unreported_;
   }
@@ -238,6 +291,8 @@ class Worker {
   Crew& crew_;
   const Grid& grid_;
   std::vector<std::unique_ptr<Cluster>> resident_;
+  /// For each of those.
+  std::vector<AwaitedWord> awaited_;
   std::unique_ptr<Cluster> spare_;
   /// The clusters that this worker has taken and not begun.
   std::uint64_t next_ = 0;
@@ -268,7 +323,7 @@ class Worker {
 
 void run(const Grid& grid, MakeWatchers watchers_for) {
   Crew crew(grid, watchers_for);
-  const std::uint64_t workers =
+  const std::uint64_t workers = crew.workers =
       crew.total == 1 ? 1 : std::min(crew.total, grid.launch.threads > 0 ? grid.launch.threads : core_count());
   // Blocks that may wait for each other must begin in order.
   if (!grid.code.polls) crew.batch = std::clamp<std::uint64_t>(crew.total / (32 * workers), 1, 64);

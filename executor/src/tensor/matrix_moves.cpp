@@ -52,15 +52,40 @@ class Rows {
   Rows(const Warp& warp, const Address& address, Access kind)
       : warp_(warp), address_(address), access_(warp, address.space, kind) {}
 
+  /// If the highest of some whole rows is in the block's own shared memory, and the lowest, then all are. For loads.
+  void check_together(std::size_t matrices) {
+    Block& block = warp_.block();
+    if (block.stepwise || address_.space != Space::shared) return;
+    std::uint64_t low = ~std::uint64_t{0};
+    std::uint64_t high = 0;
+    std::uint64_t bits = 0;
+    for (int lane = 0; lane < static_cast<int>(matrices) * rows; ++lane) {
+      const std::uint64_t address = addresses_[lane] = warp_.address(address_, lane);
+      low = std::min(low, address);
+      high = std::max(high, address);
+      bits |= address;
+    }
+    if (bits % row_bytes != 0 || bits > shared_offset_mask) return;
+    std::byte* const lowest = block.spaces.find_own_shared(low, high - low + row_bytes);
+    if (lowest != nullptr) shared_ = lowest - low;
+  }
+
   std::byte* at(std::size_t matrix, int row, std::size_t size = row_bytes) {
     const int lane = static_cast<int>(matrix) * rows + row;
-    return access_(lane, warp_.address(address_, lane), size, size);
+    return shared_ != nullptr ? shared_ + addresses_[lane] : checked(lane, size);
   }
 
  private:
+  [[gnu::noinline]] std::byte* checked(int lane, std::size_t size) {
+    return access_(lane, warp_.address(address_, lane), size, size);
+  }
+
   const Warp& warp_;
   Address address_;
   Accessor access_;
+  /// Once the rows have been checked together: where address 0 is, and theirs.
+  std::byte* shared_ = nullptr;
+  std::array<std::uint64_t, warp_size> addresses_;
 };
 
 /// `m16n16.trans`: two matrices of 8 rows, as they were read, become the two registers of one of 16. Byte b of register
@@ -109,6 +134,7 @@ void lower_ldmatrix(Builder& builder) {
   builder.emit(Convergence::whole_warp, [=](Warp& warp) {
     require_whole_warp(warp);
     Rows stored(warp, address, Access::read);
+    stored.check_together(move.count);
     std::array<Matrix, 4> matrices;
     for (std::size_t m = 0; m < move.count; ++m) {
       auto* row = reinterpret_cast<std::byte*>(matrices[m].data());
