@@ -1,6 +1,6 @@
 """Times Triton kernels on the executor, beside `ptxact.matmul` on the same products and beside Triton's interpreter.
 
-It needs the ptxact package, PyTorch and Triton.
+It needs the ptxact package, PyTorch and Triton. With the argument `mma`, it stops after the first line.
 """
 
 import os
@@ -41,6 +41,8 @@ def main() -> None:
         if not np.array_equal(c.numpy(), np.asarray(products((a, b), chip=chip)[0])):
             sys.exit("matmul: the results differ")
         show(f"Triton f16 matmul, 1024 cubed, by {chip}'s `{instruction}`", ours, "`ptxact.matmul`", theirs)
+        if sys.argv[1:] == [instruction]:
+            return
 
     q, k, v = torch.randn(3, 1024, 64).half()
     ours, theirs = least_seconds(
