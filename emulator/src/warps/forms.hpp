@@ -18,6 +18,7 @@ namespace ptxact::simd {
 #define PTXACT_NUMBERS(start) PTXACT_INTEGER_WORDS(start), PTXACT_FLOATS(start)
 #define PTXACT_ARITHMETIC(start) PTXACT_FLOATS(start ".rn"), start ".rn.ftz.f32"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): the macros join strings.
 inline constexpr std::string_view warp_forms[] = {
     PTXACT_INTEGER_WORDS("add"), PTXACT_INTEGER_WORDS("sub"), PTXACT_INTEGER_WORDS("min"), PTXACT_INTEGER_WORDS("max"),
     PTXACT_INTEGER_WORDS("mul.lo"), PTXACT_INTEGER_WORDS("mad.lo"), PTXACT_LONG_INTEGERS("div"),
@@ -42,6 +43,7 @@ inline constexpr std::string_view warp_forms[] = {
     "cvt.f32.bf16", "cvt.rn.f16.f32", "cvt.rn.bf16.f32", "cvt.rn.f16x2.f32", "cvt.rn.bf16x2.f32", "cvt.rn.f32.s32",
     "cvt.rn.f32.u32", "cvt.rzi.s32.f32", "cvt.rni.s32.f32", "cvt.rni.f32.f32", "cvt.sat.f32.f32"};
 
+// NOLINTEND(bugprone-suspicious-missing-comma)
 #undef PTXACT_BITS
 #undef PTXACT_LONG_INTEGERS
 #undef PTXACT_INTEGER_WORDS
