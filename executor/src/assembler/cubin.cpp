@@ -50,7 +50,8 @@ Cubin::Cubin(std::string_view bytes) : bytes_(bytes), header_(read<Elf64_Ehdr>(b
 }
 
 std::size_t Cubin::size() const {
-  std::size_t size = std::max(header_.e_shoff + sections_.size() * sizeof(Elf64_Shdr), sizeof header_);
+  std::size_t size = std::max({header_.e_shoff + sections_.size() * sizeof(Elf64_Shdr),
+                               header_.e_phoff + header_.e_phnum * sizeof(Elf64_Phdr), sizeof header_});
   for (const Elf64_Shdr& section : sections_) {
     // NVIDIA's own section types include some that, like SHT_NOBITS, have a size and no bytes.
     const bool may_be_read =
