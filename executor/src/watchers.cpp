@@ -4,6 +4,7 @@
 
 #include "races/races.hpp"
 #include "tools/commit_log.hpp"
+#include "tools/observing.hpp"
 #include "tools/tools.hpp"
 
 namespace ptxact::executor {
@@ -36,6 +37,7 @@ std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
     watchers.push_back(watch_convergence(cluster));
     if (has_products(cluster.grid.code)) watchers.push_back(watch_accumulators());
   }
+  if (launch.observer != nullptr) watchers.push_back(watch_for_observer(cluster));
   return watchers;
 }
 

@@ -3,23 +3,11 @@
 
 #include <ptxact/tensor/matmul.hpp>
 
+#include "register_shape.hpp"
 #include "tools.hpp"
 
 namespace ptxact::executor {
 namespace {
-
-/// How to show a register that no form has typed: by the instruction's type, if that fits it.
-Shape shape_of(const Instruction& instruction, DataType type) {
-  if (type.kind == DataType::Kind::predicate) return {Type::pred, 1};
-  const bool is_floating = type.kind == DataType::Kind::floating;
-  const DataType named = instruction.decoded->type;
-  switch (type.bits) {
-    case 8: return {Type::u8, 1};
-    case 16: return {is_floating ? Type::f16 : Type::u16, 1};
-    case 32: return {is_floating || named == DataType{DataType::Kind::floating, 32} ? Type::f32 : Type::u32, 1};
-    default: return {is_floating || named == DataType{DataType::Kind::floating, 64} ? Type::f64 : Type::u64, 1};
-  }
-}
 
 /// Writes a line for each instruction, with the registers that it wrote. Their slots are not shared in such a launch.
 class Tracer final : public Watcher {
