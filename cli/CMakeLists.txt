@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ptxact_cli ${sources})
-target_link_libraries(ptxact_cli PRIVATE ptxact_properties ptxact_settings Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(ptxact_cli PRIVATE ptxact_properties ptxact_replay ptxact_settings Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(ptxact_cli ptxact_stand_ins)
 set_target_properties(ptxact_cli PROPERTIES OUTPUT_NAME ptxact)
 # Argument parsing gains nothing from optimisation, which triples its build time.

@@ -61,6 +61,8 @@ Command gen_command();
 Command verify_command();
 Command capture_command();
 Command sweep_command();
+Command record_command();
+Command replay_command();
 Command merge_command();
 Command emulate_command();
 Command debug_command();

@@ -60,18 +60,6 @@ void put_first(const char* name, const std::string& item, char separator) {
   setenv(name, (rest.empty() ? item : item + separator + rest).c_str(), 1);
 }
 
-fs::path stand_in_folder() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/ptxact";
-  if (!exists(folder / "libcuda.so.1")) {
-    throw InputError(fmt::format("the stand-in libraries are missing from {}; install all of ptxact", folder.string()));
-  }
-  if (folder.string().find_first_of(":;") != std::string::npos) {
-    throw InputError(
-        fmt::format("the loader cannot search {}; move ptxact to a path with no ':' or ';'", folder.string()));
-  }
-  return folder;
-}
-
 std::optional<fs::path> installed_nvcc() {
   if (const std::string chosen = variable("CUDACXX"); !chosen.empty()) return find_program(chosen);
   const std::optional<fs::path> on_path = find_program("nvcc");

@@ -109,6 +109,19 @@ int wait_for(pid_t child) {
 
 }  // namespace
 
+std::filesystem::path stand_in_folder() {
+  const std::filesystem::path folder =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/ptxact";
+  if (!exists(folder / "libcuda.so.1")) {
+    throw InputError(fmt::format("the stand-in libraries are missing from {}; install all of ptxact", folder.string()));
+  }
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw InputError(
+        fmt::format("the loader cannot search {}; move ptxact to a path with no ':' or ';'", folder.string()));
+  }
+  return folder;
+}
+
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* const path = std::getenv("PATH");
   std::istringstream folders(name.find('/') != std::string::npos || path == nullptr ? "." : path);

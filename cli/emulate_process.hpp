@@ -11,6 +11,9 @@ namespace ptxact::cli {
 
 using Words = std::vector<std::string>;
 
+/// Where the libraries are that ptxact puts in front of CUDA's. Throws `InputError` if the loader could not use it.
+std::filesystem::path stand_in_folder();
+
 /// Searches `PATH`, unless the name has a slash.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

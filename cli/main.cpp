@@ -86,7 +86,9 @@ void guard_files(const Command& command, const CLI::App& parser) {
 int split_off_wrapped_command(const Command& command, std::span<char* const> words) {
   std::size_t end = 2;
   for (; end < words.size() && words[end][0] == '-' && words[end] != std::string_view("--"); ++end) {
-    const auto option = std::ranges::find(command.arguments, words[end], &Argument::names);
+    const auto option = std::ranges::find_if(command.arguments, [&](const Argument& argument) {
+      return fmt::format(",{},", argument.names).find(fmt::format(",{},", words[end])) != std::string::npos;
+    });
     if (option != command.arguments.end() && !option->value_name.empty() && end + 1 < words.size()) ++end;
   }
   const bool has_marker = end < words.size() && words[end] == std::string_view("--");
@@ -95,9 +97,9 @@ int split_off_wrapped_command(const Command& command, std::span<char* const> wor
 }
 
 ExitStatus run(int argc, char** argv) {
-  const std::vector<Command> commands = {verify_command(),  list_command(),    eval_command(),  check_command(),
-                                         gen_command(),     capture_command(), sweep_command(), merge_command(),
-                                         emulate_command(), debug_command()};
+  const std::vector<Command> commands = {verify_command(), list_command(),    eval_command(),    check_command(),
+                                         gen_command(),    capture_command(), sweep_command(),   record_command(),
+                                         replay_command(), merge_command(),   emulate_command(), debug_command()};
   CLI::App app(
       "ptxact: the exact bits of NVIDIA GPUs, on any CPU.\n"
       "A form is one PTX instruction with its modifiers, such as fma.rn.f16x2.",

@@ -103,6 +103,8 @@ void RunArguments::declare(std::vector<Argument>& arguments) {
        {"--threads", "N", &threads, "Use at most this many (default: one a core)"}});
 }
 
+bool RunArguments::hides_gpus() const { return no_gpu || environment_number("PTXACT_NO_GPU").value_or(0) != 0; }
+
 properties::RunOptions RunArguments::start(const ReportArguments& reports, const char* instead) const {
   const bool needs_gpu = require.needs_gpu();
   if (no_gpu && (needs_gpu || device))
@@ -128,8 +130,9 @@ properties::RunOptions RunArguments::start(const ReportArguments& reports, const
     return std::nullopt;
   };
 
+  if (instead == nullptr) return run;
   try {
-    const bool is_hidden = no_gpu || environment_number("PTXACT_NO_GPU").value_or(0) != 0;
+    const bool is_hidden = hides_gpus();
     const gpu::Discovery found =
         is_hidden ? gpu::Discovery{{}, no_gpu ? "--no-gpu was given" : "PTXACT_NO_GPU is set"} : discover(device);
     if (found.gpus.empty() && (needs_gpu || device)) {

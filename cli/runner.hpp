@@ -50,7 +50,9 @@ struct RunArguments {
   std::function<gpu::Discovery(std::optional<std::uint64_t>)> discover = gpu::discover_gpus;
 
   void declare(std::vector<Argument>& arguments);
-  /// Finds the GPUs and starts the clock. With none, says so and what is used `instead`.
+  [[nodiscard]] bool hides_gpus() const;
+  /// Finds the GPUs and starts the clock. With none, says so and what is used `instead`. If that is null,
+  /// the run wants no GPU.
   [[nodiscard]] properties::RunOptions start(const ReportArguments& reports, const char* instead) const;
 };
 

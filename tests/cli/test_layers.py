@@ -18,7 +18,8 @@ MAY_INCLUDE = {
     "runtime": {"emulator", "executor"},
     "debugger": {"emulator", "executor", "runtime"},
     "properties": {"emulator", "device", "golden", "executor"},
-    "cli": {"emulator", "device", "golden", "executor", "runtime", "properties"},
+    "recordings": {"emulator", "device", "golden", "executor", "runtime", "properties"},
+    "cli": {"emulator", "device", "golden", "executor", "runtime", "properties", "recordings"},
     "python": {"emulator", "device", "golden", "executor", "runtime", "properties"},
 }
 # As in docs/executor.md. Each may use those before it, and "." is the files that lie in executor/src itself.

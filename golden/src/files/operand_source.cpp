@@ -88,6 +88,15 @@ OperandSource operands_from_file(const RowForm& form, const GenOptions& options)
   return source;
 }
 
+OperandSource recorded_operands(Batch all) {
+  return {all.size(), {{"operands", "from a recording"}}, [all = std::move(all)](std::uint64_t first, Batch& batch) {
+            for (std::size_t i = 0; i < batch.sources.size(); ++i) {
+              Column& column = batch.sources[i];
+              std::copy_n(all.sources[i].bytes(first).data(), column.size() * column.width(), column.data());
+            }
+          }};
+}
+
 void require_consistent(const GenOptions& options) {
   const bool from_file = !options.operands.empty();
   if (options.count == 0U) throw InputError("the count must be at least 1");
@@ -117,6 +126,7 @@ void require_suitable(const RowForm& form, const GenOptions& options) {
 
 OperandSource open_operands(const RowForm& form, const GenOptions& options) {
   require_suitable(form, options);
+  if (options.recorded) return recorded_operands(options.recorded(form));
   if (!options.operands.empty()) return operands_from_file(form, options);
   return options.exhaustive ? every_input(form) : seeded_operands(form, options);
 }

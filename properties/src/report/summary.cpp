@@ -27,7 +27,7 @@ std::string joined(const Texts& texts) {
 }
 
 /// Each GPU with its own number of cases.
-std::string cases_by_gpu(const std::vector<Result>& rows, Basis basis) {
+std::string cases_by_gpu(const Job& job, const std::vector<Result>& rows, Basis basis) {
   std::map<std::string, std::uint64_t> cases;
   for (const Result& row : rows) {
     for (const Check& check : row.checks) {
@@ -37,7 +37,8 @@ std::string cases_by_gpu(const std::vector<Result>& rows, Basis basis) {
   }
   std::vector<std::string> sources;
   sources.reserve(cases.size());
-  for (const auto& [gpu, count] : cases) sources.push_back(fmt::format("{} {}", counted(count, "case"), gpu));
+  for (const auto& [gpu, count] : cases)
+    sources.push_back(fmt::format("{} {}", counted(count, is_replay(job) ? "byte" : "case"), gpu));
   return joined(sources);
 }
 
@@ -72,7 +73,10 @@ void count_evidence(std::map<EvidenceKey, EvidenceCount>& totals, const Result& 
   }
 }
 
-const char* unit_name(const Report& report) { return report.job.command == "verify" ? "form" : "block"; }
+const char* unit_name(const Report& report) {
+  if (is_replay(report.job)) return "launch";
+  return report.job.command == "verify" ? "form" : "block";
+}
 
 /// The forms by verdict. One that a GPU could not run does not count as agreeing.
 std::string tally(const Report& report, const std::vector<Result>& rows) {
@@ -122,7 +126,7 @@ std::string qualifications(const Report& report) {
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string counted(std::uint64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", grouped(count), thing, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", grouped(count), thing, count == 1 ? "" : thing.ends_with("ch") ? "es" : "s");
 }
 
 const char* name_of(Verdict verdict) {
@@ -211,8 +215,8 @@ std::vector<std::pair<std::string, std::string>> provenance(const Report& report
   add("driver", joined(distinct(report.machines, &Machine::driver)));
   add("toolkit", joined(distinct(report.machines, &Machine::toolkit)));
   const std::vector<Result> rows = rows_of(report);
-  add("live", cases_by_gpu(rows, Basis::live));
-  add("recorded", cases_by_gpu(rows, Basis::recorded));
+  add("live", cases_by_gpu(report.job, rows, Basis::live));
+  add("recorded", cases_by_gpu(report.job, rows, Basis::recorded));
   const bool is_whole = report.results.size() == report.job.names.size() * report.job.blocks.size();
   for (const auto& [name, value] : report.job.settings)
     facts.emplace_back(name, name == "inputs" && !is_whole ? value + " were asked for; this is only a part" : value);

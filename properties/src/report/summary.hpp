@@ -15,6 +15,9 @@ std::string grouped(std::uint64_t number);
 /// `1 case`, `2 cases`.
 std::string counted(std::uint64_t count, std::string_view thing);
 
+/// Its rows are launches and not forms, and its cases are bytes.
+inline bool is_replay(const Job& job) { return job.command == "replay"; }
+
 const char* name_of(Verdict verdict);
 
 /// `emulator = device: passed, 1,000 cases, live native on ...`.

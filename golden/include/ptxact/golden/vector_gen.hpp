@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <ptxact/golden/coverage_report.hpp>
 #include <ptxact/golden/operands.hpp>
@@ -29,6 +30,8 @@ struct GenOptions {
   /// A file of operands whose results are wanted.
   std::filesystem::path operands;
   std::optional<VectorFormat> operands_format;
+  /// Or the operands that a recording's kernels gave each form.
+  std::function<Batch(const RowForm&)> recorded;
   /// Otherwise told from the output's extension, or `hex`.
   std::optional<VectorFormat> format;
   bool coverage = false;
