@@ -1,35 +1,13 @@
-// Both engines against a GPU's recordings, and against each other.
+// The engines against each other. tests/recordings compares the same probes with a GPU's recording.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <map>
 #include <ptxact/detail/kernels.hpp>
 
 #include "random_program.hpp"
 
 namespace ptxact::executor {
 namespace {
-
-/// As record.py works it out.
-std::uint32_t digest(const std::vector<std::uint32_t>& output, std::size_t word) {
-  std::uint64_t state = 0;
-  for (std::size_t i = word; i < output.size(); i += Probe::words) {
-    state = (state ^ output[i]) * 0x9e3779b97f4a7c15U;
-    state ^= state >> 32;
-  }
-  return static_cast<std::uint32_t>(state);
-}
-
-std::map<std::string, std::vector<std::uint32_t>> recordings() {
-  std::map<std::string, std::vector<std::uint32_t>> digests;
-  std::istringstream lines(read_probe_file("recorded.txt"));
-  for (std::string line, name; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    fields >> name >> std::hex;
-    for (std::uint32_t value = 0; fields >> value;) digests[name].push_back(value);
-  }
-  return digests;
-}
 
 std::vector<Launch> fast_launches() {
   std::vector<Launch> launches;
@@ -40,22 +18,16 @@ std::vector<Launch> fast_launches() {
 
 class Recorded : public testing::TestWithParam<const char*> {};
 
-TEST_P(Recorded, EqualsTheGpuOnEachEngineAndThreadCount) {
+TEST_P(Recorded, IsTheSameOnEachEngineAndThreadCount) {
   std::vector<Launch> launches = fast_launches();
   launches.insert(launches.end(), {{.threads = 1, .engine = Engine::plain}, {.threads = 2}, {.threads = 7}});
   launches.push_back({.findings = [](std::string_view finding) { ADD_FAILURE() << finding; }});
-  const auto recorded = recordings();
   const std::vector<Probe> probes = Probe::read(std::string(GetParam()) + ".ptx");
   ASSERT_FALSE(probes.empty());
   for (const Probe& probe : probes) {
-    std::vector<std::uint32_t> expected = recorded.at(probe.name);
-    expected.resize(Probe::words);
-    for (std::size_t i = 0; i < launches.size(); ++i) {
-      SCOPED_TRACE(fmt::format("{}, launch {}", probe.name, i));
-      const std::vector<std::uint32_t> output = probe.run(launches[i]);
-      for (std::size_t word = 0; word < Probe::words; ++word)
-        EXPECT_EQ(digest(output, word), expected[word]) << "word " << word;
-    }
+    const std::vector<std::uint32_t> expected = probe.run();
+    for (std::size_t i = 0; i < launches.size(); ++i)
+      EXPECT_EQ(probe.run(launches[i]), expected) << probe.name << ", launch " << i;
   }
 }
 

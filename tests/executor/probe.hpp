@@ -1,4 +1,4 @@
-// Runs a few lines of PTX inside the module of probes/frame.txt, as probes/record.py does on a GPU.
+// Runs a few lines of PTX inside the module of probes/frame.txt, as probes/launch.py does on a GPU.
 #pragma once
 
 #include <array>

@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the probes of this folder, or of the files named, on a GPU. Prints what recorded.txt holds.
-
-A line is a probe's name and, for each word that its threads emit, a hash of that word in all of them.
-"""
+"""Launches the probes of this folder, or of the files named, for `ptxact record` to save."""
 
 import ctypes
 import re
@@ -16,18 +13,14 @@ WORDS = 96
 MASK = 2**64 - 1
 
 
-def probes(path: Path) -> Iterator[tuple[str, str, str]]:
-    """Each one's name, launch and module."""
+def probes(path: Path) -> Iterator[tuple[str, str]]:
+    """Each one's launch and module."""
     declarations, *parts = path.read_text().split("// probe ")
     for part in parts:
         heading, body = part.split("\n", 1)
         body = re.sub(r"\bemit ([^;]+);", r"st.global.b32 [%out], \1; add.u64 %out, %out, 4;", body)
-        name, _, launch = heading.partition(" ")
-        yield (
-            name,
-            launch,
-            (FOLDER / "frame.txt").read_text().replace("DECLARATIONS", declarations).replace("BODY", body),
-        )
+        frame = (FOLDER / "frame.txt").read_text()
+        yield heading.partition(" ")[2], frame.replace("DECLARATIONS", declarations).replace("BODY", body)
 
 
 def extent(launch: str, word: str, default: int) -> list[int]:
@@ -43,23 +36,13 @@ def inputs(count: int) -> list[int]:
     return words
 
 
-def digest(words: tuple[int, ...]) -> str:
-    state = 0
-    for word in words:
-        state = ((state ^ word) * 0x9E3779B97F4A7C15) & MASK
-        state ^= state >> 32
-    return f"{state & 0xFFFFFFFF:x}"
-
-
 class Gpu:
     def __init__(self) -> None:
         self.library = ctypes.CDLL("libcuda.so.1")
-        context, name = ctypes.c_void_p(), ctypes.create_string_buffer(256)
+        context = ctypes.c_void_p()
         self.call("cuInit", 0)
         self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
         self.call("cuCtxSetCurrent", context)
-        self.call("cuDeviceGetName", name, 256, 0)
-        self.name = name.value.decode()
 
     def call(self, function: str, *arguments: object) -> None:
         if status := getattr(self.library, function)(*arguments):
@@ -71,7 +54,7 @@ class Gpu:
         self.call("cuMemcpyHtoD_v2", address, data, ctypes.c_size_t(len(data)))
         return address
 
-    def run(self, launch: str, ptx: str) -> tuple[int, ...]:
+    def run(self, launch: str, ptx: str) -> None:
         grid, block = extent(launch, "grid", 1), extent(launch, "block", 256)
         if "cluster" in launch:
             ptx = ptx.replace("zeros)\n", f"zeros) .reqnctapercluster {extent(launch, 'cluster', 1)[0]}\n")
@@ -79,22 +62,18 @@ class Gpu:
         module, function = ctypes.c_void_p(), ctypes.c_void_p()
         self.call("cuModuleLoadData", ctypes.byref(module), ptx.encode())
         self.call("cuModuleGetFunction", ctypes.byref(function), module, b"probe")
-        output = ctypes.create_string_buffer(4 * WORDS * threads)
         given = struct.pack(f"{4 * threads}I", *inputs(4 * threads))
-        buffers = [self.upload(given), self.upload(output.raw), self.upload(bytes(32768), 32768)]
+        buffers = [self.upload(given), self.upload(bytes(4 * WORDS * threads)), self.upload(bytes(32768), 32768)]
         pointers = (ctypes.c_void_p * 3)(*map(ctypes.addressof, buffers))
         self.call("cuLaunchKernel", function, *grid, *block, 0, None, pointers, None)
-        self.call("cuMemcpyDtoH_v2", output, buffers[1], ctypes.c_size_t(len(output)))
-        return struct.unpack(f"{WORDS * threads}I", output.raw)
+        self.call("cuCtxSynchronize")
 
 
 def main(paths: list[Path]) -> None:
     gpu = Gpu()
-    print(f"// Recorded by record.py on an {gpu.name}.")
     for path in paths:
-        for name, launch, ptx in probes(path):
-            output = gpu.run(launch, ptx)
-            print(name, re.sub("( 0)+$", "", " ".join(digest(output[i::WORDS]) for i in range(WORDS))), flush=True)
+        for launch, ptx in probes(path):
+            gpu.run(launch, ptx)
 
 
 if __name__ == "__main__":
