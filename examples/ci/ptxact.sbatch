@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# sbatch [--array=0-7] [--gpus=1] ptxact.sbatch FOLDER verify|sweep [ARGUMENT...]
+# sbatch [--array=0-7] [--gpus=1] ptxact.sbatch FOLDER verify|sweep|replay [ARGUMENT...]
 # Each task of the array does one shard. To resume, submit the same command again, with all its tasks or with some,
 # as in --array=0,2,5. At the end run
 #   ptxact merge FOLDER/shard-*.json

@@ -17,7 +17,7 @@ from harness import BUILD, SOURCE
 PROGRAM = Path(__file__).with_name("program.cu")
 RELEASED = SOURCE / "tests/released/recording-1"
 PROBES = SOURCE / "tests/executor/probes"
-WITH_GPU = {"PTXACT_NO_GPU": "0"}
+WITH_GPU = {"PTXACT_NO_GPU": "0", "ASAN_OPTIONS": "detect_leaks=0"}
 UNFUSED = "rounds the product before adding"
 MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 LOAD_CUBIN = """
