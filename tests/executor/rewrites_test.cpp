@@ -225,7 +225,8 @@ TEST(Rewrites, DoubtOnlyWhereCodeMayMove) {
 RewriteOptions answering(int& runs, const std::function<bool(const std::string&)>& is_same) {
   return {.follows_rules = false, .assemble = [&runs, is_same](std::span<const Respelling> changes) {
             ++runs;
-            const bool same = std::ranges::all_of(changes, is_same, &Respelling::text);
+            const auto is_harmless = [&](const std::string& text) { return text.ends_with(' ') || is_same(text); };
+            const bool same = std::ranges::all_of(changes, is_harmless, &Respelling::text);
             return Answer{CodeHash{same ? 0U : 1U, 0}};
           }};
 }
@@ -243,7 +244,20 @@ TEST(Rewrites, TakePtxasAtItsWord) {
   EXPECT_THAT(after("fma.rn.f32 w, a, b, u", 2), proven("fma.rn.f32 w, a, b, u"));
   EXPECT_THAT(after("fma.rn.f32 w, c, d, t", 7), proven("fma.rn.f32 w, c, d, t"));
   EXPECT_THAT(after("add.rn.f32 w, t, u", 3), proven("add.f32 w, t, u"));
-  EXPECT_THAT(after("nothing", 10), HasSubstr(unproven_opcode));
+  EXPECT_THAT(after("nothing", 18), HasSubstr(unproven_opcode));
+}
+
+TEST(Rewrites, InferNothingFromAPtxasWhoseCodeVariesByChance) {
+  const auto after = [](const std::function<std::uint64_t(const std::string&)>& code_of) {
+    const auto assemble = [&](std::span<const Respelling> changes) {
+      return Answer{CodeHash{changes.empty() ? 0 : code_of(changes[0].text), 0}};
+    };
+    return rewritten("mul.f32 t, a, b; add.f32 w, t, c;", {.follows_rules = false, .assemble = assemble});
+  };
+  // It does not fuse, and has two ways to write that.
+  EXPECT_THAT(after([](const std::string& text) { return text.starts_with("fma") ? 2 : 1; }),
+              testing::AllOf(HasSubstr("add.f32 w, t, c"), Not(HasSubstr(unproven_opcode))));
+  EXPECT_THAT(after(std::hash<std::string>{}), HasSubstr(unproven_opcode));
 }
 
 TEST(Rewrites, FollowASumThatIsFusedForSomeReadersAlone) {

@@ -66,6 +66,11 @@ class Rewriter {
   std::optional<CodeHash> code_with(std::span<const Respelling> changes);
   /// Whether they leave the machine code as it is, which proves that it already does what they spell out.
   bool ptxas_agrees(std::span<const Respelling> changes);
+  /// ptxas may make different code of the same text, by the addresses that it runs at. The first call assembles the
+  /// function several times more, with spaces after this instruction, and says whether that found other code.
+  bool find_other_codes(Index instruction);
+  /// If so, a change of the machine code proves nothing.
+  bool has_several_codes() const { return original_codes_.size() > 1; }
   /// Why ptxas cannot be asked about this function, or nothing.
   const std::string& obstacle() const { return obstacle_; }
   Respelling respell(Index instruction, std::string_view opcode, std::vector<Operand> operands) const;
@@ -86,7 +91,8 @@ class Rewriter {
 
  private:
   std::map<std::pair<Index, Index>, Operand> kept_;
-  std::optional<CodeHash> original_code_;
+  std::set<CodeHash> original_codes_;
+  bool has_repeated_ = false;
   std::string obstacle_;
   int runs_ = 0;
 };

@@ -81,7 +81,7 @@ std::optional<CodeHash> Rewriter::code_with(std::span<const Respelling> changes)
   constexpr int most_runs = 400;
   if (runs_++ == 0) {
     Answer original = options.assemble({});
-    original_code_ = original.code;
+    if (original.code) original_codes_.insert(*original.code);
     obstacle_ = std::move(original.obstacle);
   }
   if (runs_ > most_runs && obstacle_.empty())
@@ -91,7 +91,18 @@ std::optional<CodeHash> Rewriter::code_with(std::span<const Respelling> changes)
 
 bool Rewriter::ptxas_agrees(std::span<const Respelling> changes) {
   const std::optional<CodeHash> code = code_with(changes);
-  return code && code == original_code_;
+  return code && original_codes_.contains(*code);
+}
+
+bool Rewriter::find_other_codes(Index instruction) {
+  constexpr int repeats = 8;
+  if (std::exchange(has_repeated_, true)) return false;
+  Respelling same = respell(instruction, spelling(at(instruction)), at(instruction).operands);
+  for (int i = 0; i < repeats; ++i) {
+    same.text += ' ';
+    if (const std::optional<CodeHash> code = code_with({&same, 1})) original_codes_.insert(*code);
+  }
+  return has_several_codes();
 }
 
 }  // namespace rewrites

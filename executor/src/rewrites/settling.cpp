@@ -130,7 +130,7 @@ class Settling {
   /// one product can be the cause, the two are merged. That holds for every copy only if there is just one.
   bool is_only_cause(Index reader, const std::vector<Choice>& possible) {
     const Question& question = questions_.at(reader);
-    if (question.has_hidden_choice || possible.size() != 2) return false;
+    if (question.has_hidden_choice || possible.size() != 2 || rewriter_.has_several_codes()) return false;
     // A division costs too much to copy.
     const Index product = possible.front().value_or(Fusion{}).product;
     const bool is_division = product != none && rewriter_.expansion_of(product) != nullptr &&
@@ -172,6 +172,13 @@ class Settling {
     return false;
   }
 
+  /// Whether ptxas may have disagreed by chance. That a division merges as our rules say needs no such explanation.
+  bool may_be_chance(Index reader) {
+    const Choice predicted = predicted_.at(reader);
+    if (predicted && rewriter_.expansion_of(predicted->product) != nullptr) return false;
+    return pinned(pinned_for(reader)).changes() && rewriter_.find_other_codes(pinned_for(reader));
+  }
+
   void investigate(const Group& group) {
     Group readers;
     std::vector<std::vector<Choice>> possible;
@@ -186,6 +193,10 @@ class Settling {
       }
     }
     if (readers.empty() || try_combinations(readers, possible)) return;
+    if (std::ranges::any_of(readers, [&](Index reader) { return may_be_chance(reader); })) {
+      for (const Index reader : group) choose(reader, predicted_.at(reader));
+      return investigate(group);
+    }
     for (std::size_t i = 0; i < readers.size(); ++i) {
       const Index reader = readers[i];
       if (is_only_cause(reader, possible[i])) {
