@@ -106,7 +106,8 @@ def _replace_curand(curand: ModuleType) -> None:
             raise NotImplementedError("CuPy does not call cuRAND during stream capture")
         size = count // 2 if mean_and_deviation else count
         # CuPy narrows these two even for f64.
-        generator.draw(kind, address, size, *(float(np.float32(float(each))) for each in mean_and_deviation))
+        mean, deviation = (float(np.float32(float(each))) for each in mean_and_deviation or (0, 1))
+        generator.draw(kind, address, size, mean, deviation)
         generator.first = (generator.first + size) % generator.count
 
     vars(curand).update(

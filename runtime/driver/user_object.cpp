@@ -58,7 +58,8 @@ void retain(References& holder, const std::shared_ptr<UserObject>& object, unsig
 void release(References& holder, const std::shared_ptr<UserObject>& object, unsigned count) {
   const auto found = holder.find(object);
   require(count > 0 && found != holder.end() && count <= found->second);
-  if ((found->second -= count) == 0) holder.erase(found);
+  found->second -= count;
+  if (found->second == 0) holder.erase(found);
 }
 
 References& references_of(Graph* graph) { return device().graphs.get(graph, Result::invalid_value).user_objects; }

@@ -243,7 +243,7 @@ struct LtProduct {
   }
   template <class T>
   void set(cublasLtMatmulDescAttributes_t attribute, T value) {
-    OK(cublasLtMatmulDescSetAttribute(&description, attribute, &value, sizeof value));
+    OK(cublasLtMatmulDescSetAttribute(&description, attribute, &value, sizeof(T)));
   }
   template <class T = float, class Result = float>
   Values run(float alpha = 1, cudaDataType type = CUDA_R_32F, cudaDataType result_type = CUDA_R_32F) {
