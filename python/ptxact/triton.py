@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import torch
 import triton
-from _ptxact_hooks import autotuning, checking
+from _ptxact_hooks import autotuning, checking, triton_tools
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import driver as nvidia
 from triton.backends.nvidia.compiler import CUDABackend
@@ -226,6 +226,7 @@ def use_chip(chip: str | None) -> None:
     triton.runtime.driver.set_active(_Driver(chip))
 
 
+triton_tools.adapt(triton)
 autotuning.adapt(autotuner)
 if checking.is_on():
     checking.mark_empty_cpu_tensors()
