@@ -18,8 +18,10 @@ static const char* const replaced[] = {"libcuda.so.1",      "libnvidia-ml.so.1",
                                        "libcudart.so.13",   "libcublas.so.12",   "libcublas.so.13",
                                        "libcublasLt.so.12", "libcublasLt.so.13"};
 
-/* The wrapper of a compiler depends on an empty library, `original-NAME`, for which NVIDIA's is loaded. */
-static const char* const wrapped[] = {"libnvrtc.so.12", "libnvrtc.so.13", "libnvJitLink.so.12", "libnvJitLink.so.13"};
+/* The wrapper of a compiler, or of CUPTI, depends on an empty library, `original-NAME`, for which NVIDIA's is loaded.
+ */
+static const char* const wrapped[] = {"libnvrtc.so.12",     "libnvrtc.so.13", "libnvJitLink.so.12",
+                                      "libnvJitLink.so.13", "libcupti.so.12", "libcupti.so.13"};
 static char* originals[COUNT(wrapped)];
 
 char stand_in_folder[PATH_MAX];
