@@ -53,7 +53,7 @@ _KINDS = {
     "random float64": ("double", "below_one(curand_uniform_double(s))"),
     "normal float32": ("float", "curand_normal(s)"),
     "normal float64": ("double", "curand_normal_double(s)"),
-    "exponential float64": ("double", "-log(1 - below_one(curand_uniform_double(s)))"),
+    "exponential float64": ("double", "-log(__dsub_rn(1, below_one(curand_uniform_double(s))))"),
     "integers uint64": ("Word", "at_most(s, most)"),
 }
 # By the number that a `BitGenerator` has.
