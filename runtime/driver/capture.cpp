@@ -39,7 +39,8 @@ bool is_joined(const Capture& capture) {
   for (std::vector<Node*> pending = capture.streams.front()->tail; !pending.empty();) {
     const Node* const node = pending.back();
     pending.pop_back();
-    if (device().nodes.has(node) && awaited.insert(node).second) add_new(pending, node->dependencies);
+    if (device().nodes.has(node) && awaited.insert(node).second)
+      pending.insert(pending.end(), node->dependencies.begin(), node->dependencies.end());
   }
   return std::ranges::all_of(capture.streams, [&](const auto& stream) {
     return std::ranges::all_of(stream->tail, [&](const Node* node) { return awaited.contains(node); });

@@ -1,5 +1,6 @@
 // Building graphs, and asking about them.
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "state.hpp"
@@ -9,17 +10,28 @@ namespace {
 
 Graph& graph_of(Graph* handle) { return device().graphs.get(handle, Result::invalid_value); }
 
+void connect(Node* from, Node* to) {
+  from->dependents.push_back(to);
+  to->dependencies.push_back(from);
+}
+
+/// One end may have a great many edges, so this looks at the other's.
+bool are_connected(const Node* from, const Node* to) {
+  return from->dependents.size() < to->dependencies.size() ? std::ranges::count(from->dependents, to) != 0
+                                                           : std::ranges::count(to->dependencies, from) != 0;
+}
+
 Graph* clone(const Graph& graph) {
   require(!graph.has_memory_nodes(), Result::not_supported);
   Graph* const copy = device().graphs.add(Graph{.user_objects = graph.user_objects});
-  std::map<const Node*, Node*> copies;
+  std::map<const Node*, Node*>& copies = copy->clones;
   for (const Node* const node : graph.nodes) {
     Node* const added = copies[node] = copy->add(node->work, {});
     added->original = node;
     if (auto* const child = std::get_if<ChildGraph>(&added->work)) *child = child_graph(child->graph.get());
   }
   for (const Node* const node : graph.nodes) {
-    for (const Node* const dependency : node->dependencies) copies[node]->dependencies.push_back(copies[dependency]);
+    for (const Node* const dependency : node->dependencies) connect(copies[dependency], copies[node]);
   }
   return copy;
 }
@@ -55,17 +67,17 @@ Result change_edges(Graph* graph, Node* const* from, Node* const* to, std::size_
     require(count == 0 || (from != nullptr && to != nullptr));
     for (std::size_t i = 0; i < count; ++i) {
       require(node_of(from[i]).graph == graph && node_of(to[i]).graph == graph && from[i] != to[i]);
-      std::vector<Node*>& dependencies = to[i]->dependencies;
-      require((std::ranges::count(dependencies, from[i]) == 0) == add);
+      require(are_connected(from[i], to[i]) != add);
       if (add) {
-        dependencies.push_back(from[i]);
+        connect(from[i], to[i]);
         // For `--check`, which then asks for a `griddepcontrol.wait`.
         constexpr int programmatic = 1;
         auto* const kernel = std::get_if<KernelWork>(&to[i]->work);
         if (kernel != nullptr && edges != nullptr && edges[i].type == programmatic)
           kernel->attributes[LaunchAttribute::programmatic_stream_serialization].number = 1;
       } else {
-        std::erase(dependencies, from[i]);
+        std::erase(from[i]->dependents, to[i]);
+        std::erase(to[i]->dependencies, from[i]);
       }
     }
   });
@@ -78,11 +90,11 @@ Node& node_of(const Node* handle) { return device().nodes.get(handle, Result::in
 ChildGraph child_graph(Graph* graph) { return {device().graphs.share(clone(graph_of(graph)))}; }
 
 Node* Graph::add(Work work, std::span<Node* const> dependencies) {
-  for (const Node* const dependency : dependencies) {
-    require(node_of(dependency).graph == this && std::ranges::count(dependencies, dependency) == 1);
-  }
-  return nodes.emplace_back(
-      device().nodes.add(Node{this, std::move(work), {dependencies.begin(), dependencies.end()}}));
+  for (const Node* const dependency : dependencies) require(node_of(dependency).graph == this);
+  require(std::set(dependencies.begin(), dependencies.end()).size() == dependencies.size());
+  Node* const node = nodes.emplace_back(device().nodes.add(Node{this, std::move(work)}));
+  for (Node* const dependency : dependencies) connect(dependency, node);
+  return node;
 }
 
 bool Graph::has_memory_nodes() const {
@@ -93,6 +105,7 @@ bool Graph::has_memory_nodes() const {
 
 std::vector<Node*> Graph::in_order() const {
   std::map<const Node*, std::size_t> awaited;
+  // Not `Node::dependents`, since the order must not depend on that in which edges were added.
   std::multimap<const Node*, Node*> dependents;
   for (Node* const node : nodes) {
     awaited[node] = node->dependencies.size();
@@ -131,17 +144,18 @@ PTXACT_API Result cuGraphClone(Graph** copy, Graph* graph) {
 
 PTXACT_API Result cuGraphNodeFindInClone(Node** node, Node* original, Graph* copy) {
   return guarded([&] {
-    const auto found = std::ranges::find(graph_of(copy).nodes, &node_of(original), &Node::original);
-    require(found != copy->nodes.end());
-    at(node) = *found;
+    const auto found = graph_of(copy).clones.find(&node_of(original));
+    require(found != copy->clones.end());
+    at(node) = found->second;
   });
 }
 
 PTXACT_API Result cuGraphDestroyNode(Node* node) {
   return guarded([&] {
-    std::vector<Node*>& nodes = node_of(node).graph->nodes;
-    std::erase(nodes, node);
-    for (Node* const other : nodes) std::erase(other->dependencies, node);
+    std::erase(node_of(node).graph->nodes, node);
+    node->graph->clones.erase(node->original);
+    for (Node* const dependent : node->dependents) std::erase(dependent->dependencies, node);
+    for (Node* const dependency : node->dependencies) std::erase(dependency->dependents, node);
     forget(*node);
   });
 }
@@ -175,10 +189,7 @@ PTXACT_API Result cuGraphNodeGetDependencies(Node* node, Node** nodes, std::size
 }
 
 PTXACT_API Result cuGraphNodeGetDependentNodes(Node* node, Node** nodes, std::size_t* count) {
-  return guarded([&] {
-    const auto follows = [&](const Node* other) { return std::ranges::count(other->dependencies, node) != 0; };
-    give_list(nodes_where(*node_of(node).graph, follows), nodes, at(count));
-  });
+  return guarded([&] { give_list(node_of(node).dependents, nodes, at(count)); });
 }
 
 PTXACT_API Result cuGraphAddDependencies(Graph* graph, Node* const* from, Node* const* to, std::size_t count) {

@@ -24,15 +24,18 @@ Kind& work_of(Node* node) {
 
 GraphExec& executable_of(GraphExec* handle) { return device().executables.get(handle, Result::invalid_value); }
 
-Step* find_step(std::vector<Step>& steps, const Node* node) {
+void index_steps(std::vector<Step>& steps, GraphExec& executable) {
   for (Step& step : steps) {
-    if (step.node == node) return &step;
-    if (Step* const inner = find_step(step.steps, node)) return inner;
+    executable.steps_by_node.emplace(step.node, &step);
+    index_steps(step.steps, executable);
   }
-  return nullptr;
 }
 
-Step& step_of(GraphExec* executable, const Node* node) { return at(find_step(executable_of(executable).steps, node)); }
+Step& step_of(GraphExec* executable, const Node* node) {
+  const auto found = executable_of(executable).steps_by_node.find(node);
+  require(found != executable->steps_by_node.end());
+  return *found->second;
+}
 
 template <class Maker>
 Result add_node(Node** node, Graph* graph, Node* const* dependencies, std::size_t count, Maker make) {
@@ -241,6 +244,7 @@ PTXACT_API Result cuGraphInstantiateWithFlags(GraphExec** executable, Graph* gra
     // Two would allocate the same addresses.
     require(source.instance.expired() || !source.has_memory_nodes(), Result::not_supported);
     at(executable) = device().executables.add(GraphExec{steps_of(source), flags});
+    index_steps((*executable)->steps, **executable);
     source.instance = (*executable)->instance;
     hold_user_objects(**executable, source);
   });

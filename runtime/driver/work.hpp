@@ -87,6 +87,7 @@ struct Node {
   Graph* graph = nullptr;
   Work work;
   std::vector<Node*> dependencies;
+  std::vector<Node*> dependents;
   /// The node of which this is a clone.
   const Node* original = nullptr;
   /// For those who ask about a kernel node.
@@ -102,6 +103,8 @@ struct Graph {
   /// Lives as long as the last executable made from it.
   std::weak_ptr<void> instance;
   References user_objects;
+  /// In a clone: its node for each of the original's.
+  std::map<const Node*, Node*> clones;
 
   bool has_memory_nodes() const;
   Node* add(Work work, std::span<Node* const> dependencies);
@@ -123,6 +126,8 @@ struct GraphExec {
   std::vector<Step> steps;
   std::uint64_t flags = 0;
   std::shared_ptr<void> instance = std::make_shared<char>();
+  /// Into `steps` and their children, which never move.
+  std::map<const Node*, Step*> steps_by_node;
   std::shared_ptr<Task> last_launch;
   References user_objects;
 };

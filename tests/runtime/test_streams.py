@@ -40,6 +40,34 @@ class Streams(EmulationTest):
         printed = self.emulate(sys.executable, PROGRAMS / "user_objects.py")
         self.assertEqual(printed, (RECORDED / "user_objects.txt").read_text())
 
+    def test_both_ends_of_a_graphs_edges_follow_its_changes(self):
+        code = """
+graph, clone, executable = c.c_void_p(), c.c_void_p(), c.c_void_p()
+one, enabled = c.c_size_t(1), c.c_uint()
+def add(*after):
+    node = c.c_void_p()
+    assert cuda.cuGraphAddEmptyNode(c.byref(node), graph, (c.c_void_p * 2)(*after), c.c_size_t(len(after))) == 0
+    return node
+def edges(*nodes):
+    counts = []
+    for node in nodes:
+        for ask in cuda.cuGraphNodeGetDependencies, cuda.cuGraphNodeGetDependentNodes:
+            assert ask(node, None, c.byref(count := c.c_size_t())) == 0
+            counts.append(count.value)
+    print(*counts)
+cuda.cuGraphCreate(c.byref(graph), 0)
+first = add(); second = add(first); third = add(first, second)
+edges(first, second, third)
+cuda.cuGraphClone(c.byref(clone), graph)
+cuda.cuGraphNodeFindInClone(c.byref(copy := c.c_void_p()), second, clone)
+print([change(graph, c.byref(first), c.byref(third), one) for change in
+       (cuda.cuGraphAddDependencies, cuda.cuGraphRemoveDependencies, cuda.cuGraphRemoveDependencies)])
+cuda.cuGraphDestroyNode(second)
+edges(first, third, copy)
+cuda.cuGraphInstantiateWithFlags(c.byref(executable), graph, c.c_uint64(0))
+print([cuda.cuGraphNodeGetEnabled(executable, node, c.byref(enabled)) for node in (third, copy)])"""
+        self.assertEqual(self.client(code), "0 2 1 1 2 0\n[1, 0, 1]\n0 0 0 0 1 1\n[0, 1]\n")
+
     def test_streams_that_all_wait_are_a_deadlock(self):
         code = "wait(address, new_stream()), wait(flag, new_stream(), blocks=3); print(cuda.cuCtxSynchronize())"
         for threads in "12":
