@@ -13,7 +13,7 @@ std::unique_ptr<executor::LaunchDebugger> Agent::begin(const executor::DebuggedK
                                                        const executor::Launch& launch) {
   const std::scoped_lock lock(mutex);
   if (std::exchange(process_, getpid()) != getpid()) {
-    channel_.emplace(connect_to(socket_));
+    channel_ = std::make_unique<Channel>(connect_to(socket_));
     // The front end begins with the breakpoints.
     take_in(channel_->receive<Request>());
     if (!channel_->is_open()) runtime::say("this process cannot reach the debugger, so its kernels will not stop");
@@ -40,6 +40,20 @@ std::optional<Request> Agent::receive() {
     if (std::optional<Request> request = channel_->receive<Request>(); !take_in(request)) return request;
   }
   return std::nullopt;
+}
+
+void Agent::set_stepped_launch(const void* launch) {
+  stepped_launch_ = launch;
+  ++steps_;
+  has_stepped_.notify_all();
+}
+
+void Agent::wait_for_steps_of_others(const void* launch) {
+  while (stepped_launch_ != nullptr && stepped_launch_ != launch) {
+    const std::uint64_t before = steps_;
+    const auto has_stepped = [&] { return steps_ != before; };
+    if (!has_stepped_.wait_for(mutex, std::chrono::seconds(5), has_stepped)) stepped_launch_ = nullptr;
+  }
 }
 
 void Agent::resolve(int number, const Frame& frame) {

@@ -67,9 +67,11 @@ class FollowedLaunch final : public executor::LaunchDebugger {
   FollowedLaunch& operator=(const FollowedLaunch&) = delete;
 
   ~FollowedLaunch() override {
-    if (!stepping_ && !journey_) return;
+    if (!follows_) return;
     const std::scoped_lock lock(agent_.mutex);
+    if (agent_.stepped_launch() != this) return;
     give_up_motion();
+    agent_.set_stepped_launch(nullptr);
   }
 
   bool follows() override {
@@ -88,12 +90,17 @@ class FollowedLaunch final : public executor::LaunchDebugger {
   void before(const DebuggedBlock& block, std::size_t function, std::uint32_t instruction,
               const Threads& threads) override {
     const std::scoped_lock lock(agent_.mutex);
+    if (armed_.contains({function, instruction})) agent_.wait_for_steps_of_others(this);
+    if (revision_ != agent_.revision) set_traps();
+    // A stop in another launch ends a step in this one.
+    if (agent_.stepped_launch() != this) std::tie(stepping_, journey_) = std::pair(nullptr, nullptr);
     const Point index = point_of(block.index());
     if (std::exchange(last_block_, index) != index && is_in_order_) begun_.insert(index);
     if (agent_.traps.at_once) return stop(block, {.reason = Reason::pause, .thread = first_of(threads)});
     if (journey_ && follow_journey(block, function, instruction, threads)) return;
     if (entry_ && function == 0 && instruction == entry_->instruction) {
-      const Site site = *std::exchange(entry_, std::nullopt);
+      const Site site = *entry_;
+      entry_.reset();
       if (!stop_at_breakpoint(block, function, instruction, threads))
         stop(block, {.reason = Reason::launch, .thread = first_of(threads)}, site.instance);
       return;
@@ -295,59 +302,62 @@ class FollowedLaunch final : public executor::LaunchDebugger {
     counted_stop(block, std::move(report), shown);
   }
 
-  /// Serves the front end until it lets the launch go on. False if it says that the stop does not count.
-  bool counted_stop(const DebuggedBlock& first_block, Stop report, const Instance* shown) {
-    has_faulted_ = report.reason == Reason::fault;
-    report.kernel = short_name(kernel_.kernel().functions().front().function->name);
-    report.launch = launch_.number;
-    report.grid_size = point_of(launch_.grid);
-    report.block_size = point_of(launch_.block);
-    if (stepping_ && !has_faulted_ && has_stepped_out(first_block)) give_up_motion();
-    std::unique_ptr<DebuggedBlock> block = neighbour(first_block, point_of(first_block.index()));
-    std::optional<StoppedBlock> stopped(std::in_place, kernel_, launch_, *block, agent_.history);
-    const auto announce = [&] {
-      if (stopped->group_of(report.thread) == nullptr) report.thread = stopped->some_thread();
-      if (report.reason >= Reason::finding || report.reason == Reason::pause)
-        report.frame = stopped->users_frame(report.thread);
-      report.block = point_of(block->index());
-      agent_.send({.kind = Message::Kind::stop, .stop = report});
-    };
-    if (shown != nullptr) stopped->show_depth(report.thread, depth_of(stopped->stack(report.thread), shown));
-    announce();
-
-    bool counts = true;
-    while (const std::optional<Request> request = agent_.receive()) {
-      const bool resumes = request->kind == Request::Kind::resume;
-      const bool goes = request->kind == Request::Kind::go_to_block;
+  /// Returns when the front end lets the launch go on. False if it says that the stop does not count.
+  bool counted_stop(const DebuggedBlock& block, Stop report, const Instance* shown) {
+    has_faulted_ |= report.reason == Reason::fault;
+    if (stepping_ && !has_faulted_ && has_stepped_out(block)) give_up_motion();
+    StoppedBlock stopped(kernel_, launch_, block, agent_.history);
+    if (shown != nullptr) stopped.show_depth(report.thread, depth_of(stopped.stack(report.thread), shown));
+    announce(block, stopped, std::move(report));
+    std::optional<bool> counts;
+    for (std::optional<Request> request; !counts && (request = agent_.receive());) {
       try {
-        std::unique_ptr<DebuggedBlock> other = goes ? neighbour(*block, request->block) : nullptr;
-        const bool enters = resumes && request->motion == Motion::step && !has_faulted_ &&
-                            stopped->step_into_inlined(request->focus.thread);
-        if (other) stopped.emplace(kernel_, launch_, *(block = std::move(other)), agent_.history);
-        const bool stays = enters || (goes && point_of(block->index()) == request->block);
-        if (goes && !stays) begin_journey(*request, *stopped);
-        if (resumes && !stays) counts = begin_motion(*request, *stopped, point_of(block->index()));
-        Message answer = resumes || goes ? Message{} : stopped->answer(*request);
-        if (request->kind == Request::Kind::registers && request->text.empty() && !is_in_order_)
-          answer.remark = "These are the ones still in use. A launch that begins with a breakpoint keeps them all.";
-        agent_.send(answer);
-        if (!resumes && !goes) continue;
-        if (!stays) break;
-        report = {enters ? Reason::step : Reason::block,
-                  {},
-                  {},
-                  {},
-                  report.kernel,
-                  report.launch,
-                  report.grid_size,
-                  report.block_size};
-        report.thread = enters ? request->focus.thread : request->number;
-        announce();
+        counts = obey(*request, block, stopped);
       } catch (const Refusal& refusal) {
         agent_.send({.text = refusal.what()});
       }
     }
     if (revision_ != agent_.revision) set_traps();
+    if (counts.value_or(true)) agent_.set_stepped_launch(stepping_ || journey_ ? this : nullptr);
+    return counts.value_or(true);
+  }
+
+  void announce(const DebuggedBlock& block, const StoppedBlock& stopped, Stop report) {
+    report.kernel = short_name(kernel_.kernel().functions().front().function->name);
+    report.launch = launch_.number;
+    report.grid_size = point_of(launch_.grid);
+    report.block_size = point_of(launch_.block);
+    report.block = point_of(block.index());
+    if (stopped.group_of(report.thread) == nullptr) report.thread = stopped.some_thread();
+    if (report.reason == Reason::finding || report.reason == Reason::fault || report.reason == Reason::pause)
+      report.frame = stopped.users_frame(report.thread);
+    agent_.send({.kind = Message::Kind::stop, .stop = std::move(report)});
+  }
+
+  /// Nothing while the stop goes on, and otherwise whether it counted.
+  std::optional<bool> obey(const Request& request, const DebuggedBlock& block, StoppedBlock& stopped) {
+    if (request.kind == Request::Kind::go_to_block) {
+      const std::unique_ptr<DebuggedBlock> other = neighbour(block, request.block);
+      if (!other) begin_journey(request, stopped);
+      agent_.send({});
+      if (other) stop(*other, {.reason = Reason::block, .thread = request.number});
+      return true;
+    }
+    if (request.kind != Request::Kind::resume) {
+      Message answer = stopped.answer(request);
+      if (request.kind == Request::Kind::registers && request.text.empty() && !is_in_order_)
+        answer.remark = "These are the ones still in use. A launch that begins with a breakpoint keeps them all.";
+      agent_.send(answer);
+      return std::nullopt;
+    }
+    // A step into a call that is inlined at this very instruction runs nothing.
+    if (request.motion == Motion::step && !has_faulted_ && stopped.step_into_inlined(request.focus.thread)) {
+      agent_.send({});
+      announce(block, stopped, {.thread = request.focus.thread});
+      return std::nullopt;
+    }
+    const bool counts = begin_motion(request, stopped, point_of(block.index()));
+    agent_.send({});
     return counts;
   }
 
@@ -364,7 +374,7 @@ class FollowedLaunch final : public executor::LaunchDebugger {
       if (request.motion == Motion::finish && from.size() == 1)
         throw Refusal("\"finish\" not meaningful in the outermost frame.");
       const bool is_ahead = stopped.group_of(thread)->state == executor::ThreadGroup::State::ready;
-      stepping_.emplace(request.motion, block, thread, std::move(from), is_ahead);
+      stepping_ = std::make_unique<Stepping>(request.motion, block, thread, std::move(from), is_ahead);
     }
     may_have_exited_ = true;
     journey_.reset();
@@ -386,7 +396,7 @@ class FollowedLaunch final : public executor::LaunchDebugger {
       throw Refusal(fmt::format("Blocks run one after another, and block {} has had its turn. {}", name, advice));
     const Frame& here = stopped.stack(request.focus.thread).back();
     stepping_.reset();
-    journey_ = Journey{request.block, request.number, here.call, here.instance};
+    journey_ = std::make_unique<Journey>(Journey{request.block, request.number, here.call, here.instance});
   }
 
   Agent& agent_;
@@ -404,13 +414,13 @@ class FollowedLaunch final : public executor::LaunchDebugger {
   /// For `break_on_launch`, until a thread has come there.
   std::optional<Site> entry_;
 
-  std::optional<Stepping> stepping_;
+  std::unique_ptr<Stepping> stepping_;
   /// Its thread has run since that was last asked.
   bool may_have_exited_ = false;
   /// For `finish`: the result, and its number in the history.
   std::string returned_;
   int result_number_ = 0;
-  std::optional<Journey> journey_;
+  std::unique_ptr<Journey> journey_;
   /// The block and thread that the user was looking at last.
   std::optional<std::pair<Point, int>> focus_;
   std::optional<Point> last_block_;

@@ -125,8 +125,8 @@ std::optional<Value> FrameView::find(const std::string& name) {
 
 std::string FrameView::explain_missing(const std::string& name) {
   if (name.starts_with('$')) return fmt::format("There is no register or earlier value named {} here.", name);
-  return fmt::format("No symbol \"{}\" in current context.{}", name,
-                     frame_.map->has_variables() ? "" : fmt::format(" {}", lacks_variables));
+  const std::string why = frame_.map->why_no_variables();
+  return fmt::format("No symbol \"{}\" in current context.{}{}", name, why.empty() ? "" : " ", why);
 }
 
 std::optional<Value> FrameView::find_built_in(const std::string& name) {
@@ -219,7 +219,7 @@ std::optional<Value> FrameView::run(std::span<const Operation> operations, const
 Value FrameView::value_of_variable(const SourceVariable& variable) try {
   const SourceType& type = frame_.map->dwarf().type_at(variable.type);
   const auto [home, is_unset] = frame_.map->whereabouts(variable, frame_.call.instruction);
-  const Value absent{.type = &type, .absence = is_unset ? "not set yet" : "optimized out"};
+  Value absent{.type = &type, .absence = is_unset ? "not set yet" : "optimized out"};
   if (home == nullptr) return absent;
   std::span<const Operation> rest = home->operations;
   if (rest.empty() || rest.back().kind != Operation::Kind::piece) return run(rest, type).value_or(absent);

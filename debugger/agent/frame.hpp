@@ -6,9 +6,6 @@
 
 namespace ptxact::debugger {
 
-inline constexpr const char* lacks_variables =
-    "This code was not built with -G, so it has no variables: try `info registers`.";
-
 Point point_of(executor::Dim3 size);
 
 struct Frame {

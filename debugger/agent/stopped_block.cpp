@@ -239,8 +239,7 @@ Message StoppedBlock::answer(const Request& request) {
   using Kind = Request::Kind;
   const Focus focus = request.focus;
   const auto variables = [&](const std::vector<NamedValue>& values) {
-    const bool is_described = frame(focus).map->has_variables();
-    return Message{.values = show_all(values, focus, request.format), .remark = is_described ? "" : lacks_variables};
+    return Message{.values = show_all(values, focus, request.format), .remark = frame(focus).map->why_no_variables()};
   };
   switch (request.kind) {
     case Kind::frames: return {.number = static_cast<int>(stack(focus.thread).size()), .frames = frames(request)};

@@ -261,7 +261,7 @@ void Commands::go_on(std::string text) {
                                                      {"finish", Motion::finish},
                                                      {"stepi", Motion::step_instruction},
                                                      {"nexti", Motion::next_instruction}};
-  const std::uint32_t count = text.empty() ? 1 : std::max(number_in(text), 1U);
+  const std::uint32_t count = text.empty() ? 1 : std::max(number_in(take_word(text)), 1U);
   const std::vector<int>& hit = session_.stop().breakpoints;
   last_motion_ = motions.at(name_);
   if (last_motion_ == Motion::proceed && count > 1 && !hit.empty())
@@ -278,7 +278,8 @@ void Commands::advance(std::string text) {
   session_.resume(Motion::proceed);
 }
 
-void Commands::kill(std::string /*text*/) {
+void Commands::kill(std::string text) {
+  if (!take_word(text).empty()) throw Refusal("\"kill\" takes no argument.");
   if (!session_.is_alive()) session_.stop();
   session_.kill();
   print_("[The program was killed]\n");
@@ -429,6 +430,8 @@ void Commands::show_values(Kind kind, const std::string& text, const std::string
 
 void Commands::list(std::string text) {
   const std::string& program = session_.target.command.back();
+  if (text.empty() && session_.is_stopped() && place().file.empty())
+    return disassemble(std::to_string(listed_lines / 2));
   if (listed_file_.empty() && (program.ends_with(".cu") || program.ends_with(".py"))) listed_file_ = program;
   std::uint32_t last = next_listed_ + listed_lines - 1;
   if (!text.empty() && text.find_first_not_of("0123456789, ", text.rfind(':') + 1) != std::string::npos) {
@@ -447,7 +450,6 @@ void Commands::list(std::string text) {
     next_listed_ = lines[1] != 0 ? lines[0] : std::max(lines[0], listed_lines / 2 + 1) - listed_lines / 2;
     last = lines[1] != 0 ? lines[1] : next_listed_ + listed_lines - 1;
   }
-  if (listed_file_.empty() && session_.is_stopped()) return disassemble(std::to_string(listed_lines / 2));
   if (listed_file_.empty()) throw Refusal("No source file is known yet. Give one, as in: list kernel.cu:1");
   print_(source_lines(listed_file_, next_listed_, last));
   next_listed_ = last + 1;

@@ -33,6 +33,8 @@ void prepare_environment(const Target& target, const std::string& socket) {
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   setenv("PTXACT_DEBUGGER", socket.c_str(), 1);
   setenv("PTXACT_DEBUGGER_LIBRARY", (folder / "libptxact_debugger.so.1").c_str(), 1);
+  // That launcher loads the cubins of `torch.compile` past Triton, and so without their source lines.
+  setenv("TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER", "0", 0);
   if (!target.command.front().ends_with(".cu")) return;
   const char* const flags = std::getenv("NVCC_APPEND_FLAGS");
   setenv("NVCC_APPEND_FLAGS", fmt::format("{} -G", flags != nullptr ? flags : "").c_str(), 1);

@@ -17,7 +17,11 @@ namespace {
 
 std::array<std::array<int, 2>, NSIG> signal_pipes;
 
+pid_t listening_process = 0;
+
 void note_signal(int signal) {
+  // A child has the handler too, until it has become the program.
+  if (getpid() != listening_process) return;
   const int saved = errno;
   [[maybe_unused]] const ssize_t written = write(signal_pipes[signal][1], "", 1);
   errno = saved;
@@ -50,6 +54,7 @@ void check_pattern(const std::string& pattern) {
 int descriptor_for_signal(int signal) {
   std::array<int, 2>& ends = signal_pipes[signal];
   if (ends[1] == 0 && pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) == 0) {
+    listening_process = getpid();
     struct sigaction action{};
     action.sa_handler = note_signal;
     // Ctrl-C must end the reading of a line.
@@ -150,7 +155,7 @@ void Session::finish(int status) {
     if (breakpoint.place || !breakpoint.is_enabled) continue;
     observer->noted(
         fmt::format("Breakpoint {} could not be set: no kernel that ran has code at {}. Host code does not stop, "
-                    "and lines need a build with -G or -lineinfo.",
+                    "and lines need a build with -G or -lineinfo that keeps its PTX, as -arch=sm_90 does.",
                     number, breakpoint.written));
   }
   observer->exited(status);
@@ -165,11 +170,11 @@ void Session::take_in(Agent& agent, const Message& message) {
   }
   if (message.kind != Message::Kind::stop) return;
   stopped_agent_ = &agent;
-  stop_ = message.stop;
-  focus = {stop_->thread, stop_->frame};
-  if (!counts(*stop_)) return resume(Motion::as_before);
+  Stop& stop = stop_.emplace(message.stop);
+  focus = {stop.thread, stop.frame};
+  if (!counts(stop)) return resume(Motion::as_before);
   wants_pause_ = wants_first_launch_ = false;
-  const std::vector<int> hit = stop_->breakpoints;
+  const std::vector<int> hit = stop.breakpoints;
   pass_on_output();
   observer->stopped();
   std::erase_if(breakpoints, [&](const auto& entry) {

@@ -94,9 +94,25 @@ void FunctionMap::find_origins() {
     }
     origins_.push_back(last);
   }
+  if (module_.debug) forget_stray_lines();
   // What comes before the first line belongs to it.
   const auto first = std::ranges::find_if(origins_, [](const Origin& origin) { return origin.source.line != 0; });
   if (first != origins_.end()) std::fill(origins_.begin(), first, Origin{first->instance, first->source});
+}
+
+/// nvcc leaves a few instructions of an inlined call outside its range. Their lines are not this function's.
+void FunctionMap::forget_stray_lines() {
+  std::set<std::uint32_t> inlined_files;
+  for (const Origin& origin : origins_) {
+    if (origin.instance != &own_) inlined_files.insert(origin.source.file);
+  }
+  for (std::size_t i = 1; i < origins_.size() && origins_.front().instance == &own_; ++i) {
+    const SourceLine heading = origins_.front().source;
+    const SourceLine source = origins_[i].source;
+    const bool is_elsewhere = source.file != heading.file || source.line < heading.line;
+    if (heading.line != 0 && origins_[i].instance == &own_ && is_elsewhere && inlined_files.contains(source.file))
+      origins_[i] = {origins_[i - 1].instance, origins_[i - 1].source};
+  }
 }
 
 const Instance* FunctionMap::instance_of(const Instance& wanted, std::uint32_t column) {
@@ -106,8 +122,10 @@ const Instance* FunctionMap::instance_of(const Instance& wanted, std::uint32_t c
 const Instance* FunctionMap::instance_by_dwarf(std::uint32_t address) {
   const Instance* instance = &own_;
   for (const Scope* scope = own_.scope->inner_at(address); scope != nullptr; scope = scope->inner_at(address)) {
-    if (!scope->function.empty())
-      instance = instance_of({instance, {scope->call_file, scope->call_line}, scope->function, scope}, 0);
+    if (scope->function.empty()) continue;
+    // Older releases of Triton give every inlined function the kernel's name.
+    const std::string symbol = function_.is_kernel && scope->function == own_.symbol ? "??" : scope->function;
+    instance = instance_of({instance, {scope->call_file, scope->call_line}, symbol, scope}, 0);
   }
   return instance;
 }
@@ -145,6 +163,13 @@ bool FunctionMap::may_end(std::uint32_t instruction) const {
   };
   return texts_[instruction].ends_with("exit") || is_return(instruction) ||
          std::ranges::any_of(successors_[instruction], is_return);
+}
+
+std::string FunctionMap::why_no_variables() const {
+  if (!module_.debug) return "This code was not built with -G, so it has no variables: try `info registers`.";
+  if (!module_map_.rows.empty()) return "";
+  return "This code was built as machine code alone, which has no lines or variables: build it with -arch=sm_" +
+         std::to_string(module_.target) + ".";
 }
 
 const std::string& FunctionMap::path(SourceLine source) const {
@@ -296,6 +321,14 @@ FunctionMap::Whereabouts FunctionMap::search_homes(const SourceVariable& variabl
     const auto first = std::ranges::lower_bound(function_.body, home.range->first, {},
                                                 [](const executor::Instruction& one) { return one.position.line; });
     starts[first - function_.body.begin()] = &home;
+    // Neighbouring ranges of one register are merged. Each write to it within them stands for a start that was lost.
+    const std::optional<std::uint32_t> reg =
+        home.operations.size() == 1 ? find_register(home.operations[0].name) : std::nullopt;
+    for (auto at = first; reg && at != function_.body.end() && at->position.line < home.range->second; ++at) {
+      if (!at->operands.empty() && at->operands[0].is(Operand::Kind::reg) && at->operands[0].index == *reg &&
+          at->operands.size() > 1)
+        starts.try_emplace(at - function_.body.begin() + 1, &home);
+    }
     is_covered |= address(instruction) >= home.range->first && address(instruction) < home.range->second;
   }
   const Home* home = nullptr;

@@ -62,7 +62,8 @@ class FunctionMap {
 
   const executor::Function& function() const { return function_; }
   Dwarf& dwarf() const { return module_map_.dwarf; }
-  bool has_variables() const { return module_.debug; }
+  /// Empty if it has them.
+  std::string why_no_variables() const;
   bool has_lines() const { return has_lines_; }
   const Origin& origin(std::uint32_t instruction) const { return origins_[instruction]; }
   std::uint32_t address(std::uint32_t instruction) const { return function_.body[instruction].position.line; }
@@ -96,6 +97,7 @@ class FunctionMap {
 
  private:
   void find_origins();
+  void forget_stray_lines();
   const Instance* instance_by_dwarf(std::uint32_t address);
   const Instance* instance_by_rows(const executor::DebugData::Row& row);
   const Instance* instance_of(const Instance& wanted, std::uint32_t column);

@@ -107,7 +107,7 @@ bool is_toolkit_header(const std::string& path) {
   const fs::path folder = fs::path(path).parent_path();
   std::error_code ignored;
   return exists((folder.filename() == "crt" ? folder.parent_path() : folder) / "cuda_runtime.h", ignored) ||
-         path.find("/include/c++/") != std::string::npos;
+         path.find("/include/c++/") != std::string::npos || path.find("/triton/language/") != std::string::npos;
 }
 
 }  // namespace ptxact::debugger

@@ -18,7 +18,7 @@ bool names_entity(std::string_view written, std::string_view name);
 /// Whether what the user wrote is the path, or some of its last parts.
 bool names_file(const std::string& written, const std::string& path);
 
-/// One of the headers that hold CUDA's intrinsics, which `step` does not enter. Thrust's and CUB's are not.
+/// A file of CUDA's intrinsics, C++'s library or Triton's language, which `step` does not enter. Thrust's are not.
 bool is_toolkit_header(const std::string& path);
 
 }  // namespace ptxact::debugger

@@ -52,29 +52,37 @@ std::vector<std::string> tokens_of(std::string_view text) {
   return tokens;
 }
 
-Value number_from(const std::string& token) {
+std::optional<Value> real_from(std::string_view digits, std::chars_format format) {
+  double real = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), real, format);
+  if (error != std::errc() || !is_one_of({end, digits.end()}, {"", "f", "F"})) return std::nullopt;
+  return real_value(*standard_type(end == digits.end() ? "double" : "float"), real);
+}
+
+std::optional<Value> integer_from(std::string_view digits, int base) {
+  std::uint64_t bits = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), bits, base);
+  const std::string_view suffix(end, digits.end());
+  if (error != std::errc() || suffix.find_first_not_of("uUlL") != std::string_view::npos) return std::nullopt;
+  const bool says_unsigned = suffix.find_first_of("uU") != std::string_view::npos;
+  const bool is_long =
+      suffix.find_first_of("lL") != std::string_view::npos || (bits >> (says_unsigned || base != 10 ? 32 : 31)) != 0;
+  return value_of(integer_type(is_long ? 8 : 4, !says_unsigned && (bits >> (is_long ? 63 : 31)) == 0), bits);
+}
+
+Value number_from(std::string_view token) {
   const bool is_hex = token.starts_with("0x") || token.starts_with("0X");
   const bool is_binary = token.starts_with("0b");
-  const char* const first = token.data() + (is_hex || is_binary ? 2 : 0);
-  const char* const last = token.data() + token.size();
-  if (token.find_first_of(is_hex ? ".pP" : ".eE") != std::string::npos) {
-    double real = 0;
-    const auto [end, error] =
-        std::from_chars(first, last, real, is_hex ? std::chars_format::hex : std::chars_format::general);
-    if (error == std::errc() && is_one_of({end, last}, {"", "f", "F"}))
-      return real_value(*standard_type(end == last ? "double" : "float"), real);
-  } else {
-    std::uint64_t bits = 0;
-    const auto [end, error] = std::from_chars(first, last, bits, is_hex ? 16 : is_binary ? 2 : *first == '0' ? 8 : 10);
-    const std::string_view suffix(end, last);
-    if (error == std::errc() && suffix.find_first_not_of("uUlL") == std::string_view::npos) {
-      const bool says_unsigned = suffix.find_first_of("uU") != std::string_view::npos;
-      const bool is_long =
-          suffix.find_first_of("lL") != std::string_view::npos || (bits >> (says_unsigned || is_hex ? 32 : 31)) != 0;
-      return value_of(integer_type(is_long ? 8 : 4, !says_unsigned && (bits >> (is_long ? 63 : 31)) == 0), bits);
-    }
-  }
-  throw Refusal(fmt::format("Invalid number \"{}\".", token));
+  const std::string_view digits = token.substr(is_hex || is_binary ? 2 : 0);
+  const std::optional<Value> number =
+      digits.find_first_of(is_hex ? ".pP" : ".eE") != std::string_view::npos
+          ? real_from(digits, is_hex ? std::chars_format::hex : std::chars_format::general)
+          : integer_from(digits, is_hex            ? 16
+                                 : is_binary       ? 2
+                                 : token[0] == '0' ? 8
+                                                   : 10);
+  if (!number) throw Refusal(fmt::format("Invalid number \"{}\".", token));
+  return *number;
 }
 
 Expression constant(Value value) {

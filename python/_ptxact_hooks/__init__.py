@@ -23,6 +23,7 @@ _HOOKS = {
     "torch": "pytorch",
     "torch._inductor.runtime.triton_heuristics": "inductor",
     "triton": "triton_tools",
+    "triton.compiler.compiler": "triton_lines",
     "triton.runtime.autotuner": "autotuning",
     "triton.runtime.jit": "checking",
 }

@@ -1,6 +1,6 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-# ptxact_add_debugger_tests(NAME CASE...) adds a CTest case. The rest need more packages, and run in the `emulate` stage.
+# ptxact_add_debugger_tests(NAME CASE...) adds a CTest case. The rest need more packages, and run in the `debugger` stage.
 function(ptxact_add_debugger_tests name)
   add_test(NAME Debugger.${name} COMMAND Python3::Interpreter -B -m unittest ${ARGN}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

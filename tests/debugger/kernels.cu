@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string>
 
-enum Colour { red, green = 5 };
+enum Colour { red, green = 5 };  // NOLINT(performance-enum-size): most have this size.
 struct Base {
   int id;
 };
@@ -28,6 +28,7 @@ namespace stats {
 __device__ double total = 2.25;
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): a kernel takes its arguments so.
 __global__ void values(float* out, Particle particle, int n, __half2 pair) {
   __shared__ float tile[4][8];
   extern __shared__ int spare[];
@@ -48,6 +49,7 @@ __global__ void values(float* out, Particle particle, int n, __half2 pair) {
   result = tile[0][1] + local[i % 4] + pointer->cells[1] + colour;  // VALUES
   if (i < n) result += negative + __low2float(pair) + __high2float(brain) + float(tiny) + stats::total;
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 template <class T>
 __device__ T twice(T value) {
@@ -91,6 +93,20 @@ __global__ void branches(float* out, int limit) {
     y = t * 3;
   }
   out[t] += y;  // JOIN
+}
+
+__global__ void cases(float* out) {
+  int v = threadIdx.x;
+  for (int round = 0; round < 3; ++round) {
+    switch ((threadIdx.x + round) % 4) {
+      case 0: v += 1; break;
+      case 1: v = 7; break;
+      case 2: break;
+      default: v *= 2;
+    }
+    out[threadIdx.x] = v;  // AFTER_CASES
+    __syncwarp();
+  }
 }
 
 __device__ void put(float* to, int index, float value) {
@@ -153,12 +169,18 @@ int main(int, char** argv) {
   if (name == "calls") calls<4><<<1, 64>>>(out);
   if (name == "calls") calls<5><<<1, 64>>>(out);
   if (name == "branches") branches<<<1, dim3(8, 8)>>>(out, 50);
+  if (name == "cases") cases<<<1, 32>>>(out);
   if (name == "overrun") overrun<<<4, 32>>>(out);
   if (name == "race") race<<<1, 64>>>(out);
   if (name == "roots") roots<<<1, 64>>>(out);
   if (name == "asserts") asserts<<<1, 64>>>(out);
   if (name == "deadlock") deadlock<<<1, 32>>>(out);
   if (name == "endless") endless<<<4, 32>>>(out);
+  for (int i = 0; i < 2 && name == "streams"; ++i) {
+    cudaStream_t stream = nullptr;
+    cudaStreamCreate(&stream);
+    calls<4><<<1, 64, 0, stream>>>(out + 64 * i);
+  }
   if (name == "sums") sums<<<8, 64>>>(out);
   unsigned bits[4] = {};
   const cudaError_t status = cudaMemcpy(bits, out, sizeof bits, cudaMemcpyDeviceToHost);

@@ -1,4 +1,4 @@
-"""The debugger with other people's programs: an editor, and Triton. The `emulate` stage installs them."""
+"""The debugger with other people's programs: an editor, Triton and PyTorch. The `debugger` stage installs them."""
 
 import re
 import subprocess
@@ -39,9 +39,18 @@ class Editor(ManualTest):
 
 class Triton(ScriptTest):
     def test_lines_frames_and_registers(self):
-        script = "break triton_softmax.py:15 if blockIdx.x == 2 && threadIdx.x == 3;run;info registers;step;bt;continue"
+        script = "break triton_softmax.py:19 if blockIdx.x == 2 && threadIdx.x == 3;run;step;info registers;bt;continue"
         said = self.debug(script, sys.executable, HERE / "triton_softmax.py")
-        self.assertRegex(said[1], r"Breakpoint 1, softmax .*\n15\t.*# POWERS")
-        self.assertRegex(said[2], r"0x43818000 +259\n")
-        self.assertEqual(re.findall(r"triton_softmax.py:(\d+)", said[4]), ["8", "15"])
-        self.assertIn("sum 8.0", said[5])
+        self.assertRegex(said[1], r"Breakpoint 1, softmax .*\n19\t.*# POWERS")
+        self.assertRegex(said[3], r"0x43818000 +259\b")
+        self.assertEqual(re.findall(r"triton_softmax.py:(\d+)", said[4]), ["12", "19"])
+        self.assertIn("sum 4.0", said[5])
+
+
+class PyTorch(ScriptTest):
+    def test_one_of_its_own_kernels(self):
+        script = "rbreak CUDAFunctor_add;run;print blockDim.x;delete;continue"
+        said = self.debug(script, "--chip", "sm_120", sys.executable, HERE / "triton_softmax.py", "add")
+        self.assertRegex(said[1], r"Breakpoint 1, at::native::vectorized_elementwise_kernel<.* at PTX line")
+        self.assertEqual(said[2], "$1 = 128")
+        self.assertIn("sum 8.0", said[4])

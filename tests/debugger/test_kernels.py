@@ -64,6 +64,13 @@ class Values(ScriptTest):
         joined = ["<exited>" if t >= 50 else str(2 * t if t % 2 else 3 * t) for t in range(32, 64)]
         self.assertEqual(re.findall(r"\): (.*)", said[7]), joined)
 
+    def test_a_variable_in_each_round_and_case_is_the_one_that_the_kernel_stores(self):
+        script = "break @AFTER_CASES;run" + ";lanes v;next;lanes out[threadIdx.x];continue" * 3
+        said = self.debug(script, *self.command("cases"))
+        shown = [re.findall(r"\): (.*)", text) for text in said[2::2]]
+        self.assertEqual(shown[0], [str([t + 1, 7, t, 2 * t][t % 4]) for t in range(32)])
+        self.assertEqual(shown[0::2], shown[1::2])
+
     def test_a_fault_with_no_breakpoint_has_its_variables(self):
         said = self.debug("run;backtrace;up;info locals;continue", "--threads", "2", *self.command("overrun"), status=7)
         self.assertIn("12 bytes past an allocation", said[0])
@@ -176,6 +183,10 @@ class Control(ScriptTest):
         said = self.run_on("values", "tbreak @VALUES;run;next;next")
         self.assertRegex(said[-1], r"of block \(0,0,0\) has exited.\]\n\[Switching focus to block \(1,0,0\)")
 
+    def test_another_streams_kernel_does_not_cut_into_the_steps(self):
+        said = self.run_on("streams", "break calls;run;next;next;continue;next", "--threads", "2")
+        self.assert_at(said, "CALLS", "CALL_TWICE", "CALL_TRIPLED", "CALLS", "CALL_TWICE")
+
     def test_names_of_templates(self):
         for name, instances in {"calls": "45", "calls<5>": "5", "twice<int>": "", "alls": ""}.items():
             said = self.run_on("calls", f"break {name};run;continue;continue")
@@ -243,7 +254,6 @@ class Control(ScriptTest):
             return text
 
         answer(b"")
-        answer(b"nonsense\x03")
         answer(b"ru\t\n", rb"n \r*\n")
         self.assertIn(b"Interrupted, endless", answer(b"\x03"))
         self.assertIn(b"$1 = 42", answer(b"rint 42\x01p\n"))

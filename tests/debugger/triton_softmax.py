@@ -1,3 +1,7 @@
+"""With an argument, it runs one of PyTorch's own kernels too."""
+
+import sys
+
 import torch
 import triton
 import triton.language as tl
@@ -19,4 +23,4 @@ def softmax(source, result, N: tl.constexpr):
 x = torch.arange(4 * 128, dtype=torch.float32).reshape(4, 128).cuda()
 y = torch.empty_like(x)
 softmax[(4,)](x, y, 128)
-print("sum", (y + y).cpu().sum().round().item())
+print("sum", (y + y if sys.argv[1:] else y).cpu().sum().round().item())
