@@ -121,7 +121,7 @@ void add_step(Node* node, Plan& plan) {
     CUDA_KERNEL_NODE_PARAMS kernel{};
     PTXACT_CALL(cuGraphKernelNodeGetParams_v2, node, &kernel);
     set_kernel(step, kernel);
-  } else if (CUDA_MEMCPY3D copy{}; type == NodeType::memcpy) {
+  } else if (CUDA_MEMCPY3D copy; type == NodeType::memcpy) {
     PTXACT_CALL(cuGraphMemcpyNodeGetParams, node, &copy);
     step.work = work_of(copy);
   } else if (CUDA_MEMSET_NODE_PARAMS fill{}; type == NodeType::memset) {

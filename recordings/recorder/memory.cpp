@@ -67,8 +67,9 @@ Result note_new(Result result, const Pointer* pointer, std::size_t size) {
 std::optional<Extent> mapped_extent(Address address) {
   const Allocations::Entries& entries = allocations().entries;
   auto first = entries.upper_bound(address), end = first;
-  if (first == entries.begin() || !(--first)->second.is_mapped || address - first->first >= first->second.size)
-    return std::nullopt;
+  if (first == entries.begin()) return std::nullopt;
+  --first;
+  if (!first->second.is_mapped || address - first->first >= first->second.size) return std::nullopt;
   const auto are_joined = [](auto low, auto high) {
     return low->second.is_mapped && high->second.is_mapped && low->first + low->second.size == high->first;
   };

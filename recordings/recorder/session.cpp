@@ -51,7 +51,7 @@ Session& session() {
 
 void spend(std::uint64_t bytes) {
   Tally& tally = *session().tally;
-  if ((tally.bytes += bytes) <= tally.max_bytes) return;
+  if (tally.bytes.fetch_add(bytes) + bytes <= tally.max_bytes) return;
   tally.bytes -= bytes;
   refuse_size("the recording would have", tally.max_bytes);
 }

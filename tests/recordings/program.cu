@@ -24,10 +24,10 @@ void check(int result) {
 
 template <class T>
 T* upload(const std::vector<T>& values) {
-  T* copy = nullptr;
+  void* copy = nullptr;
   check(cudaMalloc(&copy, values.size() * sizeof(T)));
-  check(cudaMemcpy(copy, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
-  return copy;
+  check(cudaMemcpy(copy, static_cast<const void*>(values.data()), values.size() * sizeof(T), cudaMemcpyDefault));
+  return static_cast<T*>(copy);
 }
 
 template <class T = float>
@@ -91,7 +91,7 @@ __global__ void pass_on(const float* x, float* y) {
   y[threadIdx.x] = passed[count - 1 - threadIdx.x];
 }
 
-__global__ void copy_box(const __grid_constant__ CUtensorMap map, float* y) {
+__global__ void copy_box([[maybe_unused]] const __grid_constant__ CUtensorMap map, float* y) {
 #if __CUDA_ARCH__ >= 900
   __shared__ alignas(128) float box[count];
   __shared__ unsigned long long barrier;
@@ -162,7 +162,7 @@ void variables() {
   float* const y = numbers();
   const float value = 0.3F;
   check(cudaMemcpyToSymbol(gain, &value, sizeof value));
-  check(cudaMemcpyToSymbol(kept_pointer, &y, sizeof y));
+  check(cudaMemcpyToSymbol(kept_pointer, static_cast<const void*>(&y), sizeof y));
   for (int i = 0; i < 2; ++i) scale_kept<<<1, count>>>();
   show("variables", y);
 }
@@ -190,7 +190,7 @@ void memory_kinds() {
   }
   check(cuMemSetAccess(mapped, 2 * piece, &access, 1));
   check(cuMemsetD8(mapped, 0, 2 * piece));
-  float* const y = reinterpret_cast<float*>(mapped + piece) - count / 2;
+  float* const y = reinterpret_cast<float*>(mapped + piece) - count / 2;  // NOLINT(performance-no-int-to-ptr)
   saxpy<<<1, count>>>(0.7F, pooled, y);
   show("kinds", y);
 }
@@ -218,7 +218,7 @@ void graph() {
 
 void tensor_map() {
   CUtensorMap map;
-  const cuuint64_t size = 2 * count, stride = 0;
+  const cuuint64_t size = cuuint64_t{2} * count, stride = 0;
   const cuuint32_t box = count, step = 1;
   check(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 1, numbers(2 * count), &size, &stride, &box,
                                &step, {}, {}, {}, {}));

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <bit>
 #include <ptxact/executor/result_log.hpp>
 #include <utility>
 
@@ -86,8 +87,7 @@ Module* CardDevice::load(const Snapshot& snapshot) {
   // A log takes registers, and the block must still fit.
   const bool has_log = std::ranges::count(launch.memory, executor::log_variable, &Region::variable) != 0;
   if (const std::uint64_t threads = launch.shape.block.count(); has_log && threads > 256) {
-    constexpr runtime::JitOption max_registers{};
-    names.push_back(max_registers);
+    names.push_back(std::bit_cast<runtime::JitOption>(0));  // CU_JIT_MAX_REGISTERS.
     values.push_back(65536 / ((threads + 127) / 128 * 128) / 8 * 8);
   }
   Module* module = nullptr;
