@@ -17,20 +17,17 @@ constexpr std::string_view by_kernel = "kernel:", by_file = "file:";
 constexpr std::pair<std::string_view, std::string_view> kinds[] = {
     {"leak: ", "leak"},
     {"undefined", "undefined-value"},
+    {"a missing ", "missing-wait"},
     {"the host ", "host-access"},
     {"nothing orders", "unordered-work"},
     {"an overrun", "overrun"},
     {"32-bit index", "overrun"},
     {"race", "race"},
     {"deadlock", "barrier"},
-    {"fence", "missing-wait"},
     {" bytes at ", "illegal-access"},
     {"not a multiple", "illegal-access"},
     {"barrier", "barrier"},
     {"mask", "barrier"},
-    {"wait", "missing-wait"},
-    {"before", "missing-wait"},
-    {"may still", "missing-wait"},
     {"launch", "launch"},
 };
 

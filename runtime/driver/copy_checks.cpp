@@ -24,7 +24,7 @@ std::optional<Gap> missing_data(const Range& range, Address first, Address end) 
   }
   const std::size_t widest = range.writes != nullptr ? range.writes->widest.load() : 0;
   const bool is_an_element =
-      count == 1 && end - first >= shortest_array && widest != 0 && last->end - last->first >= widest;
+      last && count == 1 && end - first >= shortest_array && widest != 0 && last->end - last->first >= widest;
   return is_an_element ? last : std::nullopt;
 }
 

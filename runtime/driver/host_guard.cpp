@@ -45,7 +45,7 @@ void HostGuard::watch(const std::shared_ptr<const Operation>& operation, const e
                                       .address;
       const executor::Range range = memory.find(first).value_or(executor::Range{.writable = false});
       std::uint64_t end = pieces[i].end;
-      while (++i < pieces.size() && pieces[i].first <= page_above(end) && range.holds(pieces[i].first, 1))
+      for (++i; i < pieces.size() && pieces[i].first <= page_above(end) && range.holds(pieces[i].first, 1); ++i)
         end = pieces[i].end;
       const auto [low, high] = pages_for(range, first, std::min(end, range.address + range.size));
       if (range.writable && low < high && watched_.size() < most_watched)

@@ -34,7 +34,8 @@ std::optional<std::string> state_if_asleep(const std::function<bool(int)>& matte
 /// What a kernel knows that spins on memory which it does not change itself.
 class Stall {
  public:
-  Stall(Task& task, const executor::Kernel& kernel) : task_(task), kernel_(kernel) {}
+  Stall(Task& task, const executor::Kernel& kernel, Operation* operation)
+      : task_(task), kernel_(kernel), operation_(operation) {}
   Stall(const Stall&) = delete;
   Stall& operator=(const Stall&) = delete;
   ~Stall() {
@@ -44,6 +45,7 @@ class Stall {
   bool others_may_write(std::span<const std::uint64_t> polled) {
     const std::scoped_lock lock(driver_lock());
     if (spinners_.insert(gettid()).second) gpu_.spinners.insert(gettid());
+    if (operation_ != nullptr) gpu_.order.note_wait(*operation_);
     const bool others_work = gpu_.runner.give_way(task_);
     const Clock::time_point now = Clock::now();
     if (now - std::exchange(last_asked_, now) > 1s) since_ = now;
@@ -64,7 +66,6 @@ class Stall {
     return !gpu_.runner.all_are_stuck(task_, changes);
   }
 
-  bool has_waited() const { return !spinners_.empty(); }
   bool is_abandoned() const { return is_abandoned_; }
 
  private:
@@ -87,6 +88,7 @@ class Stall {
   Device& gpu_ = device();
   Task& task_;
   const executor::Kernel& kernel_;
+  Operation* operation_;
   std::set<int> spinners_;
   Clock::time_point since_, last_asked_;
   std::optional<std::string> host_state_;
@@ -118,10 +120,11 @@ bool show_old_kernel_output() {
   return true;
 }
 
-bool perform(KernelWork& work, Context& context, Task& task) {
+void perform(KernelWork& work, Context& context, Task& task, Operation* operation) {
   executor::Launch& launch = work.launch;
   Progress progress(work.kernel->name);
-  Stall stall(task, *work.kernel);
+  Stall stall(task, *work.kernel, operation);
+  if (operation != nullptr) launch.footprint = &operation->footprint;
   launch.print = keep_output;
   launch.progress = std::ref(progress);
   launch.others_may_write = [&stall](std::span<const std::uint64_t> polled) { return stall.others_may_write(polled); };
@@ -131,14 +134,10 @@ bool perform(KernelWork& work, Context& context, Task& task) {
     run_counted(*work.module->program, *work.kernel, launch);
   } catch (const executor::Fault& fault) {
     const auto result = static_cast<Result>(fault.kind());
-    if (fault.kind() == executor::FaultKind::not_emulated) {
-      note_refusal(result, fault.what());
-      return false;
-    }
+    if (fault.kind() == executor::FaultKind::not_emulated) return note_refusal(result, fault.what());
     if (!stall.is_abandoned()) launch.findings ? report(Report::finding, fault.what()) : say(fault.what());
     if (context.fault == Result::success) context.fault = result;
   }
-  return stall.has_waited();
 }
 
 }  // namespace ptxact::runtime

@@ -73,8 +73,8 @@ void OrderCheck::end(const std::shared_ptr<Operation>& operation, std::shared_pt
   for (const auto& other : recent_) {
     if (is_before(*other, ended) || is_before(ended, *other)) continue;
     unordered.push_back(other.get());
-    if (signals(*other, ended)) signals_.push_back({other->moment, ended.moment});
-    if (signals(ended, *other)) signals_.push_back({ended.moment, other->moment});
+    if (signals(*other, ended)) signals_.push_front({other->moment, ended.moment});
+    if (signals(ended, *other)) signals_.push_front({ended.moment, other->moment});
   }
   for (const Operation* other : unordered) {
     if (!is_before(*other, ended) && !is_before(ended, *other)) compare(*other, ended);
@@ -88,6 +88,12 @@ void OrderCheck::end(const std::shared_ptr<Operation>& operation, std::shared_pt
   if (ended.footprint.talks_to_host) return host_has_seen(ended.moment);
   if (!ended.moment.is_within(host_) && ended.kind <= Kind::copy) guard.watch(operation, memory_);
   retire();
+}
+
+void OrderCheck::note_wait(Operation& operation) {
+  operation.has_waited = true;
+  // It may have told the host that its results are ready, and now wait for more work.
+  if (operation.footprint.talks_to_host) host_has_seen(operation.moment);
 }
 
 void OrderCheck::host_has_seen(const Moment& moment) {
@@ -110,8 +116,8 @@ bool OrderCheck::is_before(const Operation& earlier, const Operation& later) con
   if (is_over_by(later.moment)) return true;
   if (signals_.empty()) return false;
   Moment known = later.moment;
-  for (auto signal = signals_.rbegin(); signal != signals_.rend(); ++signal) {
-    if (signal->to.is_within(known)) known.join(signal->from);
+  for (const Signal& signal : signals_) {
+    if (signal.to.is_within(known)) known.join(signal.from);
   }
   return is_over_by(known);
 }
@@ -155,7 +161,7 @@ void OrderCheck::retire() {
   };
   for (; !recent_.empty() && is_stale(); recent_.pop_front()) recent_bytes_ -= recent_.front()->footprint.bytes();
   while (!freed_.empty() && (recent_.empty() || freed_.front().rank <= recent_.front()->rank)) freed_.pop_front();
-  while (signals_.size() > (recent_.empty() ? 0 : 64)) signals_.pop_front();
+  while (signals_.size() > (recent_.empty() ? 0 : 64)) signals_.pop_back();
 }
 
 }  // namespace ptxact::runtime

@@ -21,6 +21,9 @@ class OrderCheck {
   /// in another stream gives the same finding whichever runs first.
   void end(const std::shared_ptr<Operation>& operation, std::shared_ptr<void> freed);
 
+  /// A launch spins until something outside it changes memory.
+  void note_wait(Operation& operation);
+
   /// All that the host does from now on, in any thread, comes after this.
   void host_has_seen(const Moment& moment);
   bool is_awaited(const Moment& moment) const { return moment.is_within(host_); }
@@ -59,6 +62,7 @@ class OrderCheck {
   /// Those that have ended, and that other work may yet fail to follow. The oldest come first.
   std::deque<std::shared_ptr<const Operation>> recent_;
   std::size_t recent_bytes_ = 0;
+  /// The newest come first.
   std::deque<Signal> signals_;
   std::deque<Freed> freed_;
   std::set<std::string> reported_;

@@ -104,9 +104,7 @@ class WorkTask final : public Task {
     const bool is_sound = context_.fault == Result::success;
     if constexpr (std::is_same_v<Kind, KernelWork>) {
       const bool is_checked = static_cast<bool>(work.launch.findings);
-      if (operation) work.launch.footprint = &operation->footprint;
-      const bool has_waited = is_sound && perform(work, context_, *this);
-      if (operation) operation->has_waited = has_waited;
+      if (is_sound) perform(work, context_, *this, operation.get());
       if (is_checked) count_queued_launches(-1);
     } else if constexpr (std::is_same_v<Kind, HostWork>) {
       if (!is_sound && work.role != HostWork::Role::callback) return;

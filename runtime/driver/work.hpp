@@ -73,8 +73,8 @@ KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const C
 CopyWork checked(const CUDA_MEMCPY3D& copy);
 CUDA_MEMSET_NODE_PARAMS checked(const CUDA_MEMSET_NODE_PARAMS& fill);
 
-/// Unlocks the driver while the kernel runs. A fault goes to the context. Gives whether it waited for other work.
-bool perform(KernelWork& work, Context& context, Task& task);
+/// Unlocks the driver while the kernel runs. A fault goes to the context. `operation` may be null.
+void perform(KernelWork& work, Context& context, Task& task, Operation* operation);
 // These need no lock.
 void perform(const CopyWork& work);
 void perform(const CUDA_MEMSET_NODE_PARAMS& fill);

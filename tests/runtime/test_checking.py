@@ -69,7 +69,7 @@ class Programs(EmulationTest):
 class Cures(EmulationTest):
     def each_case_is_found_and_cured(self, name, *flags):
         source = PROGRAMS / f"{name}.cu"
-        self.build(NVCC, "-w", "-arch=compute_90", *flags, source, "-o", name)
+        self.build(NVCC, "-w", "-arch=compute_90", *flags, source, "-o", name, "-lcuda")
         cases = re.findall(r"// finds: (.*)\nvoid (\w+)", source.read_text())
         self.assertEqual([case for _, case in cases], self.emulate(f"./{name}").split())
         for pattern, case in cases:

@@ -13,19 +13,20 @@ BUILT = os.environ["PTXACT_BUILT_PROGRAMS"]
 
 
 class Libraries(EmulationTest):
-    def equals_the_gpu(self, name, chip="sm_90"):
+    def equals_the_gpu(self, name, chip="sm_90", real_bugs=()):
         """And `--check` finds nothing in the kernels. The programs leave their memory for the system to free."""
         printed = self.emulate(f"{BUILT}/{name}", options=["--chip", chip])
         self.assertEqual(printed, (RECORDED / f"{name}.txt").read_text())
-        checked, said = self.start("emulate", "--chip", chip, "--check", f"{BUILT}/{name}").communicate()
+        checked, said = self.start("emulate", "--chip", chip, "--check", *real_bugs, f"{BUILT}/{name}").communicate()
         self.assertEqual(checked, printed)
         self.assertRegex(
             said,
-            r"\Aptxact: the run had \d+ notes?:\n(  +(leak: |\(|and \d+ more).*\n)+ptxact: checked .*\n\Z",
+            r"\Aptxact: the run had \d+ notes?:\n(  +(leak: |\(|and \d+ more).*\n)+(ptxact: suppressed .*\n)?ptxact: checked .*\n\Z",
         )
 
     def test_thrust_and_cub(self):
-        self.equals_the_gpu("primitives")
+        # In CUDA 13.0 this kernel reads its partitions before its griddepcontrol.wait.
+        self.equals_the_gpu("primitives", real_bugs=["--suppress", "kernel:*::DeviceMergeSortMergeKernel"])
 
     def test_dp4a_gemm(self):
         self.equals_the_gpu("gemm61")

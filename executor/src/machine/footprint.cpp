@@ -103,6 +103,15 @@ void Footprint::add(Touch touch, std::uint64_t address, std::size_t size, std::u
   }
 }
 
+bool Footprint::covers(Touch touch, std::uint64_t address, std::size_t size) {
+  const std::uint64_t first = address | static_cast<std::uint64_t>(touch) << Pages::touch_shift, end = first + size;
+  for (std::uint64_t at = first / word_bits * word_bits; at < end; at += word_bits) {
+    if ((bits_within(at, first, end) & ~pages_->table.at(at).words[at % page_bytes / word_bits].load(relaxed)) != 0)
+      return false;
+  }
+  return true;
+}
+
 void Footprint::add_whole(Touch touch, std::uint64_t address, std::size_t size) {
   std::vector<Piece>& pieces = pieces_[static_cast<int>(touch)];
   if (!pieces.empty() && pieces.back().end == address) return void(pieces.back().end += size);

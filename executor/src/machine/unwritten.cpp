@@ -103,6 +103,9 @@ void note_written(const Range& range, std::uint64_t address, std::size_t size) {
 }
 
 void note_unwritten(const Range& range, std::uint64_t address, std::size_t size) {
+  if (const std::size_t word = (address - range.address) / word_bits;
+      range.writes != nullptr && word < range.writes->full_words.load(relaxed))
+    range.writes->full_words.store(word, relaxed);
   change_bits(range, address, size, [](std::atomic<std::uint64_t>& word, std::uint64_t bits) {
     if ((bits & word.load(relaxed)) != 0) word.fetch_and(~bits, relaxed);
   });
@@ -120,11 +123,19 @@ void note_copied(const Range& from_range, std::uint64_t from, const Range& to_ra
   }
 }
 
-bool is_known_written(const Range& range, std::uint64_t address, std::size_t size) {
+bool is_known_written(const Range& range, std::uint64_t address, std::size_t size, std::size_t most_words) {
+  if (range.writes == nullptr) return false;
+  // Most inputs are written from end to end.
+  const std::size_t end = (address - range.address + size + word_bits - 1) / word_bits;
+  const std::size_t known = range.writes->full_words.load(relaxed);
+  std::size_t full = known;
+  while (full < end && ~bits_of(range)[full].load(relaxed) == 0) ++full;
+  if (full != known) range.writes->full_words.store(full, relaxed);
+  if (full >= end || size > most_words * word_bits) return full >= end;
   std::uint64_t missing = 0;
   change_bits(range, address, size,
               [&](std::atomic<std::uint64_t>& word, std::uint64_t bits) { missing |= bits & ~word.load(relaxed); });
-  return range.writes != nullptr && missing == 0;
+  return missing == 0;
 }
 
 std::uint32_t unwritten_bytes(const Range& range, std::uint64_t address, std::size_t size) {

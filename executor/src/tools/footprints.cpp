@@ -25,6 +25,8 @@ struct TouchFacts {
   bool fences_system = false;
   /// 0 until it has touched global memory.
   mutable std::uint16_t place = 0;
+  /// Bytes that the footprint has already.
+  mutable Range covered;
 };
 
 class FootprintTaker final : public Watcher {
@@ -51,6 +53,9 @@ class FootprintTaker final : public Watcher {
     if (accesses.lowest.space != Space::global) return;
     const TouchFacts& facts = facts_for(block, accesses.lowest);
     const Touch touch = touch_of(facts, accesses.access);
+    if (accesses.access == Access::read &&
+        is_covered(facts, touch, accesses, block.active().end - block.active().first))
+      return;
     for_each_run(block, accesses, [&](std::size_t offset, std::size_t size) {
       footprint_.add(touch, accesses.lowest.address + offset, size, facts.place);
     });
@@ -64,6 +69,19 @@ class FootprintTaker final : public Watcher {
   static Touch touch_of(const TouchFacts& facts, Access access) {
     if (access == Access::read) return facts.is_strong ? Touch::strong_read : Touch::read;
     return facts.is_strong || access == Access::update ? Touch::strong_write : Touch::write;
+  }
+
+  /// Many blocks read the same bytes, and a loop reads on from where it was.
+  bool is_covered(const TouchFacts& facts, Touch touch, const Accesses& accesses, std::size_t threads) {
+    constexpr std::size_t bytes_compared_in_an_access = 128;
+    const std::uint64_t first = accesses.lowest.address, end = first + accesses.extent;
+    Range& covered = facts.covered;
+    if (!covered.holds(first, 0)) covered = {first, 0};
+    const std::uint64_t next = covered.address + covered.size;
+    if (end <= next) return true;
+    if (end - next > threads * bytes_compared_in_an_access || !footprint_.covers(touch, next, end - next)) return false;
+    covered.size = end - covered.address;
+    return true;
   }
 
   const TouchFacts& facts_for(const Block& block, const MemoryPlace& place) {

@@ -146,10 +146,11 @@ class UndefinedFinder final : public Watcher {
     const std::size_t threads = active.end - active.first;
     const BlockRegister& addresses = block.registers[block.step().reads[0]];
     bool is_defined = true;
-    if (lowest.space == Space::global && accesses.extent <= threads * bytes_of_a_word_of_bits) {
+    if (lowest.space == Space::global) {
       const Range& range = memory_.range_of(lowest);
-      if (range.origin == Origin::variable || is_known_written(range, lowest.address, accesses.extent)) return;
-      if (range.writes != nullptr && !range.writes->is_incomplete) return each_alone(block, accesses);
+      if (range.origin == Origin::variable || is_known_written(range, lowest.address, accesses.extent, threads)) return;
+      const bool has_looked = accesses.extent <= threads * bytes_of_a_word_of_bits;
+      if (has_looked && range.writes != nullptr && !range.writes->is_incomplete) return each_alone(block, accesses);
     }
     const auto [shadow, address] = memory_.shadow_of(block, lowest, accesses.extent);
     if (shadow != nullptr && !shadow->is_surely_defined(address, accesses.extent, threads)) {

@@ -1,4 +1,5 @@
 // Overruns and undefined values, each with its cure. The finding must match the pattern after `finds:`.
+#include <cuda.h>
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
 #include <mma.h>
@@ -207,14 +208,39 @@ __global__ void transpose_rows(__half* to, bool takes_high) {
 // finds: an undefined value is written to global memory.*at `ldmatrix.*used by block \(0, 0, 0\), thread \(3, 0, 0\)
 void half_of_a_register(bool is_fixed) { transpose_rows<<<1, 32>>>(on_device<__half>(), !is_fixed); }
 
+__global__ void store_tile(const __grid_constant__ CUtensorMap map) {
+  __shared__ __align__(128) float tile[8][32];
+  for (int row = 0; row < 5; ++row) tile[row][threadIdx.x] = 1;
+  asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  asm volatile(
+      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1];"
+      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map),
+      "r"(static_cast<unsigned>(__cvta_generic_to_shared(tile)))
+      : "memory");
+}
+
+// finds: an undefined value is written to global memory.*cp.async.bulk.tensor
+void unfilled_row_within_the_tensor(bool is_fixed) {
+  const cuuint64_t sizes[] = {32, is_fixed ? 5U : 6U}, pitch = 128;
+  const cuuint32_t box[] = {32, 8}, steps[] = {1, 1};
+  CUtensorMap map;
+  auto* const tensor = on_device<float>();
+  cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, tensor, sizes, &pitch, box, steps, {}, {}, {}, {});
+  store_tile<<<1, 32>>>(map);
+  copy_back(tensor, 160);
+}
+
 }  // namespace
 // NOLINTEND(bugprone-dynamic-static-initializers)
 
 int main(int count, char** words) {
-  return run_named(count, words,
-                   {CASE(shared_array_into_the_next), CASE(local_array_into_the_next), CASE(allocation_into_another),
-                    CASE(pooled_allocation_into_its_slack), CASE(unsigned_index_wraps), CASE(last_byte_unwritten),
-                    CASE(every_other_half_unwritten), CASE(last_element_copied_to_the_host),
-                    CASE(unused_member_used_after_copies), CASE(one_bit_field_unset), CASE(unfilled_row_of_a_product),
-                    CASE(unwritten_row_copied_into_a_product), CASE(half_of_a_register)});
+  return run_named(
+      count, words,
+      {CASE(shared_array_into_the_next), CASE(local_array_into_the_next), CASE(allocation_into_another),
+       CASE(pooled_allocation_into_its_slack), CASE(unsigned_index_wraps), CASE(last_byte_unwritten),
+       CASE(every_other_half_unwritten), CASE(last_element_copied_to_the_host), CASE(unused_member_used_after_copies),
+       CASE(one_bit_field_unset), CASE(unfilled_row_of_a_product), CASE(unwritten_row_copied_into_a_product),
+       CASE(half_of_a_register), CASE(unfilled_row_within_the_tensor)});
 }

@@ -201,6 +201,25 @@ void kernels_pass_a_flag(bool is_fixed) {
   produce<<<1, 1, 0, stream()>>>(data, flag, true);
 }
 
+__global__ void serve(int* data, int* flag, bool waits) {
+  *data = 1;
+  if (!waits) return;
+  const cuda::atomic_ref<int, cuda::thread_scope_system> shared(*flag);
+  shared.store(1, cuda::memory_order_release);
+  while (shared.load(cuda::memory_order_acquire) != 2) continue;
+}
+
+// finds: written by kernel serve.*read by a copy to the host
+void kernel_stays_while_its_result_is_fetched(bool is_fixed) {
+  int *const data = zeros(), *const flag = pinned(), *const back = pinned();
+  serve<<<1, 1, 0, stream()>>>(data, flag, is_fixed);
+  while (is_fixed && *static_cast<volatile int*>(flag) == 0) sink = 0;
+  const auto side = stream();
+  cudaMemcpyAsync(back, data, 4, cudaMemcpyDeviceToHost, side);
+  cudaStreamSynchronize(side);
+  *static_cast<volatile int*>(flag) = 2;
+}
+
 __global__ void fill_after_trigger(int* to) {
   cudaTriggerProgrammaticLaunchCompletion();
   to[threadIdx.x] = 1;
@@ -230,5 +249,6 @@ int main(int count, char** words) {
                     CASE(interleaved_writes), CASE(the_wrong_stream_is_awaited), CASE(graph_lacks_an_edge),
                     CASE(freed_in_another_stream), CASE(result_read_before_the_copy), CASE(staging_buffer_refilled),
                     CASE(managed_neighbour_is_free_to_use), CASE(managed_total_read_at_once), CASE(host_polls_a_flag),
-                    CASE(host_function_signals), CASE(kernels_pass_a_flag), CASE(captured_dependent_launch)});
+                    CASE(host_function_signals), CASE(kernels_pass_a_flag),
+                    CASE(kernel_stays_while_its_result_is_fetched), CASE(captured_dependent_launch)});
 }

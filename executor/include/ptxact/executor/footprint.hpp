@@ -47,9 +47,11 @@ class Footprint {
   Footprint& operator=(const Footprint&) = delete;
   ~Footprint();
 
-  /// Any number of threads may call these two. Places with the same key are one.
+  /// Any number of threads may call these three. Places with the same key are one.
   std::uint16_t number_of_place(std::uint64_t key, const std::function<std::string()>& describe);
   void add(Touch touch, std::uint64_t address, std::size_t size, std::uint16_t place);
+  /// Whether all these bytes have been added.
+  bool covers(Touch touch, std::uint64_t address, std::size_t size);
   /// For work other than a launch. It takes the same time for any size.
   void add_whole(Touch touch, std::uint64_t address, std::size_t size);
   void finish();

@@ -18,6 +18,8 @@ struct Writes {
   /// If not 0, the bytes that were asked for. The rest is slack, as a pool has, where an access is a finding and no
   /// fault.
   std::size_t asked;
+  /// So many words of bits, from the first, are known to be all set.
+  std::atomic<std::size_t> full_words;
   /// The largest element that a kernel has stored. A structure's padding is shorter than its widest member.
   std::atomic<std::uint8_t> widest;
   /// A library writes here too, and sets no bits.
@@ -39,8 +41,8 @@ void note_unwritten(const Range& range, std::uint64_t address, std::size_t size)
 void note_copied(const Range& from_range, std::uint64_t from, const Range& to_range, std::uint64_t to,
                  std::size_t size);
 
-/// By the bits alone, and so false where there are none.
-bool is_known_written(const Range& range, std::uint64_t address, std::size_t size);
+/// By the bits alone. False where there are none, and where it would have to look at more of their words.
+bool is_known_written(const Range& range, std::uint64_t address, std::size_t size, std::size_t most_words);
 /// A bit for each of at most 32 bytes.
 std::uint32_t unwritten_bytes(const Range& range, std::uint64_t address, std::size_t size);
 
