@@ -21,6 +21,7 @@ _HOOKS = {
     "cupy_backends.cuda.libs.curand": "cupy_random",
     "cutlass._mlir._mlir_libs": "cute_dsl",
     "torch": "pytorch",
+    "torch._inductor.compile_fx": "checking",
     "torch._inductor.runtime.triton_heuristics": "inductor",
     "triton": "triton_tools",
     "triton.compiler.compiler": "triton_lines",

@@ -75,7 +75,7 @@ def _set_views(tensors: list[Any]) -> None:
     library.ptxact_set_views(ctypes.c_size_t(len(tensors)), starts, sizes)
 
 
-def adapt(jit: ModuleType) -> None:
+def _pass_views(jit: ModuleType) -> None:
     """A tensor that Triton is given may be a view, of which the driver knows only the whole."""
     run = jit.JITFunction.run
 
@@ -93,3 +93,15 @@ def adapt(jit: ModuleType) -> None:
             _set_views([])
 
     jit.JITFunction.run = run_with_views
+
+
+def _run_without_graphs(compiler: ModuleType) -> None:
+    """The CUDA graphs of `torch.compile` need PyTorch's own allocator. The same kernels run without them."""
+    import torch
+
+    if is_on() and torch.version.cuda is not None and torch.cuda.get_allocator_backend() != "native":
+        vars(compiler)["cudagraphify"] = lambda model, *_arguments, **_keywords: model
+
+
+def adapt(module: ModuleType) -> None:
+    (_pass_views if module.__name__.startswith("triton") else _run_without_graphs)(module)

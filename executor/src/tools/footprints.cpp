@@ -91,10 +91,13 @@ class FootprintTaker final : public Watcher {
     set_if(footprint_.releases, facts.releases);
     const Instruction* const instruction = facts.site.instruction;
     // The copies of a line that unrolling has made are one place.
-    const SourceLocation source = instruction != nullptr ? instruction->source : SourceLocation{};
-    const std::uint64_t key =
-        source.line == 0 ? device_address(instruction)
-                         : ~(std::uint64_t{source.file} << 44 ^ std::uint64_t{source.line} << 22 ^ source.calling_line);
+    std::uint64_t key = device_address(instruction);
+    if (instruction != nullptr && instruction->source.line != 0) {
+      const SourceLocation source = instruction->source;
+      key = device_address(instruction->decoded.get());
+      for (const std::uint32_t part : {source.file, source.line, source.calling_file, source.calling_line})
+        key = key * 0x9e3779b97f4a7c15 + part;
+    }
     facts.place = footprint_.number_of_place(key, [&] { return block.describe_step(); });
     return facts;
   }
