@@ -9,7 +9,8 @@
 
 #include "mended.hpp"
 
-// NOLINTBEGIN(bugprone-dynamic-static-initializers): shared variables have no initialisers.
+// Shared variables have no initialisers, and indices have 32 bits, as in most kernels.
+// NOLINTBEGIN(bugprone-dynamic-static-initializers,bugprone-implicit-widening-of-multiplication-result)
 namespace {
 
 template <class T>
@@ -233,7 +234,7 @@ void unfilled_row_within_the_tensor(bool is_fixed) {
 }
 
 }  // namespace
-// NOLINTEND(bugprone-dynamic-static-initializers)
+// NOLINTEND(bugprone-dynamic-static-initializers,bugprone-implicit-widening-of-multiplication-result)
 
 int main(int count, char** words) {
   return run_named(

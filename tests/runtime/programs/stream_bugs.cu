@@ -10,7 +10,7 @@ namespace {
 constexpr int size = 1024, bytes = size * sizeof(int);
 volatile int sink;
 
-__global__ void fill(int* to, int step = 1) { to[threadIdx.x * step] = 1; }
+__global__ void fill(int* to, size_t step = 1) { to[threadIdx.x * step] = 1; }
 __global__ void copy(int* to, const int* from) { to[threadIdx.x] = from[threadIdx.x]; }
 __global__ void count(int* total) { atomicAdd(total, 1); }
 
