@@ -21,7 +21,8 @@ class Libraries(EmulationTest):
         self.assertEqual(checked, printed)
         self.assertRegex(
             said,
-            r"\Aptxact: the run had \d+ notes?:\n(  +(leak: |\(|and \d+ more).*\n)+(ptxact: suppressed .*\n)?ptxact: checked .*\n\Z",
+            r"\Aptxact: the run had \d+ notes?:\n(  +(leak: |\(|and \d+ more).*\n)+"
+            r"(ptxact: suppressed .*\n)?ptxact: checked .*\n\Z",
         )
 
     def test_thrust_and_cub(self):
