@@ -144,6 +144,29 @@ TEST(Engines, AgreeOnLoadsOfNeighbouringWords) {
   }
 }
 
+/// Each thread goes along its own row, and writes to it between one series of loads and the next. The last series
+/// reaches the end of the allocation.
+TEST(Engines, AgreeOnLoadsThatAreFarApart) {
+  for (const char* start : {"0", "2000"}) {
+    for (const std::vector<int>& places : {std::vector{0, 1, 2, 3}, {1, 0, 4, 3, 2, 9, 8, 1, 7}, {9, 9, 5, 9}}) {
+      std::string body =
+          fmt::format("mov.u32 %r1, %tid.x; mad.lo.u32 %r1, %r1, 2048, {}; mov.u32 %r2, 0; again:", start);
+      for (int i = 0; i < 12; ++i) {
+        body += fmt::format("mad.wide.u32 %rd1, %r1, 1, %zeros; mad.lo.u32 %a, %a, 5, 1; st.global.u32 [%rd1+{}], %a;",
+                            4 * i);
+      }
+      for (const int place : places) {
+        body += fmt::format(
+            "add.u32 %r3, %r1, {}; mad.wide.u32 %rd2, %r3, 1, %zeros; ld.global.u32 %r4, [%rd2+8];"
+            "mad.lo.u32 %c, %c, 3, %r4;",
+            4 * place);
+      }
+      body += "emit %c; add.u32 %r2, %r2, 1; setp.lt.u32 %p0, %r2, 3; @%p0 bra again;";
+      expect_engines_agree({body, "block 32"});
+    }
+  }
+}
+
 /// A register holds a value in the caller, in the callee, in both or in neither.
 TEST(Engines, AgreeOnEachWayOfPassingValues) {
   const std::string functions = R"(

@@ -136,7 +136,11 @@ class RandomProgram {
   std::string statement(int depth) {
     const int label = ++labels_;
     switch (below(depth < 2 ? 18 : 15)) {
-      case 0: return fill(comparison());
+      case 0:
+        return below(2) == 0 ? fill(comparison())
+                             : fill(fmt::format(".reg .pred %q{0}, %u{0}; setp.lt.u32 %q{0}, R, V; not.pred %u{0}, "
+                                                "%q{0}; {1}%u{0} add.u32 R, R, 1;",
+                                                label, pick({"@", "@!"})));
       case 1:
       case 2: return fill(access());
       case 3:

@@ -76,9 +76,8 @@ class Updater {
   }
 
  private:
-  static T* word_at(std::uint64_t address) {
-    return reinterpret_cast<T*>(address);
-  }  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a transfer's addresses are the host's.
+  static T* word_at(std::uint64_t address) { return reinterpret_cast<T*>(address); }
 
   template <class Address>
   T by_address(const Address* addresses) const {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "far_loads.hpp"
 #include "instructions.hpp"
 #include "transfers.hpp"
 
@@ -89,10 +90,6 @@ bool is_one_run(const Transfer& transfer, std::size_t width, const Active& activ
   return true;
 }
 
-void load(Block& block, const Step& step) {
-  if (!load_together(block, step)) load_each(block, step, step.movement);
-}
-
 /// The load of most inner loops, which is the same as `load` with its other cases left out.
 void load_shared_word(Block& block, const Step& step, std::uint64_t offset) {
   Registers& registers = block.registers;
@@ -153,6 +150,10 @@ std::vector<Slot> values_of(Builder& builder, const Operand& operand,
 }
 
 }  // namespace
+
+void load(Block& block, const Step& step) {
+  if (!load_together(block, step)) load_each(block, step, step.movement);
+}
 
 void add_load(Builder& builder, Pointer from, std::vector<Slot> values, bool is_strong) {
   const Movement movement = movement_of(builder, from, values, Access::read, is_strong);

@@ -39,6 +39,7 @@ class Forwarding {
   void run() {
     for (Step& step : routine_.steps) {
       rename_reads(step);
+      negate_guard(step);
       const bool is_known = step.role == Role::compute && (step.form != nullptr || step.move != Move::none) &&
                             std::ranges::all_of(step.reads, [&](Slot slot) -> bool { return settled_[slot]; });
       if (is_known) forward(step);
@@ -69,6 +70,16 @@ class Forwarding {
     };
     rename(step.guard);
     std::ranges::for_each(step.reads, rename);
+  }
+
+  /// A guard that is the complement of another predicate is that predicate, negated.
+  void negate_guard(Step& step) {
+    const Step* const maker = step.guard == no_slot ? nullptr : made_by_[step.guard];
+    if (maker == nullptr || maker->form == nullptr || maker->form->op != Op::bit_not) return;
+    step.guard = maker->reads[0];
+    step.guard_negated = !step.guard_negated;
+    // It may now outlive its instruction.
+    routine_.slots[step.guard].kind = SlotInfo::Kind::variable;
   }
 
   void forward(Step& step) {

@@ -172,14 +172,15 @@ void Block::note_poll(const MemoryPlace& place, Poll poll) {
 }
 
 void Block::exit() {
-  const ThreadSet threads = active().set;
+  const ThreadSet& threads = active().set;
+  const bool are_last = is_converged();
   if (const std::uint32_t left = tensor_memory.allocated_columns(); left != 0 && !(scheduler.live() - threads).any()) {
     fault(threads.lowest(), FaultKind::tensor_memory_leak,
           fmt::format("the block ends with {} columns of tensor memory still allocated\n  by {}", left,
                       tensor_memory.allocated_at));
   }
   scheduler.exit(threads);
-  if (scheduler.live().any()) meetings.reconsider();
+  if (!are_last && scheduler.live().any()) meetings.reconsider();
   if (grid.cluster_blocks > 1 || at_cluster_barrier.any()) cluster.try_barrier();
 }
 

@@ -65,7 +65,7 @@ class Runner {
       } else if (step.role == Role::compute) {
         compute_by_model(step);
       } else if (step.control != Control::jump) {
-        if (!load_words(step) && !move(step)) break;
+        if (!move_words(step) && !move(step)) break;
       } else {
         const auto jumping = std::ranges::count_if(threads_, [&](std::size_t thread) { return passes(step, thread); });
         if (jumping == 0) continue;
@@ -107,20 +107,23 @@ class Runner {
   }
 
   /// The commonest case of `move`, with all that the threads share worked out once.
-  [[gnu::always_inline]] bool load_words(const Step& step) const {
+  [[gnu::always_inline]] bool move_words(const Step& step) const {
     const Movement& movement = step.movement;
     const Column addresses = values_[step.first_reads[0]].column;
-    if (step.role != Role::load || step.guard != no_slot || movement.element_size != 4 || movement.size != 4 ||
-        addresses.width != 8 || (movement.space != Space::global && movement.space != Space::generic))
+    if (step.guard != no_slot || movement.element_size != 4 || movement.size != 4 || addresses.width != 8 ||
+        (movement.space != Space::global && movement.space != Space::generic))
       return false;
-    const Range range = block_.spaces.recent_range(step, Access::read);
+    const Range range = block_.spaces.recent_range(step, movement.access);
     const std::uint64_t offset = movement.offset;
-    auto* const results = values_[step.first_write].column.template as<std::uint32_t>();
+    const bool stores = movement.access == Access::write;
+    auto* const words = values_[stores ? step.first_reads[1] : step.first_write].column.template as<std::uint32_t>();
     for (const std::size_t thread : threads_) {
       const std::uint64_t address = addresses.as<std::uint64_t>()[thread] + offset;
       if (address % 4 != 0 || !range.holds(address, 4)) return false;
-      std::memcpy(results + thread, host_pointer(address), 4);
+      stores ? std::memcpy(host_pointer(address), words + thread, 4)
+             : std::memcpy(words + thread, host_pointer(address), 4);
     }
+    if (stores) block_.scheduler.note_write();
     return true;
   }
 

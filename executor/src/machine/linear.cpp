@@ -15,18 +15,17 @@ using Result = Perhaps<Linear>;
 Linear operator+(Linear x, Linear y) { return {x.base + y.base, x.stride + y.stride}; }
 Linear operator*(Linear x, std::uint64_t factor) { return {x.base * factor, x.stride * factor}; }
 
-Result product(const Result& x, const Result& y) {
-  if (!x || !y || (x->stride != 0 && y->stride != 0)) return std::nullopt;
-  return y->stride == 0 ? *x * y->base : *y * x->base;
+bool wraps(const BlockRegister& value, const Active& active, bool is_signed) {
+  return value.formula.stride != 0 && !bounds_of(value, active, is_signed);
 }
 
-/// The same numbers in 64 bits.
-Result extended(const BlockRegister& value, const Active& active, bool is_signed) {
-  if (value.formula.stride != 0 && !bounds_of(value, active, is_signed)) return std::nullopt;
+/// The same numbers in 64 bits, for a value that does not wrap.
+Linear extended(const BlockRegister& value, const Active& active, bool is_signed) {
   const std::size_t width = value.column.width;
   const std::uint64_t stride = sign_extended(value.formula.stride, width);
-  const std::uint64_t first = is_signed ? sign_extended(value.at(active.first), width) : value.at(active.first);
-  return Linear{first - active.first * stride, stride};
+  const std::uint64_t bits = value.formula.at(active.first);
+  const std::uint64_t first = is_signed ? sign_extended(bits, width) : bits & ones(width);
+  return {first - active.first * stride, stride};
 }
 
 /// Every bit in which two active threads' values may differ.
@@ -59,12 +58,16 @@ enum class Widening : std::uint8_t { none, zeros, sign };
 
 template <Widening Kind, bool Adds>
 Result multiply(const Registers& registers, const Step& step) {
-  const auto factor = [&](std::size_t i) -> Result {
-    const BlockRegister& value = registers[step.read(i)];
-    return Kind == Widening::none ? Result(value.formula) : extended(value, registers.active(), Kind == Widening::sign);
-  };
-  const Result result = product(factor(0), factor(1));
-  return result && Adds ? Result(*result + registers[step.read(2)].formula) : result;
+  const Active& active = registers.active();
+  const bool is_second_uniform = registers[step.read(1)].formula.stride == 0;
+  const BlockRegister& value = registers[step.read(is_second_uniform ? 0 : 1)];
+  const BlockRegister& factor = registers[step.read(is_second_uniform ? 1 : 0)];
+  constexpr bool widens = Kind != Widening::none;
+  constexpr bool is_signed = Kind == Widening::sign;
+  if (factor.formula.stride != 0 || (widens && wraps(value, active, is_signed))) return std::nullopt;
+  const std::uint64_t by = is_signed ? sign_extended(factor.formula.base, factor.column.width) : factor.formula.base;
+  const Linear product = widens ? extended(value, active, is_signed) * by : value.formula * by;
+  return Adds ? product + registers[step.read(2)].formula : product;
 }
 
 Result shift_left(const Registers& registers, const Step& step) {
@@ -104,6 +107,7 @@ template <bool IsSigned>
 Result convert(const Registers& registers, const Step& step) {
   const BlockRegister& value = registers[step.read(0)];
   if (registers[step.first_write].column.width <= value.column.width) return value.formula;
+  if (wraps(value, registers.active(), IsSigned)) return std::nullopt;
   return extended(value, registers.active(), IsSigned);
 }
 
@@ -135,10 +139,7 @@ int outcomes_of(const Registers& registers, const Step& step) {
   const BlockRegister& x = registers[step.read(0)];
   const BlockRegister& y = registers[step.read(1)];
   constexpr int any = static_cast<int>(Comparison::num);
-  const auto wraps = [&](const BlockRegister& value) {
-    return !value.uniform() && !bounds_of(value, active, IsSigned);
-  };
-  if (wraps(x) || wraps(y)) return any;
+  if (wraps(x, active, IsSigned) || wraps(y, active, IsSigned)) return any;
   const std::uint64_t mask = ones(x.column.width);
   const std::uint64_t bias = IsSigned ? mask / 2 + 1 : 0;
   const auto outcome_at = [&](int thread) {
@@ -173,7 +174,7 @@ Result negate(const Registers& registers, const Step& step) {
 
 template <Result (*Rule)(const Registers&, const Step&)>
 [[gnu::flatten]] bool writing(Registers& registers, const Step& step) {
-  const Result result = Rule(registers, step);
+  Result result = Rule(registers, step);
   if (result) registers.write(step.first_write, *result);
   return static_cast<bool>(result);
 }
