@@ -89,43 +89,43 @@ TEST(Engines, AgreeOnAtomicsThatCollide) {
   }
 }
 
+/// The `index`th group of `count` registers, in braces.
+std::string fragment(char name, std::size_t index, std::size_t count) {
+  std::string list;
+  for (std::size_t i = 0; i < count; ++i) list += fmt::format("{}%{}{}", i == 0 ? "{" : ", ", name, index * count + i);
+  return list + "}";
+}
+
 /// Grids of every shape and order, with chains along k. Some cannot be one product: a result is also an operand, or is
 /// read later, or a corner is missing.
-TEST(Engines, AgreeOnRunsOfMma) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 60; ++round) {
-    const char* const forms[] = {"m16n8k16.row.col.f32.f16.f16.f32", "m16n8k8.row.col.f32.tf32.tf32.f32",
-                                 "m16n8k32.row.col.satfinite.s32.s8.u8.s32", "m16n8k64.row.col.s32.s4.s4.s32"};
-    const auto registers = [](char name, unsigned first, unsigned count) {
-      std::string list;
-      for (unsigned i = 0; i < count; ++i) list += fmt::format("{}%{}{}", i == 0 ? "{" : ", ", name, first * count + i);
-      return list + "}";
-    };
-    const unsigned rows = 1 + random() % 3, columns = 1 + random() % 3, depth = 1 + random() % 3;
-    const unsigned chains = rows * columns;
-    const bool is_in_place = random() % 2 == 0;
-    const bool is_deep_first = random() % 2 == 0;
-    const unsigned odd_one = random() % (3 * chains * depth);
-    std::string body = ".reg .b32 %m<200>, %n<200>;";
-    for (int i = 0; i < 200; ++i) {
-      for (const char name : {'m', 'n'})
-        body += fmt::format("mad.lo.u32 %a, %a, 69069, %b; and.b32 %{}{}, %a, 0xbbffbbff;", name, i);
-    }
-    for (unsigned i = 0; i < chains * depth; ++i) {
-      const unsigned chain = is_deep_first ? i / depth : i % chains, k = is_deep_first ? i % depth : i / chains;
-      const unsigned from = is_in_place ? chain : k * chains + chain;
-      if (i == odd_one && round % 3 == 0) continue;
-      body += fmt::format(
-          "mma.sync.aligned.{} {}, {}, {}, {};\n", forms[round % 4],
-          registers('n', is_in_place ? from : from + chains, 4),
-          i == odd_one ? registers('n', round % 2 * chains, 4) : registers('m', chain / columns * depth + k, 4),
-          registers('m', 20 + chain % columns * depth + k, 2), registers('n', from, 4));
-    }
-    const unsigned last = is_in_place ? 0 : 4 * depth * chains;
-    for (unsigned i = 0; i < 4 * chains; ++i) body += fmt::format("emit %n{};", last + i);
-    if (round % 5 == 0) body += fmt::format("emit %n{};", 4 * chains);
-    expect_engines_agree({body, "block 64"});
+std::string run_of_mma(unsigned seed) {
+  std::mt19937 random(seed);
+  const char* const forms[] = {"m16n8k16.row.col.f32.f16.f16.f32", "m16n8k8.row.col.f32.tf32.tf32.f32",
+                               "m16n8k32.row.col.satfinite.s32.s8.u8.s32", "m16n8k64.row.col.s32.s4.s4.s32"};
+  const std::size_t rows = 1 + random() % 3, columns = 1 + random() % 3, depth = 1 + random() % 3;
+  const std::size_t chains = rows * columns;
+  // From one link of a chain to the next one's registers.
+  const std::size_t onward = random() % 2 * chains;
+  const bool is_deep_first = random() % 2 == 0;
+  const std::size_t odd_one = random() % (3 * chains * depth);
+  std::string body = ".reg .b32 %m<200>, %n<200>;";
+  for (int i = 0; i < 400; ++i)
+    body += fmt::format("mad.lo.u32 %a, %a, 69069, %b; and.b32 %{}{}, %a, 0xbbffbbff;", "mn"[i % 2], i / 2);
+  for (std::size_t i = 0; i < chains * depth; ++i) {
+    if (i == odd_one && seed % 3 == 0) continue;
+    const auto [chain, k] = is_deep_first ? std::pair(i / depth, i % depth) : std::pair(i % chains, i / chains);
+    const std::string a =
+        i == odd_one ? fragment('n', seed % 2 * chains, 4) : fragment('m', chain / columns * depth + k, 4);
+    body += fmt::format("mma.sync.aligned.{} {}, {}, {}, {};\n", forms[seed % 4],
+                        fragment('n', (k + 1) * onward + chain, 4), a,
+                        fragment('m', 20 + chain % columns * depth + k, 2), fragment('n', k * onward + chain, 4));
   }
+  for (std::size_t i = 0; i < 4 * chains; ++i) body += fmt::format("emit %n{};", 4 * depth * onward + i);
+  return seed % 5 == 0 ? body + fmt::format("emit %n{};", 4 * chains) : body;
+}
+
+TEST(Engines, AgreeOnRunsOfMma) {
+  for (unsigned seed = 0; seed < 60; ++seed) expect_engines_agree({run_of_mma(seed), "block 64"});
 }
 
 TEST(Engines, AgreeOnLoadsOfNeighbouringWords) {

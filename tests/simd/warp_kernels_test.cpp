@@ -59,7 +59,7 @@ TEST(WarpKernels, EqualTheModelNearEdges) {
 
 /// Whole vectors must be short enough for the way through f64, and the quotients just short of an integer.
 TEST(WarpKernels, DivideIntegersOfEachLength) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the cases must repeat.
   for_each_kernel([&](const Form& form, const FormKernels& kernels) {
     if (form.family != Family::integer || (form.op != Op::div && form.op != Op::rem)) return;
     std::vector<Operands> operands;
@@ -74,7 +74,7 @@ TEST(WarpKernels, DivideIntegersOfEachLength) {
 }
 
 TEST(WarpKernels, ShareSourcesAndWriteOnlyTheirLanes) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the cases must repeat.
   for_each_kernel([&](const Form& form, const FormKernels& kernels) {
     const Cases cases = Cases::near_edges(form, block);
     const auto sources = sources_at(cases, form, 0);
