@@ -92,6 +92,20 @@ TEST(MemoryModel, ALaunchThatMayStartEarlyMustWaitBeforeItTouchesTheLastOnesMemo
   EXPECT_EQ(findings_in("ld.u32 r, [at];", Touch::read), "");
 }
 
+TEST(MemoryModel, AByteIsRememberedWhileThousandsOfPagesAreTouched) {
+  Memory memory;
+  const Program program(memory, fmt::format(R"(.version 8.7 .target sm_90 .address_size 64 .entry bytes() {{
+      .reg .b32 b, t, r; .reg .b64 at; .reg .pred p; mov.u32 b, %ctaid.x; mov.u32 t, %tid.x; mad.lo.u32 r, b, 4096, t;
+      mad.wide.u32 at, r, 1, {0}; st.global.u8 [at], t; setp.eq.u32 p, r, 8187904; mov.u64 at, {0};
+      @p ld.global.u8 r, [at+4133]; @p ld.global.u8 r, [at+4160]; }})",
+                                            memory.allocate(std::size_t{2000} * 4096)));
+  std::vector<std::string> findings;
+  Launch launch{.grid = {2000}, .block = {64}, .threads = 1};
+  launch.findings = [&](std::string_view finding) { findings.emplace_back(finding); };
+  program.launch(program.kernels()[0], launch);
+  EXPECT_THAT(findings, testing::ElementsAre(testing::HasSubstr("written by block (1, 0, 0), thread (37, 0, 0)")));
+}
+
 constexpr int block_threads = 64;
 constexpr int blocks = 4;
 constexpr int cluster_blocks = 2;

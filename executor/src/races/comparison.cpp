@@ -78,21 +78,18 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
   address_ = address;
   is_general_ = true;
   const bool is_store = access.use == Use::write;
-  const bool is_weak = access.scope == Scope::none;
   access.holds_value = access.is_write() ? is_store : std::ranges::any_of(records, [&](const Record& earlier) {
     return earlier.is_write() && earlier.holds_value && (earlier.serves_all || one_precedes(earlier, access));
   });
   const bool keeps_value = is_store ? !changes : access.holds_value;
 
-  // Those that come before the access, and have read the older strong writes.
   observers_.clear();
-  bool has_other_value = false;
+  keeps_other_value_ = false;
   kept_.assign(1, access);
   for (Record& earlier : records) {
     earlier.is_final = earlier.is_final || history_.is_final(earlier);
-    const bool are_strong = are_morally_strong(earlier, access);
-    const bool may_race =
-        (earlier.is_write() || access.is_write()) && !are_strong && !(keeps_value && earlier.holds_value);
+    const bool may_race = (earlier.is_write() || access.is_write()) && !are_morally_strong(earlier, access) &&
+                          !(keeps_value && earlier.holds_value);
     const bool is_observed = earlier.is_write() && std::ranges::any_of(observers_, [&](const Record* observer) {
                                return are_morally_strong(earlier, *observer);
                              });
@@ -101,29 +98,8 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
     if (earlier.is_write() && !is_store) check_way_of_reading(earlier, access);
     if (access.is_write() && !keeps_value) earlier.holds_value = earlier.serves_all = false;
 
-    bool is_needless = false;
-    if (earlier.is_write() != access.is_write() || !covers(access, earlier)) {
-      // A store of the same value would be excused against the write, but not against the read.
-    } else if (!access.is_write()) {
-      is_needless = earlier.observes
-                        ? access.observes && access.scope == earlier.scope && earlier.has_threads_of(access)
-                        : is_ordered && (earlier.holds_value || !access.holds_value);
-    } else if ((access.use == Use::exchange && are_strong &&
-                !(earlier.observes && context_.kernel.has_narrow_scopes)) ||
-               (is_observed && is_weak)) {
-      is_needless = true;
-    } else if (is_ordered && (is_weak || !earlier.observes)) {
-      // For the same reason, one write of another value stays.
-      is_needless = earlier.holds_value || earlier.observes || std::exchange(has_other_value, true);
-      kept_[0].serves_all = kept_[0].serves_all || earlier.serves_all;
-    }
-    if (!is_needless) kept_.push_back(earlier);
-
-    const bool has_widest =
-        !observers_.empty() && observers_.back()->is_for_whole_gpu() && !context_.kernel.has_narrow_scopes;
-    if (earlier.observes && !has_widest && (!access.is_for_whole_gpu() || context_.kernel.has_narrow_scopes) &&
-        one_precedes(earlier, access))
-      observers_.push_back(&earlier);
+    if (!is_needless(earlier, access, is_ordered, is_observed)) kept_.push_back(earlier);
+    if (earlier.observes) note_observer(earlier, access);
   }
   kept_[0].observes = access.observes && std::any_of(kept_.begin() + 1, kept_.end(), is_strong_write);
   if (kept_.size() > 1 && kept_[1].extend_to(kept_[0])) kept_.erase(kept_.begin());
@@ -131,6 +107,28 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
   drop_what_final_records_cover(records);
   shorten(records);
   return is_general_;
+}
+
+bool Comparison::is_needless(const Record& earlier, const Record& access, bool is_ordered, bool is_observed) {
+  // A store of the same value would be excused against a write, but not against a read before that.
+  if (earlier.is_write() != access.is_write() || !covers(access, earlier)) return false;
+  if (!access.is_write()) {
+    return earlier.observes ? access.observes && access.scope == earlier.scope && earlier.has_threads_of(access)
+                            : is_ordered && (earlier.holds_value || !access.holds_value);
+  }
+  const bool is_weak = access.scope == Scope::none;
+  const bool reads_it = access.use == Use::exchange && are_morally_strong(earlier, access);
+  if ((reads_it && !(earlier.observes && context_.kernel.has_narrow_scopes)) || (is_observed && is_weak)) return true;
+  if (!is_ordered || (!is_weak && earlier.observes)) return false;
+  kept_[0].serves_all = kept_[0].serves_all || earlier.serves_all;
+  // For the same reason, one write of another value stays.
+  return earlier.holds_value || earlier.observes || std::exchange(keeps_other_value_, true);
+}
+
+void Comparison::note_observer(const Record& earlier, const Record& access) {
+  // If all scopes are the widest, one is as good as many, and a strong access needs none.
+  const bool may_help = context_.kernel.has_narrow_scopes || (observers_.empty() && !access.is_for_whole_gpu());
+  if (may_help && one_precedes(earlier, access)) observers_.push_back(&earlier);
 }
 
 void Comparison::finish(std::vector<Record>& records, const Record& access) {

@@ -46,6 +46,8 @@ class Comparison {
   /// Each thread of the access comes after some thread of the record.
   bool one_precedes(const Record& earlier, const Record& access);
 
+  bool is_needless(const Record& earlier, const Record& access, bool is_ordered, bool is_observed);
+  void note_observer(const Record& earlier, const Record& access);
   void check_way_of_reading(const Record& write, const Record& access);
   void drop_what_final_records_cover(std::vector<Record>& records) const;
   void shorten(std::vector<Record>& records) const;
@@ -61,12 +63,14 @@ class Comparison {
   std::vector<std::uint32_t> effective_;
   /// By the reader's warp in the cluster, and the two sites.
   std::map<std::array<std::uint32_t, 3>, Finding> withheld_;
-  std::vector<Record> kept_;
-  std::vector<const Record*> observers_;
 
   // Of the current comparison.
   std::uint64_t address_ = 0;
   bool is_general_ = true;
+  std::vector<Record> kept_;
+  bool keeps_other_value_ = false;
+  /// Those that come before the access, and have read the older strong writes.
+  std::vector<const Record*> observers_;
   /// The threads of the two records that `all_precede` last found unordered.
   std::pair<int, int> unordered_;
 };

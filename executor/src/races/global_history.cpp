@@ -9,6 +9,26 @@ void Page::refine(int finer) {
   shift = finer;
 }
 
+void Page::pack() {
+  if (shift > 1) return;
+  std::vector<Run> runs;
+  for (std::size_t first = 0, end = 1; first < cells.size(); first = end++) {
+    const std::uint16_t step = end < cells.size() && cells[end] == cells[first] + 1 ? 1 : 0;
+    while (end < cells.size() && cells[end] == cells[end - 1] + step) ++end;
+    runs.push_back({cells[first], static_cast<std::uint16_t>(end - first), step});
+    if (runs.size() > cells.size() / 4) return;
+  }
+  runs_ = std::move(runs);
+  cells = std::vector<std::uint32_t>();
+}
+
+void Page::unpack() {
+  cells.reserve(size >> shift);
+  for (const Run run : std::exchange(runs_, {})) {
+    for (std::uint32_t i = 0; i < run.count; ++i) cells.push_back(run.first + i * run.step);
+  }
+}
+
 GlobalHistory& GlobalHistory::of(const Grid& grid) {
   const std::scoped_lock lock(grid.mutex);
   if (!grid.global_history) grid.global_history = std::make_shared<GlobalHistory>(grid);
@@ -32,8 +52,16 @@ GlobalHistory::Region& GlobalHistory::region(std::uint64_t number) {
 }
 
 Page& GlobalHistory::add_page(std::atomic<Page*>& place) {
-  const std::scoped_lock lock(mutex_);
-  if (place == nullptr) place = &pages_.emplace_back();
+  // Most kernels have done with a page by the time that they have come to this many more.
+  constexpr std::size_t recent = 512;
+  std::unique_lock lock(mutex_);
+  if (place != nullptr) return *place;
+  place = &pages_.emplace_back();
+  if (pages_.size() <= recent) return *place;
+  Page& old = pages_[pages_.size() - 1 - recent];
+  lock.unlock();
+  const std::scoped_lock page_lock(old.mutex);
+  old.pack();
   return *place;
 }
 

@@ -70,10 +70,13 @@ class Page {
     bool is_for_whole_gpu = true;
   };
 
-  /// Cells become no larger than 2 to that power.
-  void divide(int most_shift) {
+  /// Must come before the cells are used. They become no larger than 2 to that power.
+  void open(int most_shift) {
+    if (!runs_.empty()) unpack();
     if (most_shift < shift) refine(most_shift);
   }
+  /// Cells of one or two bytes take more room than their data, until they are kept as runs.
+  void pack();
 
   std::mutex mutex;
   int shift = largest_shift + 1;
@@ -85,7 +88,17 @@ class Page {
   std::uint32_t collections = 0;
 
  private:
+  /// Cells that rise by `step`.
+  struct Run {
+    std::uint32_t first = 0;
+    std::uint16_t count = 0;
+    std::uint16_t step = 0;
+  };
+
   void refine(int finer);
+  void unpack();
+
+  std::vector<Run> runs_;
 };
 
 /// Any number of CPU threads may use it at once.
@@ -98,6 +111,7 @@ class GlobalHistory {
   explicit GlobalHistory(const Grid& grid);
 
   Region& region(std::uint64_t number);
+  /// The caller must hold no page.
   Page& add_page(std::atomic<Page*>& place);
   const Page::Link& link(const Page& page, std::uint32_t list) const {
     if (list < Page::first_common_list) return page.links[list];

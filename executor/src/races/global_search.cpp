@@ -10,6 +10,24 @@ bool differ(const std::byte* x, const std::byte* y, int shift) {
   return shift == 4 ? std::memcmp(x, y, 16) != 0 : std::memcmp(x, y, std::size_t{1} << shift) != 0;
 }
 
+/// Calls `visit(first, end, address, stride)` for neighbouring threads whose addresses are `size` apart, or the same.
+template <class Address, class MayShare, class Visit>
+void for_each_stretch(const Address* addresses, const Active& active, std::size_t size, const MayShare& may_share,
+                      const Visit& visit) {
+  for (int first = active.first; first < active.end; ++first) {
+    int end = active.dense ? active.end : first;
+    while (end < active.end && active.set.has(end)) ++end;
+    for (int next = first + 1; first < end; first = next++) {
+      const std::uint64_t start = addresses[first];
+      const std::size_t stride = next < end && addresses[next] == start + size ? size : 0;
+      for (std::uint64_t wanted = start + stride; next < end && addresses[next] == wanted; wanted += stride, ++next) {
+        if (stride == 0 && !may_share(first, next)) break;
+      }
+      visit(first, next, start, stride);
+    }
+  }
+}
+
 /// If so, the access races with none of the list.
 bool cannot_race(const Page::Link& list, const Record& access) {
   const bool are_strong = list.is_for_whole_gpu && access.is_for_whole_gpu();
@@ -128,25 +146,12 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
   if (active.dense && accesses.extent == size && !stores) return search_threads(active.first, active.end, 0, 0);
 
   const Column column = block.registers.column(block.step().reads[0]);
-  const auto search_neighbours = [&](const auto* values, int first, int end) {
-    while (first < end) {
-      int next = first + 1;
-      const std::uint64_t start = values[first];
-      const std::size_t stride = next < end && values[next] == start + size ? size : 0;
-      const bool needs_one_value = stores && stride == 0;
-      for (std::uint64_t wanted = start + stride; next < end && values[next] == wanted; wanted += stride, ++next) {
-        if (needs_one_value && std::memcmp(bytes_of(next), bytes_of(first), size) != 0) break;
-      }
-      search_threads(std::exchange(first, next), next, start - accesses.least, stride);
-    }
+  const auto may_share = [&](int x, int y) { return !stores || std::memcmp(bytes_of(x), bytes_of(y), size) == 0; };
+  const auto visit = [&](int first, int end, std::uint64_t start, std::size_t stride) {
+    search_threads(first, end, start - accesses.least, stride);
   };
-  for (int first = active.first; first < active.end;) {
-    int end = active.dense ? active.end : first;
-    while (end < active.end && active.set.has(end)) ++end;
-    column.width == 8 ? search_neighbours(column.as<std::uint64_t>(), first, end)
-                      : search_neighbours(column.as<std::uint32_t>(), first, end);
-    first = end + 1;
-  }
+  column.width == 8 ? for_each_stretch(column.as<std::uint64_t>(), active, size, may_share, visit)
+                    : for_each_stretch(column.as<std::uint32_t>(), active, size, may_share, visit);
 }
 
 void GlobalSearch::finish_step() {
@@ -203,7 +208,7 @@ void GlobalSearch::search(const Stretch& stretch) {
     const std::uint64_t address = stretch.address + done;
     const std::size_t size = std::min(stretch.size - done, Page::size - address % Page::size);
     Page& page = page_at(address);
-    page.divide(shift);
+    page.open(shift);
     if (page.links.size() > page.most_links) history_.collect(page);
     search(page, stretch, done, size);
     // The next store to these bytes is compared with memory, and may come before this one has been made.

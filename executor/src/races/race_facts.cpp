@@ -126,13 +126,7 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
     for (const Step& step : routine.steps) {
       if (step.role == Role::compute || step.instruction == nullptr) continue;
       const Opcode& opcode = *step.instruction->decoded;
-      reads_shared_through_proxy |= executor::reads_shared_through_proxy(opcode);
-      reads_through_proxy |= reads_shared_through_proxy || is_bulk(opcode);
-      waits_for_grid |= is(opcode, Mnemonic::griddepcontrol) && opcode.has_option("wait");
-      has_patterns |= is(opcode, Mnemonic::cluster_arrive) && opcode.order == MemoryOrder::relaxed;
-      if (flows.expected.empty() &&
-          (opcode.combining == Combining::cas || calls_exchange(*step.instruction, *routine.module)))
-        flows.expected = expected_registers(*routine.function, *routine.module);
+      note_kind(routine, *step.instruction);
       const bool reads = is(opcode, Mnemonic::ld, Mnemonic::atom);
       const bool writes = step.role == Role::store || step.role == Role::atomic;
       const Scope scope = scope_of(opcode);
@@ -154,6 +148,17 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
   for (const auto& [routine, step] : observers) {
     if (const auto branch = FlagBranch::after(*routine, *step)) branches_.emplace(number_of(*routine, *step), *branch);
   }
+}
+
+void KernelFacts::note_kind(const Routine& routine, const Instruction& instruction) {
+  const Opcode& opcode = *instruction.decoded;
+  reads_shared_through_proxy |= executor::reads_shared_through_proxy(opcode);
+  reads_through_proxy |= reads_shared_through_proxy || is_bulk(opcode);
+  waits_for_grid |= is(opcode, Mnemonic::griddepcontrol) && opcode.has_option("wait");
+  has_patterns |= is(opcode, Mnemonic::cluster_arrive) && opcode.order == MemoryOrder::relaxed;
+  std::vector<bool>& expected = flows_[routine.index].expected;
+  if (expected.empty() && (opcode.combining == Combining::cas || calls_exchange(instruction, *routine.module)))
+    expected = expected_registers(*routine.function, *routine.module);
 }
 
 bool KernelFacts::steers(Site site) const {

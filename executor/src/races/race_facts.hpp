@@ -45,6 +45,8 @@ class KernelFacts {
     std::vector<bool> expected;
   };
 
+  void note_kind(const Routine& routine, const Instruction& instruction);
+
   const KernelCode& code_;
   /// By routine.
   std::vector<Flows> flows_;
