@@ -195,9 +195,6 @@ struct Atomic {
     for (std::uint32_t i = 0; returns && i < elements; ++i) warp.write({i}, lane, old[i]);
     if (changed) block.scheduler.note_write();
     if (returns) block.note_poll(place, Poll::perhaps);
-    if (place.space != Space::shared) return;
-    for (const auto& watcher : block.watchers)
-      watcher->updated(block, warp.thread(lane), Rendezvous::of(place), changed);
   }
 };
 

@@ -44,8 +44,10 @@ void follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& bl
   const bool only_reads =
       access == Access::read || (access == Access::update && is_word && leaves_as_it_is(block, thread, value));
   const auto outcome = [&](std::uint64_t read) { return facts.branch->outcome(block, thread, read); };
-  if (only_reads && is_word && facts.branch != nullptr)
-    operation.is_as_good = [&outcome, &value](std::uint64_t other) { return outcome(other) == outcome(value); };
+  const bool only_branches = only_reads && is_word && facts.branch != nullptr;
+  const bool taken = only_branches && outcome(value);
+  if (only_branches && facts.branch->repeats(taken)) return;
+  if (only_branches) operation.is_as_good = [&outcome, taken](std::uint64_t other) { return outcome(other) == taken; };
   if (facts.observes) ordering.read_strongly(flags, operation);
   if (!only_reads) ordering.write_strongly(flags, operation, access == Access::update);
 }

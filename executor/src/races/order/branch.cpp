@@ -27,6 +27,25 @@ bool is_used_after(const Routine& routine, const Step& branch, Slot slot) {
 
 }  // namespace
 
+FlagBranch::FlagBranch(const Routine& routine, const Step& read, const Step& branch) : read_(&read), branch_(&branch) {
+  const auto moves_address = [&](const Step& step) { return std::ranges::count(step.writes, read.reads[0]) != 0; };
+  const auto leads_back = [&](std::size_t index) {
+    for (std::size_t steps = 0; steps < most_steps && index < routine.steps.size(); ++steps) {
+      const Step& step = routine.steps[index];
+      if (&step == &read) return true;
+      const bool jumps = step.targets.size() == 1 && step.guard == no_slot;
+      // Fences and sleeps are the steps that poll, and touch no memory.
+      const bool idles = step.role == Role::compute || (step.role == Role::other && step.polls && step.writes.empty());
+      if (moves_address(step) || (!jumps && (!idles || step.control != Control::next))) break;
+      index = jumps ? step.targets[0] : index + 1;
+    }
+    return false;
+  };
+  if (std::any_of(&read, &branch, moves_address)) return;
+  repeats_[branch.guard_negated ? 0 : 1] = branch.targets.size() == 1 && leads_back(branch.targets[0]);
+  repeats_[branch.guard_negated ? 1 : 0] = leads_back(&branch - routine.steps.data() + 1);
+}
+
 std::optional<FlagBranch> FlagBranch::after(const Routine& routine, const Step& read) {
   if (read.writes.size() != 1) return std::nullopt;
   std::set<Slot> derived{read.writes[0]};
@@ -37,7 +56,7 @@ std::optional<FlagBranch> FlagBranch::after(const Routine& routine, const Step& 
     if (step->control != Control::next) {
       const bool is_used = std::ranges::any_of(derived, [&](Slot slot) { return is_used_after(routine, *step, slot); });
       if (reads_derived || !is_derived(step->guard) || is_used) break;
-      return FlagBranch(read, *step);
+      return FlagBranch(routine, read, *step);
     }
     const bool computes = (step->form != nullptr || step->move == Move::copy) && step->writes.size() == 1;
     if (step->guard != no_slot || (!computes && (reads_derived || !step->writes.empty()))) break;
