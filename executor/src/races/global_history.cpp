@@ -2,14 +2,14 @@
 
 namespace ptxact::executor {
 
-void Page::refine(int finer) {
+void CellPage::refine(int finer) {
   std::vector<std::uint32_t> parts(size >> finer);
   for (std::size_t i = 0; !cells.empty() && i < parts.size(); ++i) parts[i] = cells[i >> (shift - finer)];
   cells = std::move(parts);
   shift = finer;
 }
 
-void Page::pack() {
+void CellPage::pack() {
   if (shift > 1) return;
   std::vector<Run> runs;
   for (std::size_t first = 0, end = 1; first < cells.size(); first = end++) {
@@ -22,7 +22,7 @@ void Page::pack() {
   cells = std::vector<std::uint32_t>();
 }
 
-void Page::unpack() {
+void CellPage::unpack() {
   cells.reserve(size >> shift);
   for (const Run run : std::exchange(runs_, {})) {
     for (std::uint32_t i = 0; i < run.count; ++i) cells.push_back(run.first + i * run.step);
@@ -51,22 +51,22 @@ GlobalHistory::Region& GlobalHistory::region(std::uint64_t number) {
   return regions_[number];
 }
 
-Page& GlobalHistory::add_page(std::atomic<Page*>& place) {
+CellPage& GlobalHistory::add_page(std::atomic<CellPage*>& place) {
   // Most kernels have done with a page by the time that they have come to this many more.
   constexpr std::size_t recent = 512;
   std::unique_lock lock(mutex_);
   if (place != nullptr) return *place;
   place = &pages_.emplace_back();
   if (pages_.size() <= recent) return *place;
-  Page& old = pages_[pages_.size() - 1 - recent];
+  CellPage& old = pages_[pages_.size() - 1 - recent];
   lock.unlock();
   const std::scoped_lock page_lock(old.mutex);
   old.pack();
   return *place;
 }
 
-std::uint32_t GlobalHistory::prepend(Page& page, const Record& record, std::uint32_t rest) const {
-  const Page::Link& older = link(page, rest);
+std::uint32_t GlobalHistory::prepend(CellPage& page, const Record& record, std::uint32_t rest) const {
+  const CellPage::Link& older = link(page, rest);
   page.links.push_back({record, rest, static_cast<std::uint8_t>(older.length + 1), older.has_write || record.is_write(),
                         older.is_for_whole_gpu && record.is_for_whole_gpu()});
   return static_cast<std::uint32_t>(page.links.size() - 1);
@@ -75,23 +75,23 @@ std::uint32_t GlobalHistory::prepend(Page& page, const Record& record, std::uint
 std::optional<std::uint32_t> GlobalHistory::add_common_list(const Record& record) {
   const std::scoped_lock lock(mutex_);
   if (next_common_ == most_lists) return std::nullopt;
-  auto& chunk = common_[(next_common_ - Page::first_common_list) / chunk_size];
-  if (!chunk) chunk = std::make_unique<std::array<Page::Link, chunk_size>>();
+  auto& chunk = common_[(next_common_ - CellPage::first_common_list) / chunk_size];
+  if (!chunk) chunk = std::make_unique<std::array<CellPage::Link, chunk_size>>();
   (*chunk)[next_common_ % chunk_size] = {record, 0, 1, record.is_write(), record.is_for_whole_gpu()};
   return next_common_++;
 }
 
-void GlobalHistory::collect(Page& page) {
-  std::vector<Page::Link> old = std::exchange(page.links, std::vector<Page::Link>(1));
+void GlobalHistory::collect(CellPage& page) {
+  std::vector<CellPage::Link> old = std::exchange(page.links, std::vector<CellPage::Link>(1));
   std::vector<std::uint32_t> numbers(old.size());
-  const auto mark = [&](std::uint32_t list) { numbers[list < Page::first_common_list ? list : 0] = 1; };
-  const auto renumbered = [&](std::uint32_t list) { return list < Page::first_common_list ? numbers[list] : list; };
-  for (const std::uint32_t cell : page.cells) mark(cell >> Page::thread_bits);
+  const auto mark = [&](std::uint32_t list) { numbers[list < CellPage::first_common_list ? list : 0] = 1; };
+  const auto renumbered = [&](std::uint32_t list) { return list < CellPage::first_common_list ? numbers[list] : list; };
+  for (const std::uint32_t cell : page.cells) mark(cell >> CellPage::thread_bits);
   std::size_t used = 1;
   // A list's rest is older than it.
   for (std::size_t i = old.size() - 1; i != 0; --i) {
     if (numbers[i] == 0) continue;
-    Page::Link& first = old[i];
+    CellPage::Link& first = old[i];
     // Whatever races with any of the reads races with this one.
     if (!first.has_write && first.record.scope == Scope::none && is_final(first.record)) first.rest = 0;
     mark(first.rest);
@@ -104,7 +104,7 @@ void GlobalHistory::collect(Page& page) {
     if (numbers[i] != 0) numbers[i] = prepend(page, old[i].record, renumbered(old[i].rest));
   }
   for (std::uint32_t& cell : page.cells)
-    cell = renumbered(cell >> Page::thread_bits) << Page::thread_bits | cell % max_block_threads;
+    cell = renumbered(cell >> CellPage::thread_bits) << CellPage::thread_bits | cell % max_block_threads;
   links_.fetch_add(static_cast<std::int64_t>(most) - page.most_links, std::memory_order_relaxed);
   page.most_links = static_cast<std::uint32_t>(most);
   ++page.collections;

@@ -51,7 +51,7 @@ struct Record {
   friend bool operator==(const Record&, const Record&) = default;
 };
 
-class Page {
+class CellPage {
  public:
   static constexpr std::size_t size = 4096;
   static constexpr int thread_bits = 10;
@@ -105,22 +105,22 @@ class Page {
 class GlobalHistory {
  public:
   static constexpr int region_bits = 21;
-  using Region = std::array<std::atomic<Page*>, (std::size_t{1} << region_bits) / Page::size>;
+  using Region = std::array<std::atomic<CellPage*>, (std::size_t{1} << region_bits) / CellPage::size>;
 
   static GlobalHistory& of(const Grid& grid);
   explicit GlobalHistory(const Grid& grid);
 
   Region& region(std::uint64_t number);
   /// The caller must hold no page.
-  Page& add_page(std::atomic<Page*>& place);
-  const Page::Link& link(const Page& page, std::uint32_t list) const {
-    if (list < Page::first_common_list) return page.links[list];
-    return (*common_[(list - Page::first_common_list) / chunk_size])[list % chunk_size];
+  CellPage& add_page(std::atomic<CellPage*>& place);
+  const CellPage::Link& link(const CellPage& page, std::uint32_t list) const {
+    if (list < CellPage::first_common_list) return page.links[list];
+    return (*common_[(list - CellPage::first_common_list) / chunk_size])[list % chunk_size];
   }
-  std::uint32_t prepend(Page& page, const Record& record, std::uint32_t rest) const;
+  std::uint32_t prepend(CellPage& page, const Record& record, std::uint32_t rest) const;
   /// A list for any page. Nothing once their numbers have run out.
   std::optional<std::uint32_t> add_common_list(const Record& record);
-  void collect(Page& page);
+  void collect(CellPage& page);
 
   void end_cluster(std::uint64_t cluster, Time last_release) {
     std::atomic_ref(ends_.get()[cluster]).store(last_release + 1, std::memory_order_relaxed);
@@ -142,18 +142,19 @@ class GlobalHistory {
 
  private:
   static constexpr std::size_t chunk_size = 2048;
-  static constexpr std::uint32_t most_lists = 1 << (32 - Page::thread_bits);
+  static constexpr std::uint32_t most_lists = 1 << (32 - CellPage::thread_bits);
 
   std::uint32_t cluster_blocks_;
-  std::array<std::unique_ptr<std::array<Page::Link, chunk_size>>, (most_lists - Page::first_common_list) / chunk_size>
+  std::array<std::unique_ptr<std::array<CellPage::Link, chunk_size>>,
+             (most_lists - CellPage::first_common_list) / chunk_size>
       common_;
-  std::uint32_t next_common_ = Page::first_common_list;
+  std::uint32_t next_common_ = CellPage::first_common_list;
   /// By cluster: 0 while it runs, and then the first time that it has not released.
   std::unique_ptr<Time, decltype(&std::free)> ends_;
   std::atomic<std::int64_t> links_ = 0;
   std::mutex mutex_;
   std::unordered_map<std::uint64_t, Region> regions_;
-  std::deque<Page> pages_;
+  std::deque<CellPage> pages_;
 };
 
 }  // namespace ptxact::executor

@@ -29,13 +29,13 @@ void for_each_stretch(const Address* addresses, const Active& active, std::size_
 }
 
 /// If so, the access races with none of the list.
-bool cannot_race(const Page::Link& list, const Record& access) {
+bool cannot_race(const CellPage::Link& list, const Record& access) {
   const bool are_strong = list.is_for_whole_gpu && access.is_for_whole_gpu();
   return access.use == Use::read ? !list.has_write || are_strong : access.use == Use::reduction && are_strong;
 }
 
 /// If so, it need not be remembered either: all that races with it races with the list's first.
-bool is_absorbed(const Page::Link& list, const Record& access, const GlobalHistory& history) {
+bool is_absorbed(const CellPage::Link& list, const Record& access, const GlobalHistory& history) {
   const Record& first = list.record;
   return first.use == access.use && cannot_race(list, access) && !(access.observes && list.has_write) &&
          (first.scope == Scope::none || (first.scope == access.scope && !history.kernel.has_narrow_scopes)) &&
@@ -185,15 +185,15 @@ void GlobalSearch::follow_group(const Block& block, const ThreadSet& threads) {
   }
 }
 
-Page& GlobalSearch::page_at(std::uint64_t address) {
-  const std::uint64_t number = address / Page::size;
+CellPage& GlobalSearch::page_at(std::uint64_t address) {
+  const std::uint64_t number = address / CellPage::size;
   if (page_ != nullptr && number == page_number_) return *page_;
   if (page_lock_) page_lock_.unlock();
   const std::uint64_t region_number = address >> GlobalHistory::region_bits;
   auto& [known, region] = regions_[region_number % regions_.size()];
   if (std::exchange(known, region_number) != region_number || region == nullptr)
     region = &history_.region(region_number);
-  std::atomic<Page*>& place = (*region)[number % region->size()];
+  std::atomic<CellPage*>& place = (*region)[number % region->size()];
   page_ = place.load(std::memory_order_acquire);
   if (page_ == nullptr) page_ = &history_.add_page(place);
   page_number_ = number;
@@ -202,12 +202,13 @@ Page& GlobalSearch::page_at(std::uint64_t address) {
 }
 
 void GlobalSearch::search(const Stretch& stretch) {
-  const int shift = std::min({std::countr_zero(stretch.address | stretch.size), stretch.shift, Page::largest_shift});
+  const int shift =
+      std::min({std::countr_zero(stretch.address | stretch.size), stretch.shift, CellPage::largest_shift});
   is_all_absorbed_ = true;
   for (std::size_t done = 0; done < stretch.size;) {
     const std::uint64_t address = stretch.address + done;
-    const std::size_t size = std::min(stretch.size - done, Page::size - address % Page::size);
-    Page& page = page_at(address);
+    const std::size_t size = std::min(stretch.size - done, CellPage::size - address % CellPage::size);
+    CellPage& page = page_at(address);
     page.open(shift);
     if (page.links.size() > page.most_links) history_.collect(page);
     search(page, stretch, done, size);
@@ -218,11 +219,11 @@ void GlobalSearch::search(const Stretch& stretch) {
 }
 
 /// For `size` of the stretch's bytes, after the first `done`.
-void GlobalSearch::search(Page& page, const Stretch& stretch, std::size_t done, std::size_t size) {
+void GlobalSearch::search(CellPage& page, const Stretch& stretch, std::size_t done, std::size_t size) {
   const int shift = page.shift;
   const int thread_shift = stretch.shift;
   const int first_thread = stretch.record.thread;
-  std::uint32_t* cell = &page.cells[(stretch.address + done) % Page::size >> shift];
+  std::uint32_t* cell = &page.cells[(stretch.address + done) % CellPage::size >> shift];
   const std::size_t end = done + size;
   constexpr std::uint32_t none = UINT32_MAX;
   std::uint32_t absorbing = none;
@@ -231,12 +232,12 @@ void GlobalSearch::search(Page& page, const Stretch& stretch, std::size_t done, 
   std::uint64_t last_cause = none;
   std::uint32_t result = 0;
   for (std::size_t offset = done; offset < end; offset += std::size_t{1} << shift, ++cell) {
-    const std::uint32_t list = *cell >> Page::thread_bits;
+    const std::uint32_t list = *cell >> CellPage::thread_bits;
     if (list == absorbing) continue;
     const int thread = first_thread + static_cast<int>(offset >> thread_shift);
     if (list == 0) {
       if (first_list == 0) first_list = first_list_for(page, stretch.record);
-      *cell = first_list << Page::thread_bits | thread;
+      *cell = first_list << CellPage::thread_bits | thread;
       continue;
     }
     const bool changes = stretch.other_bytes == nullptr ||
@@ -249,7 +250,7 @@ void GlobalSearch::search(Page& page, const Stretch& stretch, std::size_t done, 
         continue;
       }
       const Change& change = change_for(page, *cell, stretch, thread, changes, stretch.address + offset);
-      result = (change.list << Page::thread_bits) + change.distance;
+      result = (change.list << CellPage::thread_bits) + change.distance;
       last_cause = change.is_general ? cause : none;
     }
     *cell = result + thread;
@@ -257,7 +258,7 @@ void GlobalSearch::search(Page& page, const Stretch& stretch, std::size_t done, 
   is_all_absorbed_ &= first_list == 0 && result == 0;
 }
 
-std::uint32_t GlobalSearch::first_list_for(Page& page, const Record& access) {
+std::uint32_t GlobalSearch::first_list_for(CellPage& page, const Record& access) {
   auto& [known, list] = first_lists_[access.site % first_lists_.size()];
   if (list != 0 && known.site == access.site && known.time == access.time && known.block == access.block &&
       known.count == access.count && known.use == access.use && known.is_async == access.is_async)
@@ -270,15 +271,15 @@ std::uint32_t GlobalSearch::first_list_for(Page& page, const Record& access) {
   return list != 0 ? list : history_.prepend(page, known, 0);
 }
 
-const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t cell, const Stretch& stretch, int thread,
-                                                     bool changes, std::uint64_t address) {
-  const std::uint32_t list = cell >> Page::thread_bits;
+const GlobalSearch::Change& GlobalSearch::change_for(CellPage& page, std::uint32_t cell, const Stretch& stretch,
+                                                     int thread, bool changes, std::uint64_t address) {
+  const std::uint32_t list = cell >> CellPage::thread_bits;
   const int origin = static_cast<int>(cell % max_block_threads);
   Change::Cause cause{&page, page.collections, list, stretch.record, changes, stretch.finishes};
   cause.record.thread = static_cast<std::int16_t>(thread - origin);
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
   const std::uint64_t hash =
-      (((address / Page::size * odd + list) * odd + cause.record.site) * odd + thread - origin) * odd;
+      (((address / CellPage::size * odd + list) * odd + cause.record.site) * odd + thread - origin) * odd;
   Change& change = changes_[(hash >> 40) % remembered_changes];
   const bool is_repeated = change.cause == cause;
   if (is_repeated && change.is_general) return change;
@@ -312,7 +313,7 @@ const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t c
   change.list = 0;
   std::size_t fresh = records_.size();
   for (; rest != 0; rest = history_.link(page, rest).rest) {
-    const Page::Link& link = history_.link(page, rest);
+    const CellPage::Link& link = history_.link(page, rest);
     if (link.record != records_[records_.size() - link.length]) {
       change.list = 0;
       fresh = records_.size();
@@ -325,8 +326,9 @@ const GlobalSearch::Change& GlobalSearch::change_for(Page& page, std::uint32_t c
   return change;
 }
 
-std::optional<std::uint32_t> GlobalSearch::add_without_comparing(Page& page, std::uint32_t list, Record record) const {
-  const Page::Link head = history_.link(page, list);
+std::optional<std::uint32_t> GlobalSearch::add_without_comparing(CellPage& page, std::uint32_t list,
+                                                                 Record record) const {
+  const CellPage::Link head = history_.link(page, list);
   record.observes = record.observes && head.has_write;
   if (!cannot_race(head, record)) return std::nullopt;
   if (head.record == record) return list;

@@ -42,7 +42,7 @@ class GlobalSearch {
   /// What an access makes of a cell.
   struct Change {
     struct Cause {
-      const Page* page = nullptr;
+      const CellPage* page = nullptr;
       std::uint32_t collections = 0;
       std::uint32_t list = 0;
       /// Its thread counts from the cell's.
@@ -76,13 +76,13 @@ class GlobalSearch {
   const std::byte* stored_bytes(Block& block, int first, int end);
   void finish_step();
 
-  Page& page_at(std::uint64_t address);
+  CellPage& page_at(std::uint64_t address);
   void search(const Stretch& stretch);
-  void search(Page& page, const Stretch& stretch, std::size_t done, std::size_t size);
-  std::uint32_t first_list_for(Page& page, const Record& access);
-  const Change& change_for(Page& page, std::uint32_t cell, const Stretch& stretch, int thread, bool changes,
+  void search(CellPage& page, const Stretch& stretch, std::size_t done, std::size_t size);
+  std::uint32_t first_list_for(CellPage& page, const Record& access);
+  const Change& change_for(CellPage& page, std::uint32_t cell, const Stretch& stretch, int thread, bool changes,
                            std::uint64_t address);
-  std::optional<std::uint32_t> add_without_comparing(Page& page, std::uint32_t list, Record record) const;
+  std::optional<std::uint32_t> add_without_comparing(CellPage& page, std::uint32_t list, Record record) const;
 
   SearchContext& context_;
   GlobalHistory& history_;
@@ -91,7 +91,7 @@ class GlobalSearch {
 
   std::array<std::pair<std::uint64_t, GlobalHistory::Region*>, 64> regions_{};
   std::uint64_t page_number_ = 0;
-  Page* page_ = nullptr;
+  CellPage* page_ = nullptr;
   std::unique_lock<std::mutex> page_lock_;
   std::unique_lock<std::mutex> flag_lock_;
 
