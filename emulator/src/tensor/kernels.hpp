@@ -32,7 +32,7 @@ struct Issue {
   const TensorUnit& unit;
   std::size_t rows;
   std::size_t columns;
-  /// Between the rows of `b`, and between those of `sums`.
+  /// Between the rows of `b`.
   std::size_t stride;
   /// `rows` by `form.products()`, and `form.k` by `stride`.
   Panel a;
@@ -41,13 +41,15 @@ struct Issue {
   const std::uint32_t* partners;
   /// f32, s32 or f64. f16 sums are held as f32.
   std::uint32_t* sums;
+  std::size_t sums_stride;
 };
 
 struct TileKernels {
   /// From the bits of C to sums, and from sums to the bits of D, in place.
   void (*open_sums)(Type accumulator, std::uint32_t* sums, std::size_t count);
   void (*close_sums)(Type accumulator, std::uint32_t* sums, std::size_t count);
-  void (*issue)(const Issue& issue);
+  /// Returns true only if the sums are f32 and finite, and so are the bits of D already.
+  bool (*issue)(const Issue& issue);
 };
 
 extern const TileKernels avx512_tile_kernels;

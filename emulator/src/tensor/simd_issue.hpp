@@ -20,7 +20,7 @@ HWY_NOINLINE HWY_FLATTEN void update_sums(const Issue& shared_issue, const Updat
   const std::size_t products = issue.form.products();
   for (std::size_t column = 0; column < issue.columns; column += Lanes(f32)) {
     for (std::size_t row = 0; row < issue.rows; ++row) {
-      const std::size_t at = (row * issue.stride) + column;
+      const std::size_t at = (row * issue.sums_stride) + column;
       store(update(Products<Sparse>(issue, row * products, column), load(f32, issue.sums, at)), issue.sums, at);
     }
   }
@@ -69,33 +69,43 @@ HWY_NOINLINE inline void issue_f64(const Issue& issue) {
   const int count = issue.form.k;
   for (std::size_t column = 0; column < issue.columns; column += Lanes(f64)) {
     for (std::size_t row = 0; row < issue.rows; ++row) {
-      auto sum = load(f64, issue.sums, (row * issue.stride) + column);
+      auto sum = load(f64, issue.sums, (row * issue.sums_stride) + column);
       for (int i = 0; i < count; ++i) {
         double a = 0;
         std::memcpy(&a, issue.a.values + (2 * ((row * count) + i)), sizeof(a));
         sum = MulAdd(Set(f64, a), load(f64, issue.b.values, (i * issue.stride) + column), sum);
       }
-      store(sum, issue.sums, (row * issue.stride) + column);
+      store(sum, issue.sums, (row * issue.sums_stride) + column);
     }
   }
 }
 
 template <bool Sparse>
-void issue_any(const Issue& issue) {
-  if (issue.unit.summation == Summation::fma_chain) return issue_f64(issue);
-  if (issue.unit.summation == Summation::integer) return issue_integers<Sparse>(issue);
+bool issue_floats(const Issue& issue) {
   const bool special_in_a = decode_floats(issue, issue.form.a, issue.a);
   const bool has_specials = decode_floats(issue, issue.form.b, issue.b) || special_in_a;
-  if (issue.unit.run > 1) return issue_steps<Terms::runs, Sparse>(issue, has_specials);
-  if (!has_narrow_range(issue.form) && !turn_ordinary_to_values(issue))
-    return issue_steps<Terms::significands, Sparse>(issue, has_specials);
-  if (!has_specials && has_ordinary_step(issue)) return issue_ordinary(issue);
-  issue_steps<Terms::values, Sparse>(issue, has_specials);
+  if (issue.unit.run > 1) {
+    issue_steps<Terms::runs, Sparse>(issue, has_specials);
+  } else if (!has_narrow_range(issue.form) && !turn_ordinary_to_values(issue)) {
+    issue_steps<Terms::significands, Sparse>(issue, has_specials);
+  } else if (has_specials || !has_ordinary_step(issue)) {
+    issue_steps<Terms::values, Sparse>(issue, has_specials);
+  } else {
+    return issue_ordinary(issue);
+  }
+  return false;
 }
 
-inline void issue_one(const Issue& issue) {
+inline bool issue_one(const Issue& issue) {
   const FloatState state(issue.form.rounding);
-  issue.form.sparse ? issue_any<true>(issue) : issue_any<false>(issue);
+  if (issue.unit.summation == Summation::fma_chain) {
+    issue_f64(issue);
+  } else if (issue.unit.summation == Summation::integer) {
+    issue.form.sparse ? issue_integers<true>(issue) : issue_integers<false>(issue);
+  } else {
+    return issue.form.sparse ? issue_floats<true>(issue) : issue_floats<false>(issue);
+  }
+  return false;
 }
 
 inline void open_sums(Type accumulator, std::uint32_t* sums, std::size_t count) {

@@ -131,17 +131,21 @@ HWY_NOINLINE HWY_FLATTEN inline void add_in_full(const tensor::Issue& issue, int
   store(fused_step<Terms::values>(issue.unit, rounder, products, first, load(f32, sums, 0), false), sums, 0);
 }
 
-/// Adds a step's products to a column of vectors of sums, `stride` lanes apart.
+/// Adds a step's products to a column of vectors of sums, `stride` lanes apart. Returns whether the short cut served
+/// them all.
 template <int Count>
-HWY_NOINLINE void add_ordinary_step(const tensor::Issue& issue, int first, std::size_t column, std::uint32_t* sums,
+HWY_NOINLINE bool add_ordinary_step(const tensor::Issue& issue, int first, std::size_t column, std::uint32_t* sums,
                                     std::size_t stride) {
+  bool served_all = true;
   for (std::size_t row = 0; row < issue.rows; row += OrdinaryStep<Count>::most_rows) {
     std::uint64_t left = OrdinaryStep<Count>(issue, first, column, row).add_to(sums + (row * stride), stride);
+    served_all &= left == 0;
     for (; left != 0; left &= left - 1) {
       const std::size_t rare = row + std::countr_zero(left);
       add_in_full(issue, first, column, rare, sums + (rare * stride));
     }
   }
+  return served_all;
 }
 
 inline bool has_ordinary_step(const tensor::Issue& issue) {
@@ -151,26 +155,30 @@ inline bool has_ordinary_step(const tensor::Issue& issue) {
          (unit.step == 4 || unit.step == 8 || unit.step == 16 || unit.step == 32);
 }
 
-/// For finite elements alone.
-inline void issue_ordinary(const tensor::Issue& issue) {
+/// For finite elements alone. Returns true only if every sum is finite.
+inline bool issue_ordinary(const tensor::Issue& issue) {
   const int count = issue.unit.step;
   const auto add_step = count == 16   ? add_ordinary_step<16>
                         : count == 32 ? add_ordinary_step<32>
                         : count == 8  ? add_ordinary_step<8>
                                       : add_ordinary_step<4>;
   pair_exponents(issue);
+  bool are_finite = issue.unit.summation != Summation::widened;
   for (std::size_t column = 0; column < issue.columns; column += Lanes(f32)) {
     std::uint32_t* const sums = issue.sums + column;
     if (issue.unit.summation != Summation::widened) {
-      for (int first = 0; first < issue.form.k; first += count) add_step(issue, first, column, sums, issue.stride);
+      for (int first = 0; first < issue.form.k; first += count)
+        are_finite &= add_step(issue, first, column, sums, issue.sums_stride);
       continue;
     }
     std::uint32_t from_zero[tensor::block_size * tensor::column_group];
     std::fill_n(from_zero, issue.rows * Lanes(f32), 0);
     for (int step = 0; step < 2; ++step) add_step(issue, step * count, column, from_zero, Lanes(f32));
     for (std::size_t row = 0; row < issue.rows; ++row)
-      store(load(f32, from_zero, row * Lanes(f32)) + load(f32, sums, row * issue.stride), sums, row * issue.stride);
+      store(load(f32, from_zero, row * Lanes(f32)) + load(f32, sums, row * issue.sums_stride), sums,
+            row * issue.sums_stride);
   }
+  return are_finite;
 }
 
 }  // namespace ptxact::simd::HWY_NAMESPACE::tile

@@ -50,13 +50,10 @@ void count_bits(const TensorForm& form, const Matrices& matrices) {
 }
 
 /// One instruction on whole vectors of 32-bit sums may work in D itself. It would spend more on copying than on them.
-/// B's panel then takes D's stride, and the gaps in it must cost less than the copy.
 bool works_in_place(const TensorForm& form, const Matrices& matrices) {
   const MatrixView& c = matrices.c;
-  const std::ptrdiff_t gap = matrices.d_row_stride - static_cast<std::ptrdiff_t>(matrices.n);
   return std::cmp_less_equal(matrices.k, form.k) && element_bytes(form.accumulator) == 4 &&
-         matrices.n % column_group == 0 && gap >= 0 && gap % column_group == 0 &&
-         std::cmp_less_equal(gap, matrices.m * matrices.n / form.k) &&
+         matrices.n % column_group == 0 && std::cmp_greater_equal(matrices.d_row_stride, matrices.n) &&
          reinterpret_cast<std::uintptr_t>(matrices.d) % alignof(std::uint32_t) == 0 &&
          (c.data == nullptr || (c.data == matrices.d && c.row_stride == matrices.d_row_stride && c.column_stride == 1));
 }
@@ -72,10 +69,11 @@ class Block {
         in_place_(works_in_place(form, matrices)),
         issue_{form, unit, matrices.m, matrices.n, matrices.n} {
     // An odd number of cache lines, so that the rows do not all fall in the same few sets.
-    issue_.stride = in_place_ ? matrices.d_row_stride : (groups_begun(matrices.n, column_group) | 1) * column_group;
+    issue_.stride = (groups_begun(matrices.n, column_group) | 1) * column_group;
+    issue_.sums_stride = in_place_ ? matrices.d_row_stride : issue_.stride;
     const std::size_t a_count = groups_begun(matrices.m * form.products(), column_group) * column_group;
     const std::size_t b_count = form.k * issue_.stride;
-    std::uint32_t* next = workspace((4 * a_count) + (3 * b_count) + (words_ * sum_count()));
+    std::uint32_t* next = workspace((4 * a_count) + (3 * b_count) + (in_place_ ? 0 : words_ * sum_count()));
     const auto take = [&next](std::size_t count) { return std::exchange(next, next + count); };
     // An f64 panel has no exponents, and spreads over their room.
     issue_.a = {take(a_count), take(a_count), take(a_count), a_count};
@@ -90,15 +88,18 @@ class Block {
     if (!in_place_ && matrices_.c.data != nullptr)
       copy(matrices_.c, form_.accumulator, {issue_.sums, matrices_.m, matrices_.n, issue_.stride});
     kernels_.open_sums(form_.accumulator, issue_.sums, sum_count());
+    bool are_closed = false;
     for (std::size_t k = 0; k < matrices_.k; k += form_.k) {
       const Reach reach(form_, matrices_, k);
       fill_elements(reach);
       if (form_.scale_count != 0) fill_scales(reach);
       if (form_.sparse) fill_partners(reach);
       if (issue_.unit.summation == Summation::widened) reorder_for_steps();
-      kernels_.issue(issue_);
+      are_closed = kernels_.issue(issue_);
     }
-    for_each_run([&](std::uint32_t* sums, std::size_t count) { kernels_.close_sums(form_.accumulator, sums, count); });
+    if (!are_closed)
+      for_each_run(
+          [&](std::uint32_t* sums, std::size_t count) { kernels_.close_sums(form_.accumulator, sums, count); });
     for (std::size_t row = 0; !in_place_ && row < matrices_.m; ++row) store_row(row);
   }
 
@@ -113,13 +114,13 @@ class Block {
     return reinterpret_cast<std::uint32_t*>(lines.data());
   }
 
-  [[nodiscard]] std::size_t sum_count() const { return matrices_.m * issue_.stride; }
+  [[nodiscard]] std::size_t sum_count() const { return matrices_.m * issue_.sums_stride; }
 
   /// Of the sums. What lies between the rows of D itself is not ours.
   template <class Visit>
   void for_each_run(const Visit& visit) const {
-    if (!in_place_ || issue_.stride == matrices_.n) return visit(issue_.sums, sum_count());
-    for (std::size_t row = 0; row < matrices_.m; ++row) visit(issue_.sums + (row * issue_.stride), matrices_.n);
+    if (!in_place_ || issue_.sums_stride == matrices_.n) return visit(issue_.sums, sum_count());
+    for (std::size_t row = 0; row < matrices_.m; ++row) visit(issue_.sums + (row * issue_.sums_stride), matrices_.n);
   }
 
   void fill_elements(const Reach& reach) const {

@@ -32,9 +32,18 @@ void lower_small_copy(Builder& builder) {
   builder.need_operands((is_partial ? 4 : 3) + policies);
   const bool may_ignore = is_partial && is_predicate(builder, builder.operand(3));
   const Source limit = builder.source(builder.operand(is_partial ? 3 : 2), may_ignore ? 1 : 32);
-  builder.emit(Convergence::any_lanes, [=](Warp& warp) {
+  builder.emit(Convergence::any_lanes, [=](Warp& warp) __attribute__((flatten)) {
     Accessor read(warp, from.space, Access::read);
     Accessor write(warp, to.space, Access::write);
+    // All are checked before any is made. A store of bytes could change anything, so the checks would read it all
+    // again.
+    struct Copy {
+      const std::byte* source;
+      std::byte* destination;
+      std::size_t copied;
+    };
+    Copy copies[warp_size];
+    std::size_t count = 0;
     for (const int lane : warp.active()) {
       const std::uint64_t given = warp.read(limit, lane);
       const std::size_t copied = may_ignore ? (given != 0 ? 0 : size) : given;
@@ -43,7 +52,10 @@ void lower_small_copy(Builder& builder) {
                    fmt::format("a source of {} bytes is larger than the copy", copied));
       }
       const std::byte* const source = copied == 0 ? nullptr : read(lane, warp.address(from, lane), copied, size);
-      std::byte* const destination = write(lane, warp.address(to, lane), size, size);
+      __builtin_prefetch(source);
+      copies[count++] = {source, write(lane, warp.address(to, lane), size, size), copied};
+    }
+    for (const auto& [source, destination, copied] : std::span(copies, count)) {
       if (copied == chunk_bytes) {
         std::memcpy(destination, source, chunk_bytes);
       } else {

@@ -35,24 +35,28 @@ void SharedMatrix::copy_chunk(std::uint32_t offset, std::byte* to) {
   std::memcpy(to, read_(lane_, window_ + address, chunk_bytes, chunk_bytes), chunk_bytes);
 }
 
-void SharedMatrix::gather_along_k(std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes, std::byte* to) {
+[[gnu::flatten]] void SharedMatrix::gather_along_k(std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes,
+                                                   std::byte* to) {
+  SharedMatrix matrix = *this;  // The stores cannot change a local copy, so it stays in registers.
   for (std::uint32_t line = first; line < first + lines; ++line) {
+    const std::uint32_t start = (line / 8 * matrix.stride_) + (line % 8 * matrix.swizzle_.span);
     for (std::uint32_t byte = 0; byte < line_bytes; byte += chunk_bytes, to += chunk_bytes) {
-      copy_chunk((line / 8 * stride_) + (line % 8 * swizzle_.span) + in_spans(byte, leading_), to);
+      matrix.copy_chunk(start + matrix.in_spans(byte, matrix.leading_), to);
     }
   }
 }
 
-void SharedMatrix::gather_across(std::uint32_t first, std::uint32_t count, std::uint32_t depth, std::byte* to,
-                                 std::size_t pitch) {
+[[gnu::flatten]] void SharedMatrix::gather_across(std::uint32_t first, std::uint32_t count, std::uint32_t depth,
+                                                  std::byte* to, std::size_t pitch) {
   // Without a swizzle the two offsets trade roles.
   const std::uint32_t next_span = swizzle_.span == chunk_bytes ? stride_ : leading_;
   const std::uint32_t next_group = swizzle_.span == chunk_bytes ? leading_ : stride_;
   const std::uint32_t group = swizzle_.piece == chunk_bytes ? 8 : 4;
+  SharedMatrix matrix = *this;
   for (std::uint32_t k = 0; k < depth; ++k, to += pitch) {
     const std::uint32_t row = (k / group * next_group) + (k % group * swizzle_.span);
     for (std::uint32_t byte = 0; byte < count; byte += chunk_bytes)
-      copy_chunk(row + in_spans(first + byte, next_span), to + byte);
+      matrix.copy_chunk(row + matrix.in_spans(first + byte, next_span), to + byte);
   }
 }
 
