@@ -68,6 +68,7 @@ std::vector<std::string> take_recorded_operands(const GenArguments& arguments, g
 }
 
 ExitStatus run_gen(const GenArguments& arguments) {
+  if (!arguments.recording.empty()) recordings::Recording(arguments.recording).guard_against(arguments.output);
   if (arguments.patterns.empty() && !arguments.recording.empty()) {
     list_recorded_forms(arguments);
     return ExitStatus::agree;

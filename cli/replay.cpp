@@ -72,6 +72,10 @@ ExitStatus run_replay(ReplayArguments& arguments) {
   options.gpus_at_hand = [&arguments] { return gpus_at_hand(arguments); };
   arguments.reports.check_writable();
   const recordings::Recording recording(arguments.folder);
+  const ReportArguments& reports = arguments.reports;
+  for (const std::string& output :
+       {reports.junit, reports.json, reports.html, arguments.run.journal, settings.traced_thread})
+    recording.guard_against(output);
   if (settings.traced_thread.ends_with(".jsonl")) golden::write_file(settings.traced_thread, "");
 
   arguments.run.discover = [](std::optional<std::uint64_t> index) { return gpu::discover_gpus_for_ptx(index); };

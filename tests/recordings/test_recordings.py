@@ -160,6 +160,11 @@ class Released(RecordingTest):
         self.assertEqual((self.folder / "all.jsonl").read_text().count('"instruction":"fma'), 256)
         self.ptxact("replay", "r", "--kernel=saxpy", "--check", "--stop-at-nan", says="PASSED: 3 agree")
 
+    def test_no_output_replaces_a_file_of_the_recording(self):
+        self.ptxact("replay", "r", "--junit", "r/recording.json", status=2, says="would change the recording")
+        self.ptxact("gen", "--from", "r", "-o", "r/launches/000001.json", status=2, says="would change the recording")
+        self.ptxact("replay", "r", "--json", "r/report.json")
+
     def test_damage_is_named(self):
         for change, message in [
             (lambda launch: launch.pop("grid"), 'must be an object with "grid"'),

@@ -127,6 +127,14 @@ Hash Recording::hash_of_launch(std::uint64_t number) const { return hash_of(read
 
 std::string Recording::contents(const Hash& hash) const { return read_whole(path_of(hash)); }
 
+void Recording::guard_against(const fs::path& output) const {
+  std::error_code ignored;
+  const fs::path folder = fs::weakly_canonical(output, ignored).parent_path();
+  if (fs::equivalent(output, folder_ / manifest_name, ignored) ||
+      fs::equivalent(folder, folder_ / "launches", ignored) || fs::equivalent(folder, folder_ / "contents", ignored))
+    throw InputError(fmt::format("writing {} would change the recording {}", output.string(), folder_.string()));
+}
+
 fs::path Recording::path_of(const Hash& hash) const { return folder_ / "contents" / hash; }
 
 }  // namespace ptxact::recordings

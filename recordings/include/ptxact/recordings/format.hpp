@@ -123,6 +123,8 @@ class Recording {
   /// The bytes as they are now, which may not be those that were hashed.
   [[nodiscard]] std::string contents(const Hash& hash) const;
   [[nodiscard]] std::filesystem::path path_of(const Hash& hash) const;
+  /// Throws if writing a file of this name would change the recording.
+  void guard_against(const std::filesystem::path& output) const;
 
  private:
   std::filesystem::path folder_;
