@@ -13,6 +13,7 @@
 #include "emulate_findings.hpp"
 #include "emulate_process.hpp"
 #include "emulate_summary.hpp"
+#include "profile/profile.hpp"
 
 namespace ptxact::cli {
 namespace {
@@ -26,6 +27,7 @@ struct EmulateOptions {
   bool cpu_operators = false;
   Words suppressions;
   FindingFiles files;
+  std::string profile;
   runtime::Settings settings;
   Words command;
 };
@@ -135,8 +137,11 @@ int build_and_run(EmulateOptions& options) try {
     const std::string source = std::exchange(program, scratch.emplace().path() / "app");
     compile(source, program, options.settings.chip, folder);
   }
+  std::optional<ScratchFolder> counts;
+  if (!options.profile.empty()) setenv(runtime::profile_variable, counts.emplace().path().c_str(), 1);
   int status = run_and_wait(options.command);
   if (status == 0 && options.settings.check) status = wait_for_stragglers([&] { return ledger.is_in_use(); });
+  if (counts) profile::publish(counts->path(), options.settings.chip, options.profile);
   const int verdict = summarise(ledger, options.check);
   write_findings(options.files, ledger, options.check, status == 0);
   return status == 0 ? W_EXITCODE(verdict, 0) : status;
@@ -148,7 +153,8 @@ int build_and_run(EmulateOptions& options) try {
 void warn_of_misplaced(const Words& command) {
   constexpr std::string_view options[] = {"--chip",           "--threads",       "--ptxas",       "--print-rewrites",
                                           "--allow-unproven", "--check",         "--stop-at-nan", "--trace",
-                                          "--cpu-operators",  "--fail-on-leaks", "--suppress",    "--sarif"};
+                                          "--cpu-operators",  "--fail-on-leaks", "--suppress",    "--sarif",
+                                          "--profile"};
   const std::string& source = command.front();
   for (const std::string& word : std::span(command).subspan(1)) {
     if (std::ranges::count(options, std::string_view(word).substr(0, word.find('='))) != 0) {
@@ -173,6 +179,7 @@ ExitStatus run_emulate(EmulateOptions& options) {
   settings.fail_on_leaks |= runtime::run_variable("PTXACT_FAIL_ON_LEAKS") == "1";
   settings.validate();
   prepare_findings(options.files, options.suppressions, settings.check);
+  if (!options.profile.empty()) profile::prepare(options.profile);
   if (settings.traced_thread.ends_with(".jsonl")) {
     settings.traced_thread = fs::absolute(settings.traced_thread);
     golden::write_file(settings.traced_thread, "");
@@ -209,6 +216,8 @@ Command emulate_command() {
                          "Let findings pass that name kernel:PATTERN or file:PATTERN; give it once for each rule"},
                         writes({"--json", "FILE", &options->files.json, "Write the findings as JSON"}),
                         writes({"--sarif", "FILE", &options->files.sarif, "Write the findings as SARIF 2.1.0"}),
+                        writes({"--profile", "FILE", &options->profile,
+                                "Count sectors, bank conflicts and instructions by line, into a .html or .json file"}),
                         {"--cpu-operators", "", &options->cpu_operators,
                          "Run the operators of PyTorch that cannot be emulated by its CPU kernels"},
                         {"--stop-at-nan", "", &settings.stop_at_nan,

@@ -12,7 +12,7 @@ add_subdirectory(src/container)
 
 # These loops are written for the compiler to vectorise. ThreadSanitizer ignores fences, and needs none: every access
 # that synchronises is atomic itself.
-set_source_files_properties(src/machine/lane_loops.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(src/machine/lane_loops.cpp src/profile/requests.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 set_source_files_properties(src/instructions/atomics.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 # g++ would load as one vector what the last step stored in parts, and the load then waits for every earlier store.
 set_source_files_properties(src/machine/compute.cpp src/machine/linear.cpp src/instructions/loads.cpp src/instructions/calls.cpp

@@ -15,8 +15,8 @@ list(FILTER sources EXCLUDE REGEX "/kernels/(comparison|programs)[.]cpp$")
 add_library(ptxact_properties STATIC ${sources})
 target_include_directories(ptxact_properties PUBLIC include PRIVATE src)
 target_link_libraries(ptxact_properties
-  PUBLIC ptxact_golden ptxact_gpu
-  PRIVATE ptxact_captures ptxact_programs Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml rapidcheck TBB::tbb)
+  PUBLIC ptxact_golden ptxact_gpu pugixml::pugixml
+  PRIVATE ptxact_captures ptxact_programs Boost::headers nlohmann_json::nlohmann_json rapidcheck TBB::tbb)
 # A journal knows its build by this hash.
 target_link_options(ptxact_properties INTERFACE LINKER:--build-id)
 # Reports are written once a run, so build time matters more than their speed.

@@ -7,7 +7,7 @@ add_library(ptxact_ledger STATIC findings.cpp ledger.cpp messages.cpp progress.c
 target_include_directories(ptxact_ledger PUBLIC include)
 target_link_libraries(ptxact_ledger PRIVATE fmt::fmt Threads::Threads)
 
-add_library(ptxact_settings STATIC settings.cpp)
+add_library(ptxact_settings STATIC profiles.cpp settings.cpp)
 target_include_directories(ptxact_settings PUBLIC ../executor/include)
 target_link_libraries(ptxact_settings PUBLIC ptxact_emulator ptxact_ledger PRIVATE fmt::fmt)
 

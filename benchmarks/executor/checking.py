@@ -1,9 +1,9 @@
-"""Times kernels under `ptxact emulate`, with `--check` and without, and prints the ratios.
+"""Times kernels under `ptxact emulate`, with some options and without, and prints the ratios.
 
-    checking.py PTXACT FOLDER
+    checking.py PTXACT FOLDER [OPTION...]
 
-FOLDER has the PTX of kernels.cu and patterns.cu. The two runs take turns, so that they meet the same load, and
-the pair of launches with the median ratio is shown.
+The default option is `--check`. FOLDER has the PTX of kernels.cu and patterns.cu. The two runs take turns, so that
+they meet the same load, and the pair of launches with the median ratio is shown.
 """
 
 import ctypes
@@ -132,8 +132,8 @@ def ask(run: "subprocess.Popen[str]") -> float:
     return float(run.stdout.readline())
 
 
-def compare(ptxact: str, folder: Path) -> None:
-    print("| Work | Unchecked, ms | With `--check`, ms | Ratio |\n| --- | --- | --- | --- |")
+def compare(ptxact: str, folder: Path, tool: list[str]) -> None:
+    print(f"| Work | Unchecked, ms | With `{tool[0]}`, ms | Ratio |\n| --- | --- | --- | --- |")
     for index, (work, shared) in enumerate(zip(WORKS, compile_triton(folder), strict=True)):
         command = [sys.executable, __file__, "--launch", str(folder), str(index), str(shared)]
         runs = [
@@ -143,7 +143,7 @@ def compare(ptxact: str, folder: Path) -> None:
                 stdout=subprocess.PIPE,
                 text=True,
             )
-            for options in ([], ["--check"])
+            for options in ([], tool)
         ]
         pairs = sorted(([ask(run) for run in runs] for _ in range(ROUNDS)), key=lambda pair: pair[1] / pair[0])
         plain, checked = pairs[ROUNDS // 2]
@@ -158,4 +158,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "--launch":
         time_launch(Path(sys.argv[2]), WORKS[int(sys.argv[3])], int(sys.argv[4]))
     else:
-        compare(sys.argv[1], Path(sys.argv[2]))
+        compare(sys.argv[1], Path(sys.argv[2]), sys.argv[3:] or ["--check"])

@@ -1,4 +1,5 @@
-# Runs a CUDA project's own `make test` on a runner with no GPU. Set the variable PTXACT_REPOSITORY to ptxact's OWNER/NAME.
+# Runs a CUDA project's own `make test` on a runner with no GPU.
+# Set the variable PTXACT_WHEEL to the URL of a ptxact wheel, and python-version to the one that it was built for.
 name: CUDA tests
 on: [push]
 jobs:
@@ -6,9 +7,13 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
-        with: { repository: "${{ vars.PTXACT_REPOSITORY }}", path: .ptxact }
-      - uses: mamba-org/setup-micromamba@v2
-      - run: echo "$(.ptxact/scripts/cuda-env 13.0)/bin" >>"$GITHUB_PATH"
-      - run: .ptxact/scripts/build
-      - run: .ptxact/build/bin/ptxact emulate make test
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.11" }
+      - name: Install ptxact and nvcc
+        env: { PTXACT_WHEEL: "${{ vars.PTXACT_WHEEL }}" }
+        run: |
+          pip install "$PTXACT_WHEEL"
+          package=$(python -c 'import ptxact; print(ptxact.__path__[0])')
+          toolkit=$("$package/lib/ptxact/cuda-env" 13.0)
+          echo "$toolkit/bin" >>"$GITHUB_PATH"
+      - run: ptxact emulate make test

@@ -24,7 +24,8 @@ std::optional<Dim3> to_dim3(const std::optional<Extent>& extent) {
 
 Lowering lowering_for(const Launch& launch) {
   const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread && launch.observer == nullptr;
-  return {launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan && !launch.profile};
+  return {launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan, Debugging::none,
+          launch.profile != nullptr};
 }
 
 void check_registers(const Grid& grid, std::uint32_t registers) {

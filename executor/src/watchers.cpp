@@ -2,6 +2,7 @@
 
 #include <ptxact/executor/every_thread.hpp>
 
+#include "profile/profiler.hpp"
 #include "races/races.hpp"
 #include "tools/commit_log.hpp"
 #include "tools/observing.hpp"
@@ -24,6 +25,7 @@ bool has_products(const KernelCode& code) {
 std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
   const Launch& launch = cluster.grid.launch;
   std::vector<std::unique_ptr<Watcher>> watchers;
+  if (launch.profile) watchers.push_back(watch_for_profile(cluster));
   if (launch.traced_thread && launch.trace)
     watchers.push_back(launch.traced_thread->block == every_thread.block ? log_commits(cluster)
                                                                          : trace_thread(cluster.grid));

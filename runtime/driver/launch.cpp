@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "profiling.hpp"
 #include "state.hpp"
 
 namespace ptxact::runtime {
@@ -119,6 +120,7 @@ KernelWork kernel_work(const CUDA_KERNEL_NODE_PARAMS& request, std::span<const C
     work.attributes[LaunchAttribute::cluster_dimension] = {.cluster = {cluster->x, cluster->y, cluster->z}};
   check_attributes(*function, work.launch);
   if (gpu.settings.check) work.launch.views = argument_views();
+  work.launch.profile = profile_for(function, work.launch);
   work.launch.parameters.resize(work.kernel->parameter_bytes);
   copy_arguments(*work.kernel, request.kernelParams, request.extra, work.launch.parameters);
   check_with_executor(function, work);

@@ -1,5 +1,5 @@
 // How many blocks and clusters of a kernel the device holds at once.
-#include "state.hpp"
+#include "occupancy.hpp"
 
 namespace ptxact::runtime {
 namespace {
@@ -26,18 +26,6 @@ std::size_t shared_memory_for(const Function& function, std::size_t block_bytes)
   return most;
 }
 
-int resident_blocks(const Function& function, std::int64_t threads, std::size_t dynamic_shared_bytes) {
-  require(threads > 0);
-  const std::size_t allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
-  // A kernel's own bound on its threads does not count. CuTe DSL asks about 128 threads of a kernel that allows one.
-  if (threads > 1024 || dynamic_shared_bytes > allowed) return 0;
-  const std::size_t own = function.kernel->static_shared_bytes + dynamic_shared_bytes;
-  const int blocks = std::min(executor::resident_blocks(device().settings.chip, threads, own),
-                              function.threads_for_registers() / static_cast<int>((threads + 31) / 32 * 32));
-  const std::size_t taken = (own + chip_limits().reserved_shared + 127) / 128 * 128;
-  return taken == 0 ? blocks : std::min(blocks, static_cast<int>(shared_memory_for(function, taken) / taken));
-}
-
 /// A cluster's blocks must all run in one group of multiprocessors.
 int resident_clusters(int cluster_blocks, int blocks_each) {
   if (device().settings.chip.sm != 90) return chip_limits().multiprocessors / cluster_blocks * blocks_each;
@@ -50,6 +38,18 @@ int resident_clusters(int cluster_blocks, int blocks_each) {
 }
 
 }  // namespace
+
+int resident_blocks(const Function& function, std::int64_t threads, std::size_t dynamic_shared_bytes) {
+  require(threads > 0);
+  const std::size_t allowed = function.attribute(FunctionAttribute::max_dynamic_shared_size_bytes);
+  // A kernel's own bound on its threads does not count. CuTe DSL asks about 128 threads of a kernel that allows one.
+  if (threads > 1024 || dynamic_shared_bytes > allowed) return 0;
+  const std::size_t own = function.kernel->static_shared_bytes + dynamic_shared_bytes;
+  const int blocks = std::min(executor::resident_blocks(device().settings.chip, threads, own),
+                              function.threads_for_registers() / static_cast<int>((threads + 31) / 32 * 32));
+  const std::size_t taken = (own + chip_limits().reserved_shared + 127) / 128 * 128;
+  return taken == 0 ? blocks : std::min(blocks, static_cast<int>(shared_memory_for(function, taken) / taken));
+}
 
 PTXACT_API Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function* function, int threads,
                                                               std::size_t shared_bytes) {

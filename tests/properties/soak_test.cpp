@@ -135,7 +135,8 @@ TEST(Soak, StoppingGivesAPartialReport) {
   RunOptions run;
   run.stop_reason = [&] { return launches > 2 ? std::optional<std::string>("interrupted") : std::nullopt; };
   const std::string text = soaked({[&](int /*launch*/, auto /*tallies*/) { ++launches; }}, 3600, run);
-  EXPECT_THAT(text, HasSubstr("\nPARTIAL"));
+  EXPECT_THAT(text, HasSubstr("\nPARTIAL: 1 of 1 form done"));
+  EXPECT_THAT(soaked({sound}, 3600, run), HasSubstr("\nPARTIAL: 0 of 1 form done"));
   EXPECT_THAT(text, HasSubstr("4 of 4 multiprocessors"));
 }
 

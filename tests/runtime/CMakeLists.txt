@@ -17,7 +17,7 @@ endif()
 
 # The rest of this folder's tests are slow to compile or need more packages, and run in the `emulate` stage.
 foreach(case test_emulate.Command test_emulate.Driver test_emulate.Summary
-    test_soak.Soak
+    test_soak.Soak test_profile.Nsight test_profile.Counts test_profile.Files
     test_blackwell.TensorMemory test_streams.Streams test_emulate.OutsideLaunches test_terminal.Terminal test_programs.Runtime
     test_assembler.Asking test_programs.Messages test_programs.ClosedLibraries test_declarations.Declarations
     test_stand_ins.Card test_stand_ins.Python test_stand_ins.Loader test_stand_ins.ThreadStorage test_stand_ins.Cublas)

@@ -24,6 +24,7 @@ class Soak(EmulationTest):
             ("sm_75", ["mma.*.m16n8k8.row.col.f32.f16.*", "mma.*.m8n8k16.row.col.s32.s8.s8.s32"], 2),
             ("sm_86", [], 5),
             ("sm_90", ["wgmma.*k32.s32.s8.s8", "wgmma.*k16.f16.f16.f16", "mma.*.m16n8k16.*.f64"], 3),
+            ("sm_120", ["mma.*.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32", "cvt.rn.satfinite.e2m1x2.f32"], 1),
         ):
             with self.subTest(chip=chip):
                 text, report = self.soak(chip, *patterns, says="PASSED")
@@ -51,7 +52,9 @@ class Soak(EmulationTest):
         ):
             with self.subTest(chip=chip):
                 files = "--junit", "soak.xml", "--html", "soak.html", "--failures", "soak.hex"
-                text, report = self.soak(chip, *forms, "--plant", f"{multiprocessor}:1", "--seed", seed, *files, status=1)
+                text, report = self.soak(
+                    chip, *forms, "--plant", f"{multiprocessor}:1", "--seed", seed, *files, status=1
+                )
                 faults = report["soaked"][0]["faults"]
                 self.assertEqual(
                     [(fault["form"], fault["multiprocessor"], fault["lanes"], fault["flipped"]) for fault in faults],
@@ -67,11 +70,11 @@ class Soak(EmulationTest):
                 self.ptxact("check", "soak.hex", status=1, says=forms[0])
 
     def test_is_never_live_evidence(self):
-        text, report = self.soak("sm_87", "add.f32", "--require-gpu", status=3, says="the GPU ran none of this")
+        text, report = self.soak("sm_87", "add.f32", "--require-gpu", status=3, says="the device was emulated")
         self.assertEqual({check["basis"] for check in report["results"][0]["checks"]}, {"emulated"})
         self.assertNotIn("live", text)
         self.soak("sm_87", "add.f32", says="emulated device")
-        self.ptxact("merge", "soak.json", "--require-gpu", status=3, says="the GPU ran none of this")
+        self.ptxact("merge", "soak.json", "--require-gpu", status=3, says="the device was emulated")
 
     def test_nodes_merge_with_their_findings(self):
         _, report = self.soak("sm_87", "add.f32", "--plant", "3:1", status=1)

@@ -8,6 +8,7 @@
 #include "lowering/passes.hpp"
 #include "machine/block.hpp"
 #include "machine/few_threads.hpp"
+#include "profile/plan.hpp"
 #include "tensor/joined_products.hpp"
 #include "tensor/lowering.hpp"
 
@@ -113,9 +114,11 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering, const 
     routine.held_sizes = holds_arguments ? held_argument_sizes(*routine.function)
                                          : std::vector<std::uint8_t>(routine.function->variables.size());
   }
+  const std::shared_ptr<KernelPlan> plan = lowering.counts ? std::make_shared<KernelPlan>() : nullptr;
   const KernelContext context{image, chip, lowering.engine, shared, code};
   for (Routine& routine : code.routines) {
     lower_body(context, routine, lowering.debugging);
+    if (plan) add_counting_steps(routine, plan);
     keep_registers(routine, lowering.debugging, named);
     lay_out(routine);
     if (lowering.simplifies) {

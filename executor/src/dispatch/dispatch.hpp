@@ -23,6 +23,8 @@ struct Lowering {
   /// If not, each instruction keeps its own steps, as watchers need.
   bool simplifies = true;
   Debugging debugging = Debugging::none;
+  /// Adds the steps that count for a profile.
+  bool counts = false;
 
   friend auto operator<=>(Lowering, Lowering) = default;
 };

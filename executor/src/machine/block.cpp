@@ -5,6 +5,12 @@
 #include <ptxact/detail/warp_kernels.hpp>
 
 namespace ptxact::executor {
+namespace {
+
+/// Whether a watcher must see each step. The profiler has steps of its own for that.
+bool is_followed(const Cluster& cluster) { return cluster.watchers.size() > (cluster.grid.launch.profile ? 1 : 0); }
+
+}  // namespace
 
 std::string Routine::describe(const Instruction& instruction) const {
   const std::string source = module->describe(instruction.source);
@@ -16,7 +22,7 @@ Block::Block(Cluster& owner, std::uint32_t rank_in_cluster)
     : cluster(owner),
       grid(owner.grid),
       watchers(owner.watchers),
-      stepwise(grid.plain || !watchers.empty()),
+      stepwise(grid.plain || is_followed(owner)),
       rank(rank_in_cluster),
       instruction_set(&grid.kernels - detail::runnable_kernels().data()),
       registers(round_up_to_warp(grid.threads), grid.loops),
@@ -47,7 +53,7 @@ void Block::run_turn() {
   scheduler.begin_turn();
   if (grid.kernels.subnormals_stall) watch_for_subnormals();
   for (bool runs = scheduler.pick(registers); runs; runs = scheduler.pick_again(registers))
-    watchers.empty() ? run_steps() : run_watched_steps();
+    is_followed(cluster) ? run_watched_steps() : run_steps();
 }
 
 /// Looking for tiny operands takes as long as multiplying, so kernels do it only after the CPU has met a subnormal.

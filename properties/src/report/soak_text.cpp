@@ -31,6 +31,7 @@ std::string coverage_of(const SoakedCard& card) {
 
 std::string readings_of(const CardHealth& health) {
   std::vector<std::string> texts;
+  texts.reserve(health.readings.size() + 1);
   for (const auto& [name, unit, lowest, mean, highest, samples] : health.readings) {
     texts.push_back(lowest == highest
                         ? fmt::format("{} {:.0f} {}", name, lowest, unit)

@@ -168,6 +168,13 @@ Report soak(const SoakOptions& options, const RunOptions& run) {
     if (const std::string errors = grave_errors(card.health); !errors.empty())
       report.unmet_requirements.push_back(card.gpu + " reported " + errors);
   }
+  if (!report.stopped.empty()) {
+    // These were not reached, which is not the same as skipped.
+    std::erase_if(report.results, [](const Result& result) {
+      const auto has_remedy = [](const Check& check) { return !check.remedy.empty(); };
+      return verdict_of(result) == Verdict::skipped && std::ranges::none_of(result.checks, has_remedy);
+    });
+  }
   judge_evidence(report, run.require_gpu, run.require_native);
   report.seconds = Seconds(Clock::now() - start).count();
   return report;
