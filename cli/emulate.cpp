@@ -93,7 +93,10 @@ void put_stand_ins_first(const fs::path& folder) {
     put_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096", ':');
   }
   // -lineinfo keeps the PTX inside machine code, which is all that -arch=native makes. It also gives faults their line.
-  const std::string nvcc_flags = variable("NVCC_APPEND_FLAGS") + " -cudart shared -lineinfo";
+  // -G does both too, and nvcc warns of the two together.
+  const std::string own_flags = variable("NVCC_APPEND_FLAGS");
+  const bool has_debug_flag = (' ' + own_flags + ' ').find(" -G ") != std::string::npos;
+  const std::string nvcc_flags = own_flags + (has_debug_flag ? " -cudart shared" : " -cudart shared -lineinfo");
   setenv("NVCC_APPEND_FLAGS", nvcc_flags.c_str(), 1);
 
   // For builds that name the static runtime to the linker themselves. Its release must be the compiler's.

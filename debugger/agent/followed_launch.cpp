@@ -75,6 +75,9 @@ class FollowedLaunch final : public executor::LaunchDebugger {
   }
 
   bool follows() override {
+    // Even a coarse clock would show in the time of a small block.
+    thread_local unsigned turns = 0;
+    if (!follows_ && ++turns % 32 != 0) return false;
     if (const std::int64_t now = coarse_time(); now != last_look_.load(std::memory_order_relaxed)) {
       const std::scoped_lock lock(agent_.mutex);
       look_at_channel(now);

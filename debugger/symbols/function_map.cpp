@@ -318,18 +318,19 @@ FunctionMap::Whereabouts FunctionMap::search_homes(const SourceVariable& variabl
   bool is_covered = false;
   for (const Home& home : variable.homes) {
     if (!home.range) return {&home};
-    const auto first = std::ranges::lower_bound(function_.body, home.range->first, {},
+    const auto [low, high] = *home.range;
+    const auto first = std::ranges::lower_bound(function_.body, low, {},
                                                 [](const executor::Instruction& one) { return one.position.line; });
     starts[first - function_.body.begin()] = &home;
     // Neighbouring ranges of one register are merged. Each write to it within them stands for a start that was lost.
     const std::optional<std::uint32_t> reg =
         home.operations.size() == 1 ? find_register(home.operations[0].name) : std::nullopt;
-    for (auto at = first; reg && at != function_.body.end() && at->position.line < home.range->second; ++at) {
+    for (auto at = first; reg && at != function_.body.end() && at->position.line < high; ++at) {
       if (!at->operands.empty() && at->operands[0].is(Operand::Kind::reg) && at->operands[0].index == *reg &&
           at->operands.size() > 1)
         starts.try_emplace(at - function_.body.begin() + 1, &home);
     }
-    is_covered |= address(instruction) >= home.range->first && address(instruction) < home.range->second;
+    is_covered |= address(instruction) >= low && address(instruction) < high;
   }
   const Home* home = nullptr;
   bool paths_agree = true;

@@ -179,7 +179,7 @@ int main(int, char** argv) {
   for (int i = 0; i < 2 && name == "streams"; ++i) {
     cudaStream_t stream = nullptr;
     cudaStreamCreate(&stream);
-    calls<4><<<1, 64, 0, stream>>>(out + 64 * i);
+    calls<4><<<1, 64, 0, stream>>>(i == 0 ? out : out + 64);
   }
   if (name == "sums") sums<<<8, 64>>>(out);
   unsigned bits[4] = {};

@@ -126,14 +126,7 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering, const 
       drop_unused_steps(routine);
       pair_address_steps(routine, code);
       drop_unused_steps(routine);
-    }
-    // Without -G a debugger shows no variables, and a line may have no step anyway.
-    const bool shows_variables = lowering.debugging != Debugging::none && routine.module->debug;
-    if (lowering.simplifies && routine.index == 0 && !shows_variables &&
-        lowering.debugging != Debugging::every_instruction)
-      hoist_invariant_steps(routine, chip);
-    // A breakpoint needs the step of each load and product.
-    if (lowering.simplifies && lowering.debugging == Debugging::none) {
+      if (routine.index == 0) hoist_invariant_steps(routine, chip);
       join_loads(routine);
       read_ahead_for_far_loads(routine);
       tensor::join_products(routine, chip);

@@ -39,7 +39,7 @@ void hoist_invariant_steps(Routine& kernel, Chip chip) {
                          reads_parameter(step, kernel, parameter_start_on(chip), bytes) ||
                          (step.role == Role::compute && (step.form != nullptr || step.move != Move::none));
     if (!is_pure || !std::ranges::all_of(step.reads, [&](Slot slot) { return kernel.slots[slot].is_fixed(); }) ||
-        !std::ranges::all_of(step.writes, [&](Slot slot) -> bool { return settled[slot]; }))
+        !std::ranges::all_of(step.writes, [&](Slot slot) { return settled[slot] && !kernel.slots[slot].is_kept; }))
       continue;
     const bool may_vary = step.invariant == Invariant::by_thread ||
                           std::ranges::any_of(step.reads, [&](Slot slot) -> bool { return varies[slot]; });
