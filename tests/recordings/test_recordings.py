@@ -88,6 +88,7 @@ class Released(RecordingTest):
         self.assertRegex(output, r"recorded .* bytes on NVIDIA H200")
         self.assertRegex(output, r"SKIPPED unordered, launch 9: .* depends on the order of threads")
         self.assertRegex(output, r"SKIPPED timed, launch 10: .* on a clock")
+        self.assertIn("depends on the order of threads", (self.folder / "r.html").read_text())
         suite = ElementTree.parse(self.folder / "r.xml").find("testsuite")
         self.assertEqual((suite.get("tests"), suite.get("skipped")), ("10", "2"))
 
@@ -159,6 +160,8 @@ class Released(RecordingTest):
         self.ptxact("replay", "r", "--launch=1", "--trace", "all.jsonl")
         self.assertEqual((self.folder / "all.jsonl").read_text().count('"instruction":"fma'), 256)
         self.ptxact("replay", "r", "--kernel=saxpy", "--check", "--stop-at-nan", says="PASSED: 3 agree")
+        self.emulate("ptxact", "replay", "--on-gpu", "r", "--launch=1", options=["--profile", "p.json"], **WITH_GPU)
+        self.assertIn("saxpy", (self.folder / "p.json").read_text())
 
     def test_no_output_replaces_a_file_of_the_recording(self):
         self.ptxact("replay", "r", "--junit", "r/recording.json", status=2, says="would change the recording")

@@ -38,7 +38,9 @@ void add_summary(Node body, const Report& report, const std::vector<Result>& row
     add(row, "th", name);
     add(row, "td", value);
   }
-  Node table = add_table(body, {"Family", "Forms", "Failed", "Cases", "Evidence"});
+  const bool of_launches = is_replay(report.job);
+  Node table = add_table(body, {of_launches ? "" : "Family", of_launches ? "Count" : "Forms", "Failed",
+                                of_launches ? "Bytes" : "Cases", "Evidence"});
   table.append_attribute("class") = "beside";
   for (const FamilyTotals& totals : family_totals(rows)) {
     for (const EvidenceLine& line : totals.lines) {
@@ -119,6 +121,21 @@ void add_coverage(Node parent, const std::vector<Result>& rows) {
   }
 }
 
+void add_launches(Node body, const std::vector<Result>& rows) {
+  add(body, "h2", "Launches");
+  const Node table = add_table(body, {"Launch", "Check", "Verdict", "Bytes", "Note"});
+  for (const Result& row : rows) {
+    for (const Check& check : row.checks) {
+      const Node line = add(table, "tr");
+      add(line, "td", row.name);
+      add(line, "td", heading_of(check));
+      add(line, "td", name_of(check.verdict), name_of(check.verdict));
+      add(line, "td", check.verdict == Verdict::skipped ? "" : grouped(check.cases), "number");
+      add(line, "td", check.note);
+    }
+  }
+}
+
 void add_families(Node body, const std::vector<Result>& rows) {
   add(body, "h2", "Forms, evidence and corner cases");
   add(body, "p",
@@ -145,7 +162,7 @@ std::string to_html(const Report& report) {
   return page::write("ptxact " + report.job.command, "", [&](Node body) {
     add_summary(body, report, rows);
     if (has_failures(report)) add_failures(body, rows);
-    add_families(body, rows);
+    is_replay(report.job) ? add_launches(body, rows) : add_families(body, rows);
     if (const auto names = unfinished_names(report); !names.empty()) {
       add(body, "h2", "Not finished");
       add(body, "p", fmt::format("{}", fmt::join(names, ", ")), "skipped");
