@@ -105,9 +105,10 @@ void Footprint::add(Touch touch, std::uint64_t address, std::size_t size, std::u
 
 bool Footprint::covers(Touch touch, std::uint64_t address, std::size_t size) {
   const std::uint64_t first = address | static_cast<std::uint64_t>(touch) << Pages::touch_shift, end = first + size;
+  const Page* page = nullptr;
   for (std::uint64_t at = first / word_bits * word_bits; at < end; at += word_bits) {
-    if ((bits_within(at, first, end) & ~pages_->table.at(at).words[at % page_bytes / word_bits].load(relaxed)) != 0)
-      return false;
+    if (page == nullptr || at % page_bytes == 0) page = &pages_->table.at(at);
+    if ((bits_within(at, first, end) & ~page->words[at % page_bytes / word_bits].load(relaxed)) != 0) return false;
   }
   return true;
 }

@@ -73,7 +73,7 @@ class FootprintTaker final : public Watcher {
 
   /// Many blocks read the same bytes, and a loop reads on from where it was.
   bool is_covered(const TouchFacts& facts, Touch touch, const Accesses& accesses, std::size_t threads) {
-    constexpr std::size_t bytes_compared_in_an_access = 128;
+    constexpr std::size_t bytes_compared_in_an_access = 64;
     const std::uint64_t first = accesses.lowest.address, end = first + accesses.extent;
     Range& covered = facts.covered;
     if (!covered.holds(first, 0)) covered = {first, 0};

@@ -188,20 +188,21 @@ class UndefinedFinder final : public Watcher {
     const std::size_t count = block.step().writes.size();
     if (count == 0) return;
     const std::size_t each = size / count;
-    std::array<Undefined, 8> values;
-    bool is_any = false, is_all = true;
+    const auto part = [&](std::size_t i) {
+      return memory_.load(block, thread, place + static_cast<std::int64_t>(i * each), each);
+    };
+    std::optional<bool> is_padding;
     for (std::size_t i = 0; i < count; ++i) {
-      values[i] = memory_.load(block, thread, place + static_cast<std::int64_t>(i * each), each);
-      is_any |= values[i].taint != 0;
-      is_all &= values[i].bits == ones(each);
-    }
-    if (!is_any) return;
-    const bool is_padding = !is_all || is_copied_with_defined(block, thread, place);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (values[i].taint == 0) continue;
-      Taint taint = origins_.born(block, thread, values[i].taint);
-      if (is_padding && (taint & is_computed) == 0) taint |= may_be_padding;
-      registers_.set_result(i, thread, {taint, values[i].bits}, ones(each));
+      const Undefined value = part(i);
+      if (value.taint == 0) continue;
+      if (!is_padding) {
+        bool is_all = value.bits == ones(each) && i == 0;
+        for (std::size_t other = 1; is_all && other < count; ++other) is_all = part(other).bits == ones(each);
+        is_padding = !is_all || is_copied_with_defined(block, thread, place);
+      }
+      Taint taint = origins_.born(block, thread, value.taint);
+      if (*is_padding && (taint & is_computed) == 0) taint |= may_be_padding;
+      registers_.set_result(i, thread, {taint, value.bits}, ones(each));
     }
   }
 
@@ -231,6 +232,7 @@ class UndefinedFinder final : public Watcher {
     const Step& step = block.step();
     const Combining combining = step.instruction->decoded->combining;
     const std::size_t each = std::min<std::size_t>(size, 8);
+    if (size <= 8 && !registers_.has_sources() && memory_.load(block, thread, place, size).taint == 0) return;
     if (size <= 8 * step.writes.size()) load(block, thread, place, size);
     Undefined value = combining == Combining::exch ? Undefined{} : memory_.load(block, thread, place, each);
     for (std::size_t i = 1; registers_.has_sources() && i < step.reads.size(); ++i) {
