@@ -14,6 +14,11 @@ set(kernel_sources src/simd/avx2.cpp src/simd/avx512.cpp src/simd/neon.cpp
   src/tensor/avx2.cpp src/tensor/avx512.cpp src/tensor/neon.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
   "-fno-fast-math;-frounding-math;-fno-trapping-math;-ffp-contract=off;-ftree-vectorize")
+if(PTXACT_SANITIZE)
+  # These have a thousand small loops of intrinsics, which take five times as long to compile with those checks.
+  set_property(SOURCE src/warps/avx2.cpp src/warps/avx512.cpp src/warps/neon.cpp APPEND PROPERTY COMPILE_OPTIONS
+    -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
+endif()
 
 # Compiled once, for both the shared library and the self-contained programs.
 add_library(ptxact_emulator STATIC
