@@ -1,5 +1,6 @@
 #include "shared_matrix.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -30,19 +31,27 @@ std::uint32_t SharedMatrix::in_spans(std::uint32_t byte, std::uint32_t next_span
   return ((byte >> std::countr_zero(swizzle_.span)) * next_span) + (byte & (swizzle_.span - 1));
 }
 
-void SharedMatrix::copy_chunk(std::uint32_t offset, std::byte* to) {
-  const std::uint64_t address = swizzle_((start_ + offset) & 0x3FFFF, first_line_);
-  std::memcpy(to, read_(lane_, window_ + address, chunk_bytes, chunk_bytes), chunk_bytes);
+void SharedMatrix::copy_line(std::uint32_t offset, std::uint32_t first, std::uint32_t count, std::uint32_t next_span,
+                             std::byte* to) {
+  for (std::uint32_t done = 0; done < count;) {
+    const std::uint32_t address = (start_ + offset + in_spans(first + done, next_span)) & 0x3FFFF;
+    // A swizzle keeps the chunks of an aligned power of two of bytes together, so they are one access.
+    const std::uint32_t edges = address | first | done | count | swizzle_.span;
+    const std::uint32_t size = std::max(edges & -edges, chunk_bytes);
+    const std::uint64_t moved = swizzle_(address, first_line_);
+    const std::uint64_t flipped = moved & (size - chunk_bytes);
+    const std::byte* const from = read_(lane_, window_ + moved - flipped, size, chunk_bytes);
+    for (std::uint32_t i = 0; i < size; i += chunk_bytes) std::memcpy(to + done + i, from + (i ^ flipped), chunk_bytes);
+    done += size;
+  }
 }
 
 [[gnu::flatten]] void SharedMatrix::gather_along_k(std::uint32_t first, std::uint32_t lines, std::uint32_t line_bytes,
                                                    std::byte* to) {
   SharedMatrix matrix = *this;  // The stores cannot change a local copy, so it stays in registers.
-  for (std::uint32_t line = first; line < first + lines; ++line) {
+  for (std::uint32_t line = first; line < first + lines; ++line, to += line_bytes) {
     const std::uint32_t start = (line / 8 * matrix.stride_) + (line % 8 * matrix.swizzle_.span);
-    for (std::uint32_t byte = 0; byte < line_bytes; byte += chunk_bytes, to += chunk_bytes) {
-      matrix.copy_chunk(start + matrix.in_spans(byte, matrix.leading_), to);
-    }
+    matrix.copy_line(start, 0, line_bytes, matrix.leading_, to);
   }
 }
 
@@ -55,8 +64,7 @@ void SharedMatrix::copy_chunk(std::uint32_t offset, std::byte* to) {
   SharedMatrix matrix = *this;
   for (std::uint32_t k = 0; k < depth; ++k, to += pitch) {
     const std::uint32_t row = (k / group * next_group) + (k % group * swizzle_.span);
-    for (std::uint32_t byte = 0; byte < count; byte += chunk_bytes)
-      matrix.copy_chunk(row + matrix.in_spans(first + byte, next_span), to + byte);
+    matrix.copy_line(row, first, count, next_span, to);
   }
 }
 

@@ -23,7 +23,9 @@ class SharedMatrix {
 
  private:
   std::uint32_t in_spans(std::uint32_t byte, std::uint32_t next_span) const;
-  void copy_chunk(std::uint32_t offset, std::byte* to);
+  /// Copies `count` bytes of a line that starts at `offset`, from its byte `first` on.
+  void copy_line(std::uint32_t offset, std::uint32_t first, std::uint32_t count, std::uint32_t next_span,
+                 std::byte* to);
 
   Accessor read_;
   int lane_;
