@@ -9,6 +9,7 @@
 #include "atomics_together.hpp"
 #include "instructions.hpp"
 #include "machine/sole_worker.hpp"
+#include "races/races.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -129,7 +130,7 @@ struct Atomic {
   bool run_together(Block& block, const Step& step) const {
     const auto size = static_cast<std::uint8_t>(element_size);
     Transfer transfer;
-    if (together == nullptr || block.stepwise) return false;
+    if (together == nullptr || (block.stepwise && !checks_atomics_together(block))) return false;
     const Perhaps<Space> space = plan_transfer(
         block, step.reads[0], {address.offset, address.space, Access::update, false, size, size}, transfer);
     if (!space) return false;

@@ -7,7 +7,10 @@ void CellPage::refine(int finer) {
   for (std::size_t i = 0; !cells.empty() && i < parts.size(); ++i) parts[i] = cells[i >> (shift - finer)];
   cells = std::move(parts);
   shift = finer;
+  renew_hint();
 }
+
+void CellPage::renew_hint() { hint_.store(device_address(cells.data()) << 8 | shift, std::memory_order_relaxed); }
 
 void CellPage::pack() {
   if (shift > 1) return;
@@ -27,6 +30,7 @@ void CellPage::unpack() {
   for (const Run run : std::exchange(runs_, {})) {
     for (std::uint32_t i = 0; i < run.count; ++i) cells.push_back(run.first + i * run.step);
   }
+  renew_hint();
 }
 
 GlobalHistory& GlobalHistory::of(const Grid& grid) {

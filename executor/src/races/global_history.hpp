@@ -78,6 +78,12 @@ class CellPage {
   /// Cells of one or two bytes take more room than their data, until they are kept as runs.
   void pack();
 
+  /// It needs no lock, and may be out of date.
+  void prefetch(std::uint64_t address) const {
+    const std::uint64_t hint = hint_.load(std::memory_order_relaxed);
+    __builtin_prefetch(host_pointer((hint >> 8) + (address % size >> (hint & 0xff)) * sizeof(std::uint32_t)));
+  }
+
   std::mutex mutex;
   int shift = largest_shift + 1;
   /// A list's number above a thread's.
@@ -97,7 +103,10 @@ class CellPage {
 
   void refine(int finer);
   void unpack();
+  void renew_hint();
 
+  /// The address of `cells`, above a byte for `shift`.
+  std::atomic<std::uint64_t> hint_ = 0;
   std::vector<Run> runs_;
 };
 

@@ -1,5 +1,7 @@
 #include "global_search.hpp"
 
+#include <numeric>
+
 namespace ptxact::executor {
 namespace {
 
@@ -8,6 +10,40 @@ constexpr std::size_t remembered_changes = 256;
 bool differ(const std::byte* x, const std::byte* y, int shift) {
   if (shift == 2) return std::memcmp(x, y, 4) != 0;
   return shift == 4 ? std::memcmp(x, y, 16) != 0 : std::memcmp(x, y, std::size_t{1} << shift) != 0;
+}
+
+/// Loops over this many words are vectorised.
+constexpr std::uint32_t group_size = 8;
+
+/// Whether the cells are all untouched, or have one list and neighbouring threads.
+bool have_one_past(const std::uint32_t* cells, std::uint32_t count) {
+  const std::uint32_t first = cells[0];
+  if (count % group_size != 0 || first % max_block_threads + count > max_block_threads) return false;
+  const std::uint32_t mask = first == 0 ? 0 : ~0U;
+  std::array<std::uint32_t, group_size> others{};
+  for (std::uint32_t done = 0; done < count; done += group_size, cells += group_size) {
+    for (std::uint32_t i = 0; i < group_size; ++i) others[i] |= cells[i] ^ ((first + done + i) & mask);
+  }
+  return others == std::array<std::uint32_t, group_size>{};
+}
+
+/// Whether all the words differ, or none does.
+bool differ_alike(const std::byte* x, const std::byte* y, std::uint32_t count) {
+  std::array<std::uint32_t, group_size> left{};
+  std::array<std::uint32_t, group_size> right{};
+  std::array<std::uint32_t, group_size> equal{};
+  for (std::uint32_t done = 0; done < count; done += group_size, x += sizeof left, y += sizeof right) {
+    std::memcpy(left.data(), x, sizeof left);
+    std::memcpy(right.data(), y, sizeof right);
+    for (std::uint32_t i = 0; i < group_size; ++i) equal[i] += left[i] == right[i] ? 1 : 0;
+  }
+  return std::accumulate(equal.begin(), equal.end(), 0U) % count == 0;
+}
+
+void count_up_from(std::uint32_t first, std::uint32_t* cells, std::uint32_t count) {
+  for (std::uint32_t done = 0; done < count; done += group_size, cells += group_size) {
+    for (std::uint32_t i = 0; i < group_size; ++i) cells[i] = first + done + i;
+  }
 }
 
 /// Calls `visit(first, end, address, stride)` for neighbouring threads whose addresses are `size` apart, or the same.
@@ -72,6 +108,10 @@ Record GlobalSearch::record_of(const Block& block, const RaceFacts& facts, int t
   return record;
 }
 
+void GlobalSearch::hold_flags_if_strong(const RaceFacts& facts) {
+  if (facts.is_strong() && (context_.kernel.has_global_flags || context_.kernel.has_patterns)) hold_flags();
+}
+
 void GlobalSearch::hold_flags() {
   if (flag_lock_ || !history_.is_shared) return;
   // Nobody waits for the flags while holding a page.
@@ -97,7 +137,7 @@ const std::byte* GlobalSearch::stored_bytes(Block& block, int first, int end) {
 
 void GlobalSearch::access(Block& block, const RaceFacts& facts, int thread, std::uint64_t address, std::size_t size,
                           Access access, bool is_async) {
-  if (facts.is_strong() && (context_.kernel.has_global_flags || context_.kernel.has_patterns)) hold_flags();
+  hold_flags_if_strong(facts);
   Stretch stretch{address, size, record_of(block, facts, thread, access)};
   stretch.record.is_async = is_async;
   if (is_async && access != Access::read) {
@@ -119,10 +159,12 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, int thread, std:
 }
 
 void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& accesses) {
+  hold_flags_if_strong(facts);
   const Active& active = block.active();
   const BlockRegister& addresses = block.registers[block.step().reads[0]];
   const std::size_t size = accesses.size;
   const bool stores = accesses.access == Access::write;
+  const bool loads = accesses.access == Access::read;
   const std::byte* const stored = stores ? stored_bytes(block, active.first, active.end) : nullptr;
   const auto bytes_of = [&](int thread) { return stored + (thread - active.first) * size; };
   Stretch stretch{.record = record_of(block, facts, 0, accesses.access), .is_ahead_of_store = stores};
@@ -143,10 +185,13 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
   };
   if (active.dense && addresses.linear && addresses.formula.stride == size)
     return search_threads(active.first, active.end, 0, size);
-  if (active.dense && accesses.extent == size && !stores) return search_threads(active.first, active.end, 0, 0);
+  if (active.dense && accesses.extent == size && loads) return search_threads(active.first, active.end, 0, 0);
 
+  prefetch(block, accesses);
   const Column column = block.registers.column(block.step().reads[0]);
-  const auto may_share = [&](int x, int y) { return !stores || std::memcmp(bytes_of(x), bytes_of(y), size) == 0; };
+  const auto may_share = [&](int x, int y) {
+    return loads || (stores && std::memcmp(bytes_of(x), bytes_of(y), size) == 0);
+  };
   const auto visit = [&](int first, int end, std::uint64_t start, std::size_t stride) {
     search_threads(first, end, start - accesses.least, stride);
   };
@@ -185,15 +230,32 @@ void GlobalSearch::follow_group(const Block& block, const ThreadSet& threads) {
   }
 }
 
+inline std::atomic<CellPage*>& GlobalSearch::place_of_page(std::uint64_t address) {
+  const std::uint64_t number = address >> GlobalHistory::region_bits;
+  auto& [known, region] = regions_[number % regions_.size()];
+  if (std::exchange(known, number) != number || region == nullptr) region = &history_.region(number);
+  return (*region)[address / CellPage::size % region->size()];
+}
+
+/// The cells of scattered accesses miss the CPU's caches, and those misses can overlap.
+void GlobalSearch::prefetch(const Block& block, const Accesses& accesses) {
+  constexpr std::size_t cached_bytes = std::size_t{1} << 18;
+  const Active& active = block.active();
+  const BlockRegister& addresses = block.registers[block.step().reads[0]];
+  if (accesses.extent < cached_bytes || addresses.at(active.first + 1) - addresses.at(active.first) <= accesses.size)
+    return;
+  for_each_offset(addresses, accesses.least, active, [&](int /*thread*/, std::size_t offset) {
+    const std::uint64_t address = accesses.lowest.address + offset;
+    if (const CellPage* const page = place_of_page(address).load(std::memory_order_acquire)) page->prefetch(address);
+    if (accesses.access == Access::write) __builtin_prefetch(host_pointer(address));
+  });
+}
+
 CellPage& GlobalSearch::page_at(std::uint64_t address) {
   const std::uint64_t number = address / CellPage::size;
   if (page_ != nullptr && number == page_number_) return *page_;
   if (page_lock_) page_lock_.unlock();
-  const std::uint64_t region_number = address >> GlobalHistory::region_bits;
-  auto& [known, region] = regions_[region_number % regions_.size()];
-  if (std::exchange(known, region_number) != region_number || region == nullptr)
-    region = &history_.region(region_number);
-  std::atomic<CellPage*>& place = (*region)[number % region->size()];
+  std::atomic<CellPage*>& place = place_of_page(address);
   page_ = place.load(std::memory_order_acquire);
   if (page_ == nullptr) page_ = &history_.add_page(place);
   page_number_ = number;
@@ -225,6 +287,12 @@ void GlobalSearch::search(CellPage& page, const Stretch& stretch, std::size_t do
   const int first_thread = stretch.record.thread;
   std::uint32_t* cell = &page.cells[(stretch.address + done) % CellPage::size >> shift];
   const std::size_t end = done + size;
+  // Most often each thread has one cell, and whatever becomes of the first becomes of all.
+  const auto count = static_cast<std::uint32_t>(size >> shift);
+  const bool are_alike =
+      thread_shift == shift && have_one_past(cell, count) &&
+      (*cell == 0 || stretch.other_bytes == nullptr ||
+       (shift == 2 && differ_alike(host_pointer(stretch.address + done), stretch.other_bytes + done, count)));
   constexpr std::uint32_t none = UINT32_MAX;
   std::uint32_t absorbing = none;
   std::uint32_t first_list = 0;
@@ -232,6 +300,13 @@ void GlobalSearch::search(CellPage& page, const Stretch& stretch, std::size_t do
   std::uint64_t last_cause = none;
   std::uint32_t result = 0;
   for (std::size_t offset = done; offset < end; offset += std::size_t{1} << shift, ++cell) {
+    if (are_alike && offset == done + (std::size_t{1} << shift)) {
+      if (absorbing != none) break;
+      if (first_list != 0 || last_cause != none) {
+        count_up_from(cell[-1], cell - 1, count);
+        break;
+      }
+    }
     const std::uint32_t list = *cell >> CellPage::thread_bits;
     if (list == absorbing) continue;
     const int thread = first_thread + static_cast<int>(offset >> thread_shift);

@@ -13,7 +13,7 @@ class GlobalSearch {
   void stop();
   void access(Block& block, const RaceFacts& facts, int thread, std::uint64_t address, std::size_t size, Access access,
               bool is_async);
-  /// For loads and stores.
+  /// For loads, stores and reductions.
   void access(Block& block, const RaceFacts& facts, const Accesses& accesses);
   void note_effect(const Block& block) { comparison_.note_effect(block); }
   /// The step's bytes have moved.
@@ -72,10 +72,13 @@ class GlobalSearch {
   };
 
   Record record_of(const Block& block, const RaceFacts& facts, int thread, Access access) const;
+  void hold_flags_if_strong(const RaceFacts& facts);
   void hold_flags();
   const std::byte* stored_bytes(Block& block, int first, int end);
   void finish_step();
 
+  std::atomic<CellPage*>& place_of_page(std::uint64_t address);
+  void prefetch(const Block& block, const Accesses& accesses);
   CellPage& page_at(std::uint64_t address);
   void search(const Stretch& stretch);
   void search(CellPage& page, const Stretch& stretch, std::size_t done, std::size_t size);

@@ -73,21 +73,24 @@ bool has_result_among(const std::vector<bool>& registers, const Instruction& ins
 }
 
 /// A value that is only written to global memory steers nothing. Any other use may.
-std::vector<bool> steering_registers(const Function& function) {
-  const auto list_used = [](const Instruction& instruction, std::vector<std::uint32_t>& used) {
+enum class Uses : std::uint8_t { steering, all };
+
+std::vector<bool> used_registers(const Function& function, Uses uses) {
+  const auto list_used = [uses](const Instruction& instruction, std::vector<std::uint32_t>& used) {
     const Opcode& opcode = *instruction.decoded;
     if (instruction.guard) used.push_back(instruction.guard->reg);
-    const bool is_output = is(opcode, Mnemonic::st) && opcode.space == Space::global && !opcode.is_strong();
+    const bool is_output =
+        uses == Uses::steering && is(opcode, Mnemonic::st) && opcode.space == Space::global && !opcode.is_strong();
     for (std::size_t i = 0; !opcode.is_pure && i < (is_output ? 1 : instruction.operands.size()); ++i) {
       if (role_of(instruction, i) != OperandRole::result) list_registers(instruction.operands[i], used);
     }
   };
-  std::vector<bool> steering = trace_back(function, list_used, [](const Opcode& opcode) { return opcode.is_pure; });
+  std::vector<bool> found = trace_back(function, list_used, [](const Opcode& opcode) { return opcode.is_pure; });
   const bool returns_in_registers =
       std::ranges::any_of(std::span(function.variables).first(function.result_count),
                           [](const Variable& result) { return !result.registers.empty(); });
-  if (returns_in_registers) steering.assign(steering.size(), true);
-  return steering;
+  if (returns_in_registers) found.assign(found.size(), true);
+  return found;
 }
 
 /// With `nvcc -G`, `atomicCAS` and its kin are functions.
@@ -122,18 +125,20 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
   std::size_t steps = 0;
   for (const Routine& routine : code.routines) {
     first_steps_.push_back(static_cast<std::uint32_t>(std::exchange(steps, steps + routine.steps.size())));
+    reductions_.resize(steps);
     Flows& flows = flows_[routine.index];
     for (const Step& step : routine.steps) {
       if (step.role == Role::compute || step.instruction == nullptr) continue;
       const Opcode& opcode = *step.instruction->decoded;
       note_kind(routine, *step.instruction);
+      if (step.role == Role::atomic) reductions_[number_of(routine, step)] = !uses_result(routine, step);
       const bool reads = is(opcode, Mnemonic::ld, Mnemonic::atom);
       const bool writes = step.role == Role::store || step.role == Role::atomic;
       const Scope scope = scope_of(opcode);
       if (scope == Scope::none || !(reads || writes || is_fence(opcode))) continue;
       acquires |= has_order(opcode, MemoryOrder::acquire);
       releases |= has_order(opcode, MemoryOrder::release);
-      if (reads && flows.steering.empty()) flows.steering = steering_registers(*routine.function);
+      if (reads && flows.steering.empty()) flows.steering = used_registers(*routine.function, Uses::steering);
       const bool steers_thread = reads && steers({&routine, step.instruction});
       if (steers_thread) observers.emplace_back(&routine, &step);
       if (is_fence(opcode) || (opcode.space != Space::global && opcode.space != Space::generic)) continue;
@@ -159,6 +164,13 @@ void KernelFacts::note_kind(const Routine& routine, const Instruction& instructi
   std::vector<bool>& expected = flows_[routine.index].expected;
   if (expected.empty() && (opcode.combining == Combining::cas || calls_exchange(instruction, *routine.module)))
     expected = expected_registers(*routine.function, *routine.module);
+}
+
+bool KernelFacts::uses_result(const Routine& routine, const Step& step) {
+  if (step.writes.empty()) return false;
+  std::vector<bool>& used = flows_[routine.index].used;
+  if (used.empty()) used = used_registers(*routine.function, Uses::all);
+  return has_result_among(used, *step.instruction);
 }
 
 bool KernelFacts::steers(Site site) const {
@@ -193,6 +205,13 @@ RaceFacts::RaceFacts(Site where, const KernelFacts& kernel, std::uint32_t number
   is_fence = executor::is_fence(opcode);
   is_async = is_bulk(opcode) || reads_shared_through_proxy(opcode);
   uses_global = opcode.space == Space::global || opcode.source_space == Space::global;
+}
+
+void RaceSites::move_to(const Block& block) {
+  last_step_ = &block.step();
+  last_ = sites_.current(block);
+  if (last_ > facts_.size())
+    facts_.emplace_back(sites_[last_], kernel_, kernel_.number_of(*sites_[last_].routine, block.step()));
 }
 
 bool SearchContext::exchange_leads(Site load, Site store) {

@@ -15,6 +15,9 @@ class KernelFacts {
   /// Whether the result is the first guess of a loop around `atom.cas`.
   bool seeds_exchange(Site site) const;
 
+  /// Whether the step of that number is an atomic whose result nothing uses.
+  bool is_reduction(std::uint32_t number) const { return reductions_[number]; }
+
   /// Null unless the step of that number has one.
   const FlagBranch* branch_after(std::uint32_t number) const {
     const auto found = branches_.find(number);
@@ -42,15 +45,18 @@ class KernelFacts {
   /// By register.
   struct Flows {
     std::vector<bool> steering;
+    std::vector<bool> used;
     std::vector<bool> expected;
   };
 
   void note_kind(const Routine& routine, const Instruction& instruction);
+  bool uses_result(const Routine& routine, const Step& step);
 
   const KernelCode& code_;
   /// By routine.
   std::vector<Flows> flows_;
   std::vector<std::uint32_t> first_steps_;
+  std::vector<bool> reductions_;
   std::map<std::uint32_t, FlagBranch> branches_;
 };
 
@@ -90,18 +96,20 @@ class RaceSites {
   explicit RaceSites(const KernelFacts& kernel) : kernel_(kernel) {}
 
   std::uint16_t current(const Block& block) {
-    const std::uint16_t site = sites_.current(block);
-    if (site > facts_.size())
-      facts_.emplace_back(sites_[site], kernel_, kernel_.number_of(*sites_[site].routine, block.step()));
-    return site;
+    if (&block.step() != last_step_) move_to(block);
+    return last_;
   }
   const RaceFacts& operator[](std::uint16_t site) const { return facts_[site - 1]; }
   const RaceFacts& of(const Block& block) { return (*this)[current(block)]; }
 
  private:
+  void move_to(const Block& block);
+
   const KernelFacts& kernel_;
   Sites<Site> sites_;
   std::vector<RaceFacts> facts_;
+  const Step* last_step_ = nullptr;
+  std::uint16_t last_ = 0;
 };
 
 /// What the searches of one cluster share.

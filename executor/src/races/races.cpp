@@ -90,6 +90,10 @@ class RaceFinder final : public Watcher {
     const Space space = accesses.lowest.space;
     if (space != Space::shared && space != Space::global) return;
     const RaceFacts& facts = sites_.of(block);
+    if (accesses.access == Access::update && !launch_.kernel.has_patterns) {
+      if (space == Space::global) return access_global(block, facts, accesses);
+      if (shared_->puts_off_atomics(block, accesses)) return;
+    }
     if (accesses.access == Access::update ||
         (facts.is_strong() && (launch_.kernel.has_patterns || space == Space::global))) {
       return for_each_place(block, accesses, [&](int thread, const MemoryPlace& place) {
@@ -262,6 +266,13 @@ class RaceFinder final : public Watcher {
 };
 
 }  // namespace
+
+bool checks_atomics_together(const Block& block) {
+  const Launch& launch = block.grid.launch;
+  if (!launch.findings || launch.stop_at_nan || launch.observer != nullptr || launch.profile) return false;
+  const KernelFacts& kernel = block.grid.global_history->kernel;
+  return !kernel.has_patterns && kernel.is_reduction(kernel.number_of(*block.scheduler.frame().routine, block.step()));
+}
 
 std::unique_ptr<Watcher> watch_races(Cluster& cluster) { return std::make_unique<RaceFinder>(cluster); }
 

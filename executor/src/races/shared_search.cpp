@@ -39,19 +39,10 @@ void SharedSearch::start() {
   begin_stretch();
 }
 
-Event SharedSearch::event_of(const Block& block, int thread, Access access) {
-  const std::uint16_t site = sites_.current(block);
-  const auto self = static_cast<Agent>(cluster_thread(block, thread));
-  const RaceFacts& facts = sites_[site];
-  const Use use = facts.use_of(access);
-  return {ordering_.now(), self, self, site, (facts.is_strong() && !facts.is_async) || use > Use::write, use};
-}
-
 void SharedSearch::access(const Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) {
   const Bytes bytes{static_cast<std::size_t>(place.host - cluster_.shared.data()), size};
   require_owner(block, thread, place);
-  if (block.step().role == Role::atomic && (rehearsal_.is_at_start() || !atomics_.empty()) &&
-      atomics_.size() < most_atomics_put_off && !context_.kernel.has_patterns) {
+  if (may_put_off_atomics(block, 1)) {
     rehearsal_.give_up();
     return atomics_.push_back({bytes, event_of(block, thread, access)});
   }
@@ -69,7 +60,12 @@ void SharedSearch::access(const Block& block, int thread, const MemoryPlace& pla
     has_async_work_ = true;
     event.time = unfinished;
     Pending& pending = pending_of(event.thread, queue);
-    pending.work.push_back({bytes, event, pending.groups.open()});
+    // Made in place, since a copy of what has just been changed is slow.
+    Pending::Work& work = pending.work.emplace_back();
+    work.bytes = bytes;
+    work.event = event_of(block, thread, access);
+    work.event.time = unfinished;
+    work.group = pending.groups.open();
   }
   note_flag(event);
   const std::uint32_t lanes = block.active().set.warps[thread / warp_size] | 1U << (thread % warp_size);
@@ -102,6 +98,27 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
   if (!history_.has_double_writes()) return rehearsal_.remember(batch);
   history_.note_stored_values(block, batch);
   give_up();
+}
+
+bool SharedSearch::may_put_off_atomics(const Block& block, std::size_t count) const {
+  return block.step().role == Role::atomic && (rehearsal_.is_at_start() || !atomics_.empty()) &&
+         atomics_.size() + count <= most_atomics_put_off && !context_.kernel.has_patterns;
+}
+
+bool SharedSearch::puts_off_atomics(const Block& block, const Accesses& accesses) {
+  const Active& active = block.active();
+  if (!may_put_off_atomics(block, active.end - active.first)) return false;
+  require_owner(block, active.first, accesses.lowest);
+  rehearsal_.give_up();
+  const Atomic lowest{{static_cast<std::size_t>(accesses.lowest.host - cluster_.shared.data()), accesses.size},
+                      event_of(block, 0, accesses.access)};
+  for_each_offset(block.registers[block.step().reads[0]], accesses.least, active, [&](int thread, std::size_t offset) {
+    atomics_.push_back(lowest);
+    Atomic& atomic = atomics_.back();
+    atomic.bytes.first = lowest.bytes.first + offset;
+    atomic.event.thread = atomic.event.agent = static_cast<Agent>(lowest.event.thread + thread);
+  });
+  return true;
 }
 
 void SharedSearch::follow_write(Bytes bytes, const Event& event) {
@@ -207,10 +224,8 @@ void SharedSearch::note_flag(const Event& event) {
   if (event.is_strong && (event.use == Use::write || event.use == Use::reduction)) ordering_.note_release();
 }
 
-SharedSearch::Pending& SharedSearch::pending_of(Agent thread, Queue queue) {
-  std::vector<Pending>& threads = pending_[static_cast<std::size_t>(queue)];
-  if (threads.empty()) threads.resize(lanes_of(cluster_.grid) * cluster_.grid.cluster_blocks);
-  return threads[thread];
+[[gnu::noinline]] void SharedSearch::make_room(std::vector<Pending>& threads) const {
+  threads.resize(lanes_of(cluster_.grid) * cluster_.grid.cluster_blocks);
 }
 
 void SharedSearch::finish(const Pending::Work& work, Agent agent, Time time) {

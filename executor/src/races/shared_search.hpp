@@ -16,11 +16,20 @@ class SharedSearch {
   /// The last blocks have ended, and the order has not yet started on new ones.
   void finish_all();
   void start();
-  Event event_of(const Block& block, int thread, Access access);
+  /// Returned from a call, it would be written in parts and read whole, which stalls the CPU.
+  [[gnu::always_inline]] Event event_of(const Block& block, int thread, Access access) {
+    const std::uint16_t site = sites_.current(block);
+    const auto self = static_cast<Agent>(cluster_thread(block, thread));
+    const RaceFacts& facts = sites_[site];
+    const Use use = facts.use_of(access);
+    return {ordering_.now(), self, self, site, (facts.is_strong() && !facts.is_async) || use > Use::write, use};
+  }
 
   void access(const Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access);
   /// For loads and stores.
   void access(const Block& block, const Accesses& accesses);
+  /// False, and nothing is done, if they must be searched one by one.
+  bool puts_off_atomics(const Block& block, const Accesses& accesses);
   void end_step() { history_.end_step(); }
   /// For a step that commits asynchronous work or waits for it.
   void follow_group(const Block& block, const ThreadSet& threads);
@@ -68,13 +77,19 @@ class SharedSearch {
   };
 
   void begin_stretch();
+  bool may_put_off_atomics(const Block& block, std::size_t count) const;
   bool puts_off(const Batch& batch);
   void fill_room_for_meetings();
   void search_atomics();
   void search(Batch& batch);
   void note_flag(const Event& event);
   void follow_write(Bytes bytes, const Event& event);
-  Pending& pending_of(Agent thread, Queue queue);
+  Pending& pending_of(Agent thread, Queue queue) {
+    std::vector<Pending>& threads = pending_[static_cast<std::size_t>(queue)];
+    if (threads.empty()) make_room(threads);
+    return threads[thread];
+  }
+  void make_room(std::vector<Pending>& threads) const;
   void finish(const Pending::Work& work, Agent agent, Time time);
   void require_owner(const Block& block, int thread, const MemoryPlace& place);
   void found(std::size_t address, const Event& earlier, const Event& later);

@@ -53,10 +53,12 @@ class FootprintTaker final : public Watcher {
     if (accesses.lowest.space != Space::global) return;
     const TouchFacts& facts = facts_for(block, accesses.lowest);
     const Touch touch = touch_of(facts, accesses.access);
-    if (accesses.access == Access::read &&
-        is_covered(facts, touch, accesses, block.active().end - block.active().first))
+    const bool also_reads = accesses.access == Access::update && !block.step().writes.empty();
+    if (accesses.access != Access::write &&
+        is_covered(facts, touch, also_reads, accesses, block.active().end - block.active().first))
       return;
     for_each_run(block, accesses, [&](std::size_t offset, std::size_t size) {
+      if (also_reads) footprint_.add(Touch::strong_read, accesses.lowest.address + offset, size, facts.place);
       footprint_.add(touch, accesses.lowest.address + offset, size, facts.place);
     });
   }
@@ -72,7 +74,8 @@ class FootprintTaker final : public Watcher {
   }
 
   /// Many blocks read the same bytes, and a loop reads on from where it was.
-  bool is_covered(const TouchFacts& facts, Touch touch, const Accesses& accesses, std::size_t threads) {
+  bool is_covered(const TouchFacts& facts, Touch touch, bool also_reads, const Accesses& accesses,
+                  std::size_t threads) {
     constexpr std::size_t bytes_compared_in_an_access = 64;
     const std::uint64_t first = accesses.lowest.address, end = first + accesses.extent;
     Range& covered = facts.covered;
@@ -80,6 +83,7 @@ class FootprintTaker final : public Watcher {
     const std::uint64_t next = covered.address + covered.size;
     if (end <= next) return true;
     if (end - next > threads * bytes_compared_in_an_access || !footprint_.covers(touch, next, end - next)) return false;
+    if (also_reads && !footprint_.covers(Touch::strong_read, next, end - next)) return false;
     covered.size = end - covered.address;
     return true;
   }

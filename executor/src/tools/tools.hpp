@@ -36,10 +36,13 @@ struct Site {
 template <class Facts>
 class Sites {
  public:
-  std::uint16_t current(const Block& block) {
-    const Step* step = &block.step();
-    if (step == last_step_) return last_;
-    last_step_ = step;
+  std::uint16_t current(const Block& block) { return &block.step() == last_step_ ? last_ : look_up(block); }
+  const Facts& operator[](std::uint16_t number) const { return facts_[number - 1]; }
+  const Facts& of(const Block& block) { return (*this)[current(block)]; }
+
+ private:
+  [[gnu::noinline]] std::uint16_t look_up(const Block& block) {
+    const Step* const step = last_step_ = &block.step();
     const Routine& routine = *block.scheduler.frame().routine;
     if (routine.index >= numbers_.size()) numbers_.resize(routine.index + 1);
     std::vector<std::uint16_t>& numbers = numbers_[routine.index];
@@ -50,10 +53,7 @@ class Sites {
     if (facts_.size() < UINT16_MAX) facts_.emplace_back(Site::of(block));
     return last_ = number = static_cast<std::uint16_t>(facts_.size());
   }
-  const Facts& operator[](std::uint16_t number) const { return facts_[number - 1]; }
-  const Facts& of(const Block& block) { return (*this)[current(block)]; }
 
- private:
   /// By routine and step.
   std::vector<std::vector<std::uint16_t>> numbers_;
   std::vector<Facts> facts_;

@@ -281,7 +281,8 @@ bool RegisterTaints::shuffle_alike(const Block& block, const Step& step, Shuffle
   if (!active.is_whole_warps() || !b.uniform() || !c.uniform()) return false;
   std::array<int, warp_size> from{};
   for (int lane = 0; lane < warp_size; ++lane) from[lane] = shuffled_lane(mode, lane, b.formula.base, c.formula.base);
-  for (int warp = active.first_warp(); warp < active.end_warp(); ++warp) {
+  const bool have_all_lanes = masks.uniform() && masks.formula.base == whole_warp;
+  for (int warp = active.first_warp(); !have_all_lanes && warp < active.end_warp(); ++warp) {
     if (repeats_last_warp(masks, active, warp)) continue;
     for (int lane = 0; lane < warp_size; ++lane) {
       if (((masks.at(warp * warp_size + lane) >> from[lane]) & 1) == 0) return false;
@@ -291,7 +292,10 @@ bool RegisterTaints::shuffle_alike(const Block& block, const Step& step, Shuffle
   const auto permute = [&](auto& to, const auto& given) {
     to.resize(given.size());
     for (int first = active.first; !given.empty() && first < active.end; first += warp_size) {
-      for (int lane = 0; lane < warp_size; ++lane) to[first + lane] = given[first + from[lane]];
+      auto* const results = &to[first];
+      const auto* const values = &given[first];
+#pragma GCC unroll 8
+      for (int lane = 0; lane < warp_size; ++lane) results[lane] = values[from[lane]];
     }
   };
   permute(result(0).taints, sources_[1].held->taints);

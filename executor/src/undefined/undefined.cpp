@@ -58,6 +58,7 @@ class UndefinedFinder final : public Watcher {
   void accessed_together(Block& block, const Accesses& accesses) override {
     if (accesses.access == Access::read) return load_together(block, accesses);
     if (registers_.has_sources()) return each_alone(block, accesses);
+    if (accesses.access == Access::update) return update_together(block, accesses);
     if (accesses.lowest.space == Space::global) return store_to_global(block, accesses);
     const Active& active = block.active();
     const auto [shadow, address] = memory_.shadow_of(block, accesses.lowest, accesses.extent);
@@ -154,10 +155,12 @@ class UndefinedFinder final : public Watcher {
     }
     const auto [shadow, address] = memory_.shadow_of(block, lowest, accesses.extent);
     if (shadow != nullptr && !shadow->is_surely_defined(address, accesses.extent, threads)) {
-      for_each_offset(addresses, accesses.least, active,
-                      [&, from = shadow, first = address](int thread, std::size_t offset) {
-                        is_defined &= from->is_defined(thread, first + offset, accesses.size);
-                      });
+      for (int warp = active.first_warp(); is_defined && warp < active.end_warp(); ++warp) {
+        for_each_offset(addresses, accesses.least, warp, active.set.warps[warp],
+                        [&, from = shadow, first = address](int thread, std::size_t offset) {
+                          is_defined &= from->is_defined(thread, first + offset, accesses.size);
+                        });
+      }
     }
     if (is_defined && memory_.may_hold_marks(lowest)) {
       // Whole words are sooner searched for marks once they are in registers.
@@ -166,6 +169,42 @@ class UndefinedFinder final : public Watcher {
         is_defined &= !is_in_mark(lowest.host + offset) && !is_in_mark(lowest.host + offset + accesses.size - 1);
       });
     }
+    if (is_defined) return;
+    const bool is_of_shared_words = lowest.space == Space::shared && block.step().writes.size() == 1;
+    is_of_shared_words ? load_shared_words(block, accesses) : each_alone(block, accesses);
+  }
+
+  /// Threads that read the same bytes of shared memory get the same, and warps often read what the last one did.
+  void load_shared_words(const Block& block, const Accesses& accesses) {
+    struct Read {
+      std::size_t offset = SIZE_MAX;
+      Undefined value;
+      bool is_padding = false;
+    };
+    std::array<Read, warp_size> by_lane;
+    const std::uint64_t all = ones(accesses.size);
+    for_each_offset(
+        block.registers[block.step().reads[0]], accesses.least, block.active(), [&](int thread, std::size_t offset) {
+          Read& read = by_lane[thread % warp_size];
+          if (std::exchange(read.offset, offset) != offset) {
+            const MemoryPlace place = accesses.lowest + static_cast<std::int64_t>(offset);
+            read.value = memory_.load(block, thread, place, accesses.size);
+            read.is_padding =
+                read.value.taint != 0 && (read.value.bits != all || is_copied_with_defined(block, thread, place));
+          }
+          if (read.value.taint != 0) set_loaded(block, 0, thread, read.value, read.is_padding, all);
+        });
+  }
+
+  /// A defined operand leaves defined bytes as they are.
+  void update_together(Block& block, const Accesses& accesses) {
+    const MemoryPlace& lowest = accesses.lowest;
+    const std::size_t threads = block.active().end - block.active().first;
+    const auto [shadow, address] = memory_.shadow_of(block, lowest, accesses.extent);
+    const bool is_defined =
+        shadow != nullptr
+            ? !memory_.may_hold_marks(lowest) && shadow->is_surely_defined(address, accesses.extent, threads)
+            : is_known_written(memory_.range_of(lowest), lowest.address, accesses.extent, threads);
     if (!is_defined) each_alone(block, accesses);
   }
 
@@ -187,7 +226,7 @@ class UndefinedFinder final : public Watcher {
   void load(const Block& block, int thread, const MemoryPlace& place, std::size_t size) {
     const std::size_t count = block.step().writes.size();
     if (count == 0) return;
-    const std::size_t each = size / count;
+    const std::size_t each = count == 1 ? size : size / count;
     const auto part = [&](std::size_t i) {
       return memory_.load(block, thread, place + static_cast<std::int64_t>(i * each), each);
     };
@@ -200,10 +239,15 @@ class UndefinedFinder final : public Watcher {
         for (std::size_t other = 1; is_all && other < count; ++other) is_all = part(other).bits == ones(each);
         is_padding = !is_all || is_copied_with_defined(block, thread, place);
       }
-      Taint taint = origins_.born(block, thread, value.taint);
-      if (*is_padding && (taint & is_computed) == 0) taint |= may_be_padding;
-      registers_.set_result(i, thread, {taint, value.bits}, ones(each));
+      set_loaded(block, i, thread, value, *is_padding, ones(each));
     }
+  }
+
+  void set_loaded(const Block& block, std::size_t index, int thread, Undefined value, bool is_padding,
+                  std::uint64_t all) {
+    Taint taint = origins_.born(block, thread, value.taint);
+    if (is_padding && (taint & is_computed) == 0) taint |= may_be_padding;
+    registers_.set_result(index, thread, {taint, value.bits}, all);
   }
 
   bool is_copied_with_defined(const Block& block, int thread, const MemoryPlace& place) {
