@@ -48,8 +48,8 @@ std::span<const Bytes> ReadLog::warp_ranges(Entry& entry) {
   return std::span(warp_ranges_).subspan(*entry.first_range, threads.end_warp());
 }
 
-bool ReadLog::may_race(Bytes bytes, Lanes writers) {
-  if (!is_near(bytes) || bytes == unread_) return false;
+bool ReadLog::may_race_nearby(const Bytes& bytes, Lanes writers) {
+  if (bytes == unread_) return false;
   for (const std::uint16_t index : unsummed_) {
     Entry& entry = entries_[index];
     entry.is_summed = true;

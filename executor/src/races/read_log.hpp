@@ -27,12 +27,14 @@ class ReadLog {
 
   bool is_near(Bytes bytes) const { return lines_.touches(bytes); }
   /// If not, these lanes may write the bytes without racing with any read of the log. If so, it must be cleared.
-  bool may_race(Bytes bytes, Lanes writers);
+  bool may_race(Bytes bytes, Lanes writers) { return is_near(bytes) && may_race_nearby(bytes, writers); }
 
   std::span<const Entry> entries() const { return entries_; }
   void clear();
 
  private:
+  bool may_race_nearby(const Bytes& bytes, Lanes writers);
+
   std::vector<Entry> entries_;
   /// A hash table of entries, in which a newcomer takes the place of another.
   std::vector<std::uint16_t> recent_;

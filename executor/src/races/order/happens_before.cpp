@@ -332,8 +332,8 @@ bool HappensBefore::have_same_past(Agent thread, Agent other) const {
   const WarpState& x = warps_[thread / warp_size];
   const WarpState& y = warps_[other / warp_size];
   if (known_[thread] != known_[other] || x.warpgroup != y.warpgroup) return false;
-  if (has_party(thread) || has_party(other))
-    return &x.parties.of(thread % warp_size) == &y.parties.of(other % warp_size);
+  if (&x.parties.of(thread % warp_size) == &y.parties.of(other % warp_size)) return true;
+  if (has_party(thread) || has_party(other)) return false;
   return &x == &y || std::max(x.met, y.met) <= std::max(blocks_[x.rank].met, started_);
 }
 
