@@ -78,7 +78,10 @@ bool History::is_observed(const Event& write, const Cell& cell, Agent thread) co
 void History::check_against(const Event& write, const Cell& cell, const Event& event) {
   if (!is_unordered(write, event.thread) || is_observed(write, cell, event.thread)) return;
   if (event.use != Use::write) return on_race_(cell.bytes.first, write, event);
-  DoubleWrite& both = double_writes_.emplace_back(DoubleWrite{cell.bytes, write, event, {}});
+  DoubleWrite& both = double_writes_.emplace_back();
+  both.bytes = cell.bytes;
+  both.earlier = write;
+  both.later = event;
   std::memcpy(both.earlier_value.data(), cluster_.shared.data() + cell.bytes.first, cell.bytes.size);
 }
 
@@ -227,7 +230,7 @@ void History::write_warp(const Batch& batch, int warp) {
         return assign(last, event, thread);
       }
     }
-    write({address, batch.size}, by(batch.event, thread));
+    write({address, batch.size}, by(event, thread));
   });
 }
 
