@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ptxact VERSION 1.1.0 LANGUAGES C CXX DESCRIPTION "Bit-exact emulators of NVIDIA PTX arithmetic")
+project(ptxact VERSION 2.0.0 LANGUAGES C CXX DESCRIPTION "Bit-exact emulators of NVIDIA PTX arithmetic")
 
 option(PTXACT_BUILD_LIBRARY "Build libptxact.so, which needs Highway" ON)
 option(PTXACT_BUILD_TOOLS "Build the ptxact program" ${PROJECT_IS_TOP_LEVEL})

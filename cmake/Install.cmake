@@ -28,7 +28,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ptxact)
 install(EXPORT ptxact NAMESPACE ptxact:: FILE ptxact-targets.cmake DESTINATION ${package_folder})
 configure_package_config_file(cmake/ptxact-config.cmake.in ptxact-config.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_DATADIR NO_CHECK_REQUIRED_COMPONENTS_MACRO)
-write_basic_package_version_file(ptxact-config-version.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(ptxact-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ptxact-config.cmake ${PROJECT_BINARY_DIR}/ptxact-config-version.cmake
   DESTINATION ${package_folder})
 
