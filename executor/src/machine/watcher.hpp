@@ -87,8 +87,6 @@ class Watcher {
   virtual void passed(Block& /*block*/, int /*warp*/, WarpLanes /*lanes*/, Rendezvous /*at*/) {}
   /// `completed` and `passed` in one, for a block's barrier.
   virtual void opened(Block& /*block*/, const ThreadSet& /*waiting*/, Rendezvous /*at*/) {}
-  /// An atomic has read a word of shared memory.
-  virtual void updated(Block& /*block*/, int /*thread*/, Rendezvous /*word*/, bool /*has_changed*/) {}
   /// The thread's asynchronous copies so far are done when the mbarrier completes.
   virtual void copies_tracked(Block& /*block*/, int /*thread*/, Rendezvous /*at*/) {}
 
