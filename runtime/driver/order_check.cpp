@@ -9,8 +9,6 @@ namespace ptxact::runtime {
 namespace {
 
 using executor::Touch;
-using Kind = Operation::Kind;
-
 constexpr std::size_t most_recent = 2048, most_recent_bytes = std::size_t{128} << 20;
 
 bool overlap(const Operation& x, Touch of_x, const Operation& y, Touch of_y) {
@@ -19,7 +17,7 @@ bool overlap(const Operation& x, Touch of_x, const Operation& y, Touch of_y) {
 
 /// Whether the two may synchronise through a flag, as a kernel does that stays on the device and is sent work.
 bool signals(const Operation& sender, const Operation& receiver) {
-  if (sender.kind == Kind::copy) {
+  if (sender.kind == Operation::Kind::copy) {
     return overlap(sender, Touch::write, receiver, Touch::strong_read) &&
            (receiver.has_waited || !overlap(sender, Touch::write, receiver, Touch::strong_write));
   }
@@ -34,10 +32,10 @@ std::string_view place_of(const Operation& operation, Touch touch, std::uint64_t
 }  // namespace
 
 std::string Operation::describe(Touch touch, std::uint64_t address) const {
-  const std::string_view verb = kind == Kind::allocation ? "allocated"
-                                : kind == Kind::release  ? "freed"
-                                : is_write(touch)        ? "written"
-                                                         : "read";
+  const std::string_view verb = kind == Operation::Kind::allocation ? "allocated"
+                                : kind == Operation::Kind::release  ? "freed"
+                                : is_write(touch)                   ? "written"
+                                                                    : "read";
   const std::string_view place = place_of(*this, touch, address);
   return fmt::format("{} by {} in {}{}{}", verb, footprint.name, where, place.empty() ? "" : " at ", place);
 }
@@ -53,7 +51,7 @@ void OrderCheck::queue(Operation& operation, std::uint64_t lane, Moment& moment)
   operation.ended_when_queued = ended_;
   moment.join(host_);
   // New memory is ready as soon as what precedes it in its stream is over, since that may have been using it.
-  if (operation.kind != Kind::allocation) {
+  if (operation.kind != Operation::Kind::allocation) {
     std::size_t& chain = operation.chain = chains_.size();
     for (std::size_t i = 0; i < chains_.size(); ++i) {
       if (moment[i] == chains_[i].length && (chain == chains_.size() || chains_[i].lane == lane)) chain = i;
@@ -86,7 +84,7 @@ void OrderCheck::end(const std::shared_ptr<Operation>& operation, std::shared_pt
   kept_.erase(kept_.begin(), unfinished_.empty() ? kept_.end() : kept_.lower_bound(*unfinished_.begin()));
   // The host may poll what it writes, and so know that it is over.
   if (ended.footprint.talks_to_host) return host_has_seen(ended.moment);
-  if (!ended.moment.is_within(host_) && ended.kind <= Kind::copy) guard.watch(operation, memory_);
+  if (!ended.moment.is_within(host_) && ended.kind <= Operation::Kind::copy) guard.watch(operation, memory_);
   retire();
 }
 
@@ -110,8 +108,8 @@ void OrderCheck::forget(std::uint64_t address, std::size_t size) {
 
 bool OrderCheck::is_before(const Operation& earlier, const Operation& later) const {
   const auto is_over_by = [&](const Moment& moment) {
-    return earlier.kind == Kind::allocation ? earlier.moment.is_within(moment)
-                                            : earlier.moment[earlier.chain] <= moment[earlier.chain];
+    return earlier.kind == Operation::Kind::allocation ? earlier.moment.is_within(moment)
+                                                       : earlier.moment[earlier.chain] <= moment[earlier.chain];
   };
   if (is_over_by(later.moment)) return true;
   if (signals_.empty()) return false;
@@ -141,7 +139,7 @@ void OrderCheck::compare(const Operation& earlier, const Operation& later) {
       const std::string key = fmt::format("{}{}{}{}", earlier.footprint.name, place_of(earlier, first, *address),
                                           later.footprint.name, place_of(later, second, *address));
       if (!reported_.insert(key).second) return;
-      const bool frees = earlier.kind == Kind::release || later.kind == Kind::release;
+      const bool frees = earlier.kind == Operation::Kind::release || later.kind == Operation::Kind::release;
       const std::string text =
           fmt::format("{} {}, and nothing orders them\n  {}\n  {}",
                       frees ? "memory is freed while other work may still use" : "two pieces of work race for",
