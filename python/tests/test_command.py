@@ -40,12 +40,13 @@ def test_both_names_of_the_driver_are_one_library(names):
 
 
 @pytest.mark.parametrize(
-    ("name", "call", "only_printed"), [("check", ptxact.check, set()), ("gen", ptxact.gen_files, {"hits", "quiet"})]
+    ("name", "call", "command_only"),
+    [("check", ptxact.check, set()), ("gen", ptxact.gen_files, {"hits", "quiet", "from"})],
 )
-def test_a_call_has_each_option_of_its_command(name, call, only_printed):
+def test_a_call_has_each_option_of_its_command(name, call, command_only):
     options = re.findall(r"^ +(?:-\w, ?)?--([\w-]+)", run(name, "--help").stdout, re.M)
     lacking = {option.replace("-", "_") for option in options} - set(inspect.signature(call).parameters)
-    assert lacking == {"help", *only_printed}
+    assert lacking == {"help", *command_only}
 
 
 @pytest.mark.parametrize(

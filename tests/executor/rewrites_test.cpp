@@ -247,6 +247,22 @@ TEST(Rewrites, TakePtxasAtItsWord) {
   EXPECT_THAT(after("nothing", 18), HasSubstr(unproven_opcode));
 }
 
+TEST(Rewrites, InferNoScalingOfAProductThatHasOtherReaders) {
+  int runs = 0;
+  const RewriteOptions options = answering(runs, [](const std::string&) { return false; });
+  const std::string scaled = "mul.f32 t, a, a; mul.f32 w, t, 2.0;";
+  EXPECT_THAT(rewritten(scaled, options), Not(HasSubstr(unproven_opcode)));
+  EXPECT_THAT(rewritten(scaled + "rcp.approx.f32 u, t; st.global.b32 [m+8], u;", options),
+              testing::AllOf(HasSubstr("mul.f32 w, t,"), HasSubstr(unproven_opcode)));
+}
+
+TEST(Rewrites, DoubtAHalfWhoseNegatedCopyIsOverwrittenUnderAGuard) {
+  const std::string first = ".reg .b16 n, o, r; mov.b32 {g, h}, a; mul.bf16 o, g, h; neg.bf16 n, h;";
+  const std::string second = "mul.bf16 r, g, n; mov.b32 w, {o, r};";
+  EXPECT_TRUE(doubts(first + "@p neg.bf16 n, n;" + second));
+  EXPECT_FALSE(doubts(first + second));
+}
+
 TEST(Rewrites, InferNothingFromAPtxasWhoseCodeVariesByChance) {
   const auto after = [](const std::function<std::uint64_t(const std::string&)>& code_of) {
     const auto assemble = [&](std::span<const Respelling> changes) {

@@ -57,7 +57,8 @@ def layout_checks():
                 yield f"[]<class Ours, class Theirs>(Ours*, Theirs*) {{ {generic} }}((our::{name}*)0, (::{name}*)0)"
     for name, prefix, body in re.findall(r"enum class (\w+) : int \{  // (CU\w+)\n(.*?)\};", TEXT, re.DOTALL):
         for value in re.findall(r"(\w+) = ", body):
-            yield f"int(our::{name}::{value}) == {prefix}{value.upper().rstrip('_')}"
+            if nvcc_major() >= 13 or value != "host_memory_pools_supported":  # CUDA 12 lacks it.
+                yield f"int(our::{name}::{value}) == {prefix}{value.upper().rstrip('_')}"
     for name, driver, runtime in re.findall(r'X\((\w+), \d+, "(\w*)", "(\w+)"', TEXT):
         yield f"int(our::Result::{name}) == cudaError{runtime}"
         if driver:

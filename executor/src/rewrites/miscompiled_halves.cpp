@@ -75,19 +75,31 @@ void check_for_miscompiled_halves(Rewriter& rewriter, Index at) {
   const Values& values = rewriter.values;
   const Facts& known = values.facts[at];
   if (rewriter.editor.bits_of(rewriter.at(at).operands[0]) != 16) return;
-  const auto examine = [&](Index kept, std::optional<Index> source) {
-    const Value& value = values.all[values.all[kept].same];
+  const auto reader_at_risk = [&](const Value& value, Index copy) {
     const auto is_later = [&](Index reader) { return reader > at; };
-    if (value.constant || std::ranges::any_of(value.readers, is_later)) return;
+    if (value.constant || std::ranges::any_of(value.readers, is_later)) return none;
     const auto reader = std::ranges::find_if(value.readers, [&](Index i) {
-      return i != at && can_pair(rewriter.at(i)) && may_be_put_off(values, i, at) &&
+      return i != at && i != copy && can_pair(rewriter.at(i)) && may_be_put_off(values, i, at) &&
              !is_same_if_put_off(rewriter, i, at);
     });
-    if (reader == value.readers.end()) return;
+    return reader == value.readers.end() ? none : *reader;
+  };
+  const auto examine = [&](Index kept, std::optional<Index> source) {
+    const Value& value = values.all[values.all[kept].same];
+    // A negated copy may have taken the register of its source, which is then lost whatever the guard says.
+    if (const Index victim =
+            value.signed_copy && !source ? reader_at_risk(values.all[value.signed_copy->of], value.instruction) : none;
+        victim != none) {
+      Check(rewriter, victim)
+          .refuse(fmt::format("by a fault of ptxas, {} may read the result of PTX line {}",
+                              spelling(rewriter.at(victim)), rewriter.at(at).position.line));
+    }
+    const Index reader = reader_at_risk(value, none);
+    if (reader == none) return;
     Check check(rewriter, at);
     check.when(check.differ(check.result(at), source ? check.source(at, *source) : rewriter.at(at).operands[0]))
         .refuse(fmt::format("by a fault of ptxas, the {} of PTX line {} may read this result",
-                            spelling(rewriter.at(*reader)), rewriter.at(*reader).position.line));
+                            spelling(rewriter.at(reader)), rewriter.at(reader).position.line));
   };
   // A guard on half-precision arithmetic becomes a selection that overwrites nothing, unless it is a mere copy.
   const Value& result = values.all[known.results[0]];

@@ -232,7 +232,10 @@ std::map<Index, Question> question_scales(Rewriter& rewriter) {
       }
       if (!survey) survey.emplace(rewriter);
       if (!is_certain) is_certain = survey->is_certain(product, readers);
-      survey->add_choice(questions[reader], {product}, *is_certain, reader);
+      Question& question = questions[reader];
+      survey->add_choice(question, {product}, *is_certain, reader);
+      // Only a copy of the product could merge here, and pinning the product may change its other readers' code.
+      if (readers.instructions.size() > 1 && !rewriter.fusions.contains(reader)) question.may_be_copied = true;
     }
   }
   return questions;
