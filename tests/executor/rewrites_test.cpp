@@ -256,6 +256,13 @@ TEST(Rewrites, InferNoScalingOfAProductThatHasOtherReaders) {
               testing::AllOf(HasSubstr("mul.f32 w, t,"), HasSubstr(unproven_opcode)));
 }
 
+TEST(Rewrites, DoubtTheReciprocalOfAPowerThatIsStoredInLocalMemory) {
+  const std::string power = ".local .b32 s; ex2.approx.ftz.f32 t, a;";
+  EXPECT_TRUE(doubts(power + "st.local.b32 [s], t; div.approx.ftz.f32 w, b, t;"));
+  EXPECT_TRUE(doubts(power + "st.local.b32 [s], t; ld.local.b32 u, [s]; rcp.approx.ftz.f32 w, u;"));
+  EXPECT_FALSE(doubts(power + "st.local.b32 [s], b; rcp.approx.ftz.f32 w, t;"));
+}
+
 TEST(Rewrites, DoubtAHalfWhoseNegatedCopyIsOverwrittenUnderAGuard) {
   const std::string first = ".reg .b16 n, o, r; mov.b32 {g, h}, a; mul.bf16 o, g, h; neg.bf16 n, h;";
   const std::string second = "mul.bf16 r, g, n; mov.b32 w, {o, r};";

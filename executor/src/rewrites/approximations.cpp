@@ -80,6 +80,7 @@ bool has_later_blocks(const Values& values, Index instruction) {
 /// `1 / 2^x` becomes `2^-x`, if nothing else reads the power.
 void invert_powers(Rewriter& rewriter) {
   const Values& values = rewriter.values;
+  const bool has_locals = std::ranges::count(values.function.variables, StateSpace::local, &Variable::space) != 0;
   for (const Index i : values.order) {
     if (!is_in_unit(values, i, Mnemonic::ex2)) continue;
     const Value& power = values.all[values.facts[i].results[0]];
@@ -88,12 +89,16 @@ void invert_powers(Rewriter& rewriter) {
       if (!inverts(reciprocal)) continue;
       Check check(rewriter, reciprocal);
       const Operand exponent = check.compute(32, "neg.f32", {check.source(i, 0)});
-      if (power.readers.size() == 1 && power.merges.empty()) {
+      // ptxas still counts a store to local memory as a reader, though it removes that store later.
+      const bool is_alone = power.readers.size() == 1 && power.merges.empty();
+      const bool may_be_stored =
+          has_locals && (power.mentions != 1 || values.facts[reciprocal].reads[0] != values.facts[i].results[0]);
+      if (is_alone && !may_be_stored) {
         rewriter.editor.replace(reciprocal, spelling(rewriter.at(i)), {rewriter.at(reciprocal).operands[0], exponent});
         rewriter.report(reciprocal, "the reciprocal of ex2 becomes ex2 of the negated exponent");
-      } else if (!power.merges.empty() || has_later_blocks(values, i)) {
+      } else if (is_alone || !power.merges.empty() || has_later_blocks(values, i)) {
         check.when(check.differ(check.result(reciprocal), check.compute(32, spelling(rewriter.at(i)), {exponent})))
-            .refuse("ptxas may compute the ex2 again beside this, and merge the two");
+            .refuse("ptxas may or may not merge this with the ex2 before it");
       }
     }
   }
