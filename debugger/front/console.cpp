@@ -56,6 +56,8 @@ class LineEditor {
   std::optional<std::string> read(int interrupts) {
     int count = 0;
     const char* line = nullptr;
+    // libedit shows the prompt before it takes the terminal, and would lose a Ctrl-D that came in between.
+    el_set(editor_.get(), EL_PREP_TERM, 1);
     while ((line = el_gets(editor_.get(), &count)) == nullptr) {
       print_now("\n");
       if (take_signals(interrupts) == 0) return std::nullopt;

@@ -260,6 +260,8 @@ class Control(ScriptTest):
         self.assertIn(b"$2 = 42", answer(b"\x1b[A\n"))
         self.assertIn(b"=>", answer(b"stepi\n"))
         os.write(terminal, b"\x04")
+        with open(os.pidfd_open(process)) as ended:
+            self.assertTrue(select.select([ended], [], [], 120)[0])
         self.assertEqual(os.waitpid(process, 0)[1], 0)
 
 

@@ -9,7 +9,6 @@
 #include "atomics_together.hpp"
 #include "instructions.hpp"
 #include "machine/sole_worker.hpp"
-#include "races/races.hpp"
 
 namespace ptxact::executor {
 namespace {
@@ -130,7 +129,8 @@ struct Atomic {
   bool run_together(Block& block, const Step& step) const {
     const auto size = static_cast<std::uint8_t>(element_size);
     Transfer transfer;
-    if (together == nullptr || (block.stepwise && !checks_atomics_together(block))) return false;
+    const auto allows = [&](const auto& watcher) { return watcher->allows_atomics_together(block); };
+    if (together == nullptr || (block.stepwise && std::ranges::none_of(block.watchers, allows))) return false;
     const Perhaps<Space> space = plan_transfer(
         block, step.reads[0], {address.offset, address.space, Access::update, false, size, size}, transfer);
     if (!space) return false;

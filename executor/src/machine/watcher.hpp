@@ -87,6 +87,8 @@ class Watcher {
   virtual void passed(Block& /*block*/, int /*warp*/, WarpLanes /*lanes*/, Rendezvous /*at*/) {}
   /// `completed` and `passed` in one, for a block's barrier.
   virtual void opened(Block& /*block*/, const ThreadSet& /*waiting*/, Rendezvous /*at*/) {}
+  /// Whether all the watchers can do without seeing memory between one thread's atomic and the next's, in this step.
+  virtual bool allows_atomics_together(const Block& /*block*/) const { return false; }
   /// The thread's asynchronous copies so far are done when the mbarrier completes.
   virtual void copies_tracked(Block& /*block*/, int /*thread*/, Rendezvous /*at*/) {}
 

@@ -169,6 +169,15 @@ class RaceFinder final : public Watcher {
     }
   }
 
+  /// The checks can if nothing uses its result, and no flag of the kernel orders anything.
+  bool allows_atomics_together(const Block& block) const override {
+    const Launch& launch = block.grid.launch;
+    if (!launch.findings || launch.stop_at_nan || launch.observer != nullptr || launch.profile) return false;
+    const KernelFacts& kernel = block.grid.global_history->kernel;
+    return !kernel.has_patterns &&
+           kernel.is_reduction(kernel.number_of(*block.scheduler.frame().routine, block.step()));
+  }
+
  private:
   template <class Visit>
   static void for_each_place(const Block& block, const Accesses& accesses, const Visit& visit) {
@@ -266,13 +275,6 @@ class RaceFinder final : public Watcher {
 };
 
 }  // namespace
-
-bool checks_atomics_together(const Block& block) {
-  const Launch& launch = block.grid.launch;
-  if (!launch.findings || launch.stop_at_nan || launch.observer != nullptr || launch.profile) return false;
-  const KernelFacts& kernel = block.grid.global_history->kernel;
-  return !kernel.has_patterns && kernel.is_reduction(kernel.number_of(*block.scheduler.frame().routine, block.step()));
-}
 
 std::unique_ptr<Watcher> watch_races(Cluster& cluster) { return std::make_unique<RaceFinder>(cluster); }
 
