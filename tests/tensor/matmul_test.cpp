@@ -132,7 +132,7 @@ std::uint64_t number_near(Type type, int exponent, bool is_largest, std::mt19937
 
 /// Products of ordinary size take a short cut. These lie on both sides of each of its limits.
 TEST(Matmul, EveryInstructionSetEqualsTheModelAtTheEdgesOfOrdinarySizes) {
-  std::mt19937_64 engine(1);
+  std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): the test must be the same in every run.
   const std::array exponents{-127, -101, -98, -52, -50, -48, -14, 0, 0, 0, 15, 28, 29, 56, 57};
   const auto any_exponent = [&] { return exponents.at(engine() % exponents.size()); };
   const auto fill = [&](Bytes& bytes, Type type, int exponent, bool is_largest) {
