@@ -157,14 +157,15 @@ Step::Run arithmetic_step(const Form& form, Engine engine) {
 }
 
 const KernelsBySet* warp_kernels_of(const Form& form) {
-  static const std::unordered_map<int, KernelsBySet> by_form = [] {
+  // Never destroyed, since a kernel may still be running when the program exits.
+  static const auto& by_form = *new auto([] {
     std::unordered_map<int, KernelsBySet> all;
     for (std::size_t set = 0; set < detail::runnable_kernels().size(); ++set) {
       for (const detail::FormKernels& kernels : detail::warp_kernels(detail::runnable_kernels()[set]))
         all[kernels.form].at(set) = kernels;
     }
     return all;
-  }();
+  }());
   const auto found = by_form.find(form.index);
   return found == by_form.end() ? nullptr : &found->second;
 }

@@ -27,7 +27,7 @@ int file_of_marks(std::size_t size) {
     identity = facts.st_ino;
     filled = 0;
   }
-  static const std::vector<std::uint32_t> marks(16384, Memory::unwritten);
+  static const auto& marks = *new const std::vector<std::uint32_t>(16384, Memory::unwritten);
   const std::size_t step = marks.size() * sizeof marks[0];
   for (; filled < size; filled += step) {
     if (pwrite(file, marks.data(), step, static_cast<off_t>(filled)) != static_cast<ssize_t>(step)) return -1;
