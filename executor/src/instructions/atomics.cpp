@@ -157,6 +157,7 @@ struct Atomic {
                             registers.column(step.reads.back()).data,
                             old};
     if (together(batch)) block.scheduler.note_write();
+    for (const auto& watcher : block.watchers) watcher->updated_together(block, transfer, {old, element_size});
     if (!returns) return true;
     registers.write(step.writes[0], old);
     block.note_poll(place, Poll::perhaps);

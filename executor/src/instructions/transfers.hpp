@@ -7,9 +7,9 @@
 
 namespace ptxact::executor {
 
-/// Gives the space that the addresses are in, or nothing if the threads must take turns.
+/// Gives the space that the addresses are in, or nothing if the threads must take turns. Nobody is told of a trial.
 [[gnu::always_inline]] inline Perhaps<Space> plan_transfer(Block& block, Slot address, const Movement& movement,
-                                                           Transfer& transfer) {
+                                                           Transfer& transfer, bool is_trial = false) {
   if (block.grid.plain) return std::nullopt;
   const Active& active = block.active();
   const BlockRegister& value = block.registers[address];
@@ -35,8 +35,9 @@ namespace ptxact::executor {
   if (((first | differing) & (movement.alignment - 1)) != 0 || extent < movement.size) return std::nullopt;
   const MemoryPlace place = block.spaces.find_for(block.step(), movement.space, first, extent, movement.access);
   if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return std::nullopt;
+  if (is_trial) return place.space;
   for (const auto& watcher : block.watchers)
-    watcher->accessed_together(block, {place, bounds.low, extent, movement.size, movement.access});
+    watcher->accessed_together(block, {address, place, bounds.low, extent, movement.size, movement.access});
   if (place.space == Space::global && extent <= std::size_t{movement.size} * (active.end - active.first))
     block.spaces.fetch_ahead(block.step(), movement.access, place.host, extent);
   if (bounds.low == bounds.high) transfer = {.origin = bounds.low};

@@ -38,6 +38,10 @@ struct Spread {
 
 /// Thread `t`'s value lies at the host address `origin + t * stride + addresses[t]`, which has been checked.
 struct Transfer {
+  std::uint64_t address_of(int thread) const {
+    return origin + thread * stride + (addresses.width != 0 ? addresses.get(thread) : 0);
+  }
+
   std::uint64_t origin = 0;
   std::uint64_t stride = 0;
   /// Of width 0, for none.

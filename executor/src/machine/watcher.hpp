@@ -15,6 +15,8 @@ struct TensorUnit;
 
 namespace ptxact::executor {
 
+struct Transfer;
+
 /// Names something that threads synchronise through: a barrier, or a word of shared memory.
 struct Rendezvous {
   enum class Kind : std::uint8_t { barrier, cluster, memory };
@@ -30,8 +32,9 @@ struct Rendezvous {
   friend auto operator<=>(const Rendezvous&, const Rendezvous&) = default;
 };
 
-/// The accesses of a load or a store that the active threads make together. All of them are allowed.
+/// Accesses that the active threads make together. All of them are allowed.
 struct Accesses {
+  Slot addresses = no_slot;
   /// That of the thread whose address register has the value `least`.
   MemoryPlace lowest;
   std::uint64_t least = 0;
@@ -69,6 +72,8 @@ class Watcher {
                         Access /*access*/) {}
   /// Takes the place of `accessed`, before any byte moves.
   virtual void accessed_together(Block& /*block*/, const Accesses& /*accesses*/) {}
+  /// Follows that for atomics, with what each thread has found. No register has changed yet.
+  virtual void updated_together(Block& /*block*/, const Transfer& /*words*/, Column /*old*/) {}
   /// For `tcgen05.ld`, `st` and `dealloc`, `thread` is the first of its warp. A write may read the cells too.
   virtual void accessed_tensor_memory(Block& /*block*/, int /*thread*/, TensorCells /*cells*/, Access /*access*/) {}
   /// A warp, or one lane for its block, is about to compute a part of a matrix instruction.

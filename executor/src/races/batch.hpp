@@ -28,6 +28,12 @@ struct Event {
   Use use = Use::read;
 };
 
+/// Gives `to` the event as that thread's. A copy that had just been changed would be slow to read whole.
+inline void assign(Event& to, const Event& event, Agent thread) {
+  to = event;
+  to.thread = to.agent = thread;
+}
+
 /// What the threads of one step do together.
 struct Batch {
   using Addresses = std::array<std::uint32_t, warp_size>;

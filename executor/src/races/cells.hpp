@@ -41,6 +41,10 @@ class LineCells {
   bool has_only_writes(const HappensBefore& ordering) const {
     return std::max(last_read_, last_rarity_) <= ordering.settled() && last_async_ <= ordering.started();
   }
+  /// The same, but that a write may be a copy, which no barrier settles.
+  bool has_only_settled_reads(const HappensBefore& ordering) const {
+    return last_read_ <= ordering.settled() && !has_rarities(ordering);
+  }
   /// If so, the cells have that size and no rarities, and a barrier settles their writes.
   bool is_plain(int shift, const HappensBefore& ordering) const {
     return shift == shift_ && last_rarity_ <= ordering.settled() && last_async_ <= ordering.started();

@@ -33,6 +33,7 @@ bool Comparison::are_morally_strong(const Record& x, const Record& y) const {
 }
 
 bool Comparison::covers(const Record& later, const Record& earlier) const {
+  if (later.exposure < earlier.exposure) return false;
   return later.scope == Scope::none ||
          (earlier.scope >= later.scope && (earlier.block == later.block || !context_.kernel.has_narrow_scopes));
 }
@@ -56,6 +57,20 @@ bool Comparison::all_precede(const Record& earlier, const Record& access) {
   }
   is_general_ = false;
   return true;
+}
+
+bool Comparison::are_ordered_by_chance(const Record& earlier, const Record& access) {
+  if (!are_exposed(earlier.exposure, access.exposure)) return false;
+  unordered_ = {};
+  if (earlier.block / cluster_blocks_ != access.block / cluster_blocks_) return true;
+  if (!locking_.doubts_own_order() || plainly_precedes(earlier, access)) return false;
+  for (int j = 0; j < access.count; ++j) {
+    for (int i = 0; i < earlier.count; ++i) {
+      unordered_ = {i, j};
+      if (!ordering_.precedes_by_barriers(agent_of(earlier, i), earlier.time, agent_of(access, j))) return true;
+    }
+  }
+  return false;
 }
 
 bool Comparison::one_precedes(const Record& earlier, const Record& access) {
@@ -84,7 +99,7 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
   const bool keeps_value = is_store ? !changes : access.holds_value;
 
   observers_.clear();
-  keeps_other_value_ = false;
+  keeps_other_value_ = keeps_other_taker_ = false;
   kept_.assign(1, access);
   for (Record& earlier : records) {
     earlier.is_final = earlier.is_final || history_.is_final(earlier);
@@ -95,6 +110,8 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
                              });
     const bool is_ordered = may_race && !is_observed ? all_precede(earlier, access) : plainly_precedes(earlier, access);
     if (may_race && !is_ordered && !is_observed) report_race(earlier, access);
+    if (may_race && is_ordered && !is_observed && are_ordered_by_chance(earlier, access))
+      tell(finding("a race", ": a lock has ordered the two in this run, but one is made without it", earlier, access));
     if (earlier.is_write() && !is_store) check_way_of_reading(earlier, access);
     if (access.is_write() && !keeps_value) earlier.holds_value = earlier.serves_all = false;
 
@@ -112,6 +129,10 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
 bool Comparison::is_needless(const Record& earlier, const Record& access, bool is_ordered, bool is_observed) {
   // A store of the same value would be excused against a write, but not against a read before that.
   if (earlier.is_write() != access.is_write() || !covers(access, earlier)) return false;
+  // An access with no lock may yet follow, by the same cluster.
+  const bool is_other_taker = earlier.exposure != Exposure::none && earlier.scope == Scope::none &&
+                              earlier.block / cluster_blocks_ != access.block / cluster_blocks_;
+  if (is_other_taker && !std::exchange(keeps_other_taker_, true)) return false;
   if (!access.is_write()) {
     return earlier.observes ? access.observes && access.scope == earlier.scope && earlier.has_threads_of(access)
                             : is_ordered && (earlier.holds_value || !access.holds_value);
@@ -176,11 +197,16 @@ void Comparison::shorten(std::vector<Record>& records) const {
   const auto older = records.begin() + static_cast<std::ptrdiff_t>(history_.longest_list() / 2);
   const bool has_stores =
       std::any_of(older, records.end(), [](const Record& record) { return record.is_write() && record.holds_value; });
-  const auto write = std::find_if(
-      older, records.end(), [](const Record& record) { return record.is_write() && record.scope == Scope::none; });
-  const bool keeps_write = write != records.end();
-  if (keeps_write) *older = *write;
-  records.erase(older + (keeps_write ? 1 : 0), records.end());
+  // The last weak write and the last weak read need no excuse.
+  std::array<bool, 2> has_kind{};
+  const auto is_forgotten = [&](const Record& record) {
+    return record.scope != Scope::none || std::exchange(has_kind[record.is_write() ? 1 : 0], true);
+  };
+  auto kept = older;
+  for (const Record& record : std::span(older, records.end())) {
+    if (!is_forgotten(record)) *kept++ = record;
+  }
+  records.erase(kept, records.end());
   for (Record& record : records)
     record.serves_all = record.serves_all || (has_stores && record.is_write() && record.holds_value);
 }

@@ -10,10 +10,11 @@ namespace ptxact::executor {
 
 class Comparison {
  public:
-  Comparison(SearchContext& context, const GlobalHistory& history, const HappensBefore& ordering)
+  Comparison(SearchContext& context, const GlobalHistory& history, const HappensBefore& ordering, const Locking& locking)
       : context_(context),
         history_(history),
         ordering_(ordering),
+        locking_(locking),
         cluster_blocks_(context.cluster.grid.cluster_blocks),
         effective_(cluster_blocks_) {}
 
@@ -43,6 +44,8 @@ class Comparison {
   bool covers(const Record& later, const Record& earlier) const;
   bool plainly_precedes(const Record& earlier, const Record& access) const;
   bool all_precede(const Record& earlier, const Record& access);
+  /// For two that are ordered: whether they would not be, had their threads come to a lock the other way round.
+  bool are_ordered_by_chance(const Record& earlier, const Record& access);
   /// Each thread of the access comes after some thread of the record.
   bool one_precedes(const Record& earlier, const Record& access);
 
@@ -58,6 +61,7 @@ class Comparison {
   SearchContext& context_;
   const GlobalHistory& history_;
   const HappensBefore& ordering_;
+  const Locking& locking_;
   std::uint32_t cluster_blocks_;
   /// By rank, the warps that have had an effect.
   std::vector<std::uint32_t> effective_;
@@ -69,6 +73,7 @@ class Comparison {
   bool is_general_ = true;
   std::vector<Record> kept_;
   bool keeps_other_value_ = false;
+  bool keeps_other_taker_ = false;
   /// Those that come before the access, and have read the older strong writes.
   std::vector<const Record*> observers_;
   /// The threads of the two records that `all_precede` last found unordered.

@@ -41,6 +41,7 @@ GlobalHistory& GlobalHistory::of(const Grid& grid) {
 
 GlobalHistory::GlobalHistory(const Grid& grid)
     : kernel(grid.code),
+      writable(grid),
       is_shared(grid.clusters.count() > 1 && grid.launch.threads != 1),
       cluster_blocks_(grid.cluster_blocks),
       ends_(nullptr, std::free) {

@@ -9,7 +9,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "race_facts.hpp"
+#include "locks.hpp"
+#include "overruns/objects.hpp"
 
 namespace ptxact::executor {
 
@@ -47,6 +48,7 @@ struct Record {
   bool serves_all : 1 = false;
   /// Its cluster has ended, and has told no other of it.
   bool is_final : 1 = false;
+  Exposure exposure = Exposure::none;
 
   friend bool operator==(const Record&, const Record&) = default;
 };
@@ -143,11 +145,14 @@ class GlobalHistory {
   std::size_t longest_list() const { return links_.load(std::memory_order_relaxed) < (1 << 21) ? 64 : 8; }
 
   const KernelFacts kernel;
+  /// A read of anything else races with nothing, and is not recorded.
+  const WritableMemory writable;
   /// Several CPU threads may run the launch.
   const bool is_shared;
   /// Held from a strong access until it has been made, so that the search sees them in memory's own order.
   std::mutex flag_mutex;
   Flags flags;
+  Locks locks;
 
  private:
   static constexpr std::size_t chunk_size = 2048;

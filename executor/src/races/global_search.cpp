@@ -80,11 +80,12 @@ bool is_absorbed(const CellPage::Link& list, const Record& access, const GlobalH
 
 }  // namespace
 
-GlobalSearch::GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering)
+GlobalSearch::GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering, const Locking& locking)
     : context_(context),
       history_(history),
       ordering_(ordering),
-      comparison_(context, history, ordering),
+      locking_(locking),
+      comparison_(context, history, ordering, locking),
       changes_(remembered_changes) {}
 
 void GlobalSearch::stop() {
@@ -105,6 +106,7 @@ Record GlobalSearch::record_of(const Block& block, const RaceFacts& facts, int t
   // A bulk reduction reads its source weakly.
   record.scope = facts.is_async && access != Access::update ? Scope::none : facts.scope;
   record.observes = facts.observes;
+  record.exposure = locking_.exposure();
   return record;
 }
 
@@ -138,6 +140,7 @@ const std::byte* GlobalSearch::stored_bytes(Block& block, int first, int end) {
 void GlobalSearch::access(Block& block, const RaceFacts& facts, int thread, std::uint64_t address, std::size_t size,
                           Access access, bool is_async) {
   hold_flags_if_strong(facts);
+  if (access == Access::read && !history_.writable.overlaps(address, size)) return;
   Stretch stretch{address, size, record_of(block, facts, thread, access)};
   stretch.record.is_async = is_async;
   if (is_async && access != Access::read) {
@@ -160,8 +163,9 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, int thread, std:
 
 void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& accesses) {
   hold_flags_if_strong(facts);
+  if (accesses.access == Access::read && !history_.writable.overlaps(accesses.lowest.address, accesses.extent)) return;
   const Active& active = block.active();
-  const BlockRegister& addresses = block.registers[block.step().reads[0]];
+  const BlockRegister& addresses = block.registers[accesses.addresses];
   const std::size_t size = accesses.size;
   const bool stores = accesses.access == Access::write;
   const bool loads = accesses.access == Access::read;
@@ -188,7 +192,7 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
   if (active.dense && accesses.extent == size && loads) return search_threads(active.first, active.end, 0, 0);
 
   prefetch(block, accesses);
-  const Column column = block.registers.column(block.step().reads[0]);
+  const Column column = block.registers.column(accesses.addresses);
   const auto may_share = [&](int x, int y) {
     return loads || (stores && std::memcmp(bytes_of(x), bytes_of(y), size) == 0);
   };
@@ -241,10 +245,10 @@ inline std::atomic<CellPage*>& GlobalSearch::place_of_page(std::uint64_t address
 void GlobalSearch::prefetch(const Block& block, const Accesses& accesses) {
   constexpr std::size_t cached_bytes = std::size_t{1} << 18;
   const Active& active = block.active();
-  const BlockRegister& addresses = block.registers[block.step().reads[0]];
+  const BlockRegister& addresses = block.registers[accesses.addresses];
   if (accesses.extent < cached_bytes || addresses.at(active.first + 1) - addresses.at(active.first) <= accesses.size)
     return;
-  for_each_offset(addresses, accesses.least, active, [&](int /*thread*/, std::size_t offset) {
+  for_each_offset(block, accesses, [&](int /*thread*/, std::size_t offset) {
     const std::uint64_t address = accesses.lowest.address + offset;
     if (const CellPage* const page = place_of_page(address).load(std::memory_order_acquire)) page->prefetch(address);
     if (accesses.access == Access::write) __builtin_prefetch(host_pointer(address));
@@ -336,7 +340,8 @@ void GlobalSearch::search(CellPage& page, const Stretch& stretch, std::size_t do
 std::uint32_t GlobalSearch::first_list_for(CellPage& page, const Record& access) {
   auto& [known, list] = first_lists_[access.site % first_lists_.size()];
   if (list != 0 && known.site == access.site && known.time == access.time && known.block == access.block &&
-      known.count == access.count && known.use == access.use && known.is_async == access.is_async)
+      known.count == access.count && known.use == access.use && known.is_async == access.is_async &&
+ known.exposure == access.exposure)
     return list;
   known = access;
   known.thread = 0;
@@ -409,7 +414,7 @@ std::optional<std::uint32_t> GlobalSearch::add_without_comparing(CellPage& page,
   if (head.record == record) return list;
   Record last = head.record;
   const bool is_alike = last.use == record.use && last.scope == record.scope && last.observes == record.observes &&
-                        last.block == record.block && last.time != unfinished && record.time != unfinished;
+                        last.exposure == record.exposure && last.block == record.block && last.time != unfinished && record.time != unfinished;
   if (is_alike && last.has_threads_of(record)) return history_.prepend(page, record, head.rest);
   if (last.extend_to(record)) return history_.prepend(page, last, head.rest);
   // A comparison drops what is needless.

@@ -7,13 +7,12 @@ namespace ptxact::executor {
 
 class GlobalSearch {
  public:
-  GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering);
+  GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering, const Locking& locking);
 
   /// The cluster's blocks have ended, or the launch has.
   void stop();
   void access(Block& block, const RaceFacts& facts, int thread, std::uint64_t address, std::size_t size, Access access,
               bool is_async);
-  /// For loads, stores and reductions.
   void access(Block& block, const RaceFacts& facts, const Accesses& accesses);
   void note_effect(const Block& block) { comparison_.note_effect(block); }
   /// The step's bytes have moved.
@@ -90,6 +89,7 @@ class GlobalSearch {
   SearchContext& context_;
   GlobalHistory& history_;
   const HappensBefore& ordering_;
+  const Locking& locking_;
   Comparison comparison_;
 
   std::array<std::pair<std::uint64_t, GlobalHistory::Region*>, 64> regions_{};

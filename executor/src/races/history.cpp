@@ -10,12 +10,6 @@ Event by(Event event, Agent thread) {
   return event;
 }
 
-/// The same in place. A copy that has just been changed is slow to read whole.
-void assign(Event& to, const Event& event, Agent thread) {
-  to = event;
-  to.thread = to.agent = thread;
-}
-
 /// What the current step stores for one thread, from `offset` on.
 void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::span<std::byte> bytes) {
   const std::span<const Slot> values = std::span(block.step().reads).subspan(1);
@@ -34,6 +28,7 @@ History::History(const Cluster& cluster, const HappensBefore& ordering, OnUnorde
       ordering_(ordering),
       on_race_(std::move(on_race)),
       size_(round_up(cluster.grid.shared_stride * cluster.grid.cluster_blocks, line_size)),
+      screen_(size_),
       lines_(size_ / line_size),
       written_(size_),
       writers_(size_, ordering),
@@ -48,6 +43,11 @@ void History::start() {
 void History::settle() {
   written_.clear();
   log_.clear();
+  screen_.close();
+}
+
+void History::search_screened() {
+  for (const Batch& batch : screen_.close()) search(batch);
 }
 
 template <class Visit>
@@ -150,6 +150,7 @@ void History::remember_read(const Cell& cell, const Event& event) {
 }
 
 void History::access(Bytes bytes, const Event& event, Lanes warp) {
+  close_screen();
   if (!event.is_write()) return read(bytes, event, true);
   if (log_.may_race(bytes, warp)) empty_log();
   if (event.time == unfinished) {
@@ -161,7 +162,30 @@ void History::access(Bytes bytes, const Event& event, Lanes warp) {
   write(bytes, event);
 }
 
+void History::begin_copies(const Batch& batch) {
+  close_screen();
+  Event event = batch.event;
+  event.time = unfinished;
+  const int shift = std::countr_zero(batch.size);
+  for (const int warp : batch.threads.used_warps()) {
+    if (log_.is_near(batch.range) && log_.may_race(batch.range_of(warp), batch.lanes_of(warp))) empty_log();
+    batch.for_each(warp, [&](Agent thread, std::size_t address) __attribute__((always_inline)) {
+      copies_.begin(address / line_size);
+      LineCells& line = lines_[address / line_size];
+      if (line.shift() == shift && line.has_only_settled_reads(ordering_)) [[likely]] {
+        Event& last = line.writes()[line.index_of(address)];
+        if (last.time <= ordering_.settled() && last.agent == last.thread) [[likely]] {
+          line.prepare(shift, unfinished, ordering_);
+          return assign(last, event, thread);
+        }
+      }
+      write({address, batch.size}, by(event, thread));
+    });
+  }
+}
+
 void History::check(Bytes bytes, const Event& event) {
+  close_screen();
   if ((!written_.touches(bytes) && !copies_.touches(bytes)) || writes_precede(bytes, alone(event.thread))) return;
   for_each_cell(bytes, event.time, [&](const Cell& cell) { check_read(cell, event); });
 }

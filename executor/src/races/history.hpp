@@ -9,6 +9,7 @@
 
 #include "cells.hpp"
 #include "read_log.hpp"
+#include "screen.hpp"
 
 namespace ptxact::executor {
 
@@ -22,10 +23,18 @@ class History {
   void start();
   /// `HappensBefore::settled` has moved up to the present.
   void settle();
+  /// Nothing so far can race with what follows, not even asynchronous work.
+  void begin_stretch() { screen_.open(); }
 
   /// `warp` has the thread, and those that run the step with it.
   void access(Bytes bytes, const Event& event, Lanes warp);
-  void access(const Batch& batch) { batch.event.is_write() ? write_together(batch) : read_together(batch); }
+  void access(const Batch& batch) {
+    if (screen_.is_open() && screen_.admits(batch)) return;
+    close_screen();
+    search(batch);
+  }
+  /// For writes that go on until they are finished.
+  void begin_copies(const Batch& batch);
   /// Compares a read with the writes, and does not remember it.
   void check(Bytes bytes, const Event& event);
   /// If so, whether the step races depends on what it stores.
@@ -79,6 +88,11 @@ class History {
   void read(Bytes bytes, const Event& event, bool checks);
   void write(Bytes bytes, const Event& event);
 
+  void close_screen() {
+    if (screen_.is_open()) search_screened();
+  }
+  void search_screened();
+  void search(const Batch& batch) { batch.event.is_write() ? write_together(batch) : read_together(batch); }
   void read_together(const Batch& batch);
   bool writes_precede(Bytes bytes, Lanes readers) const;
   template <bool Checks>
@@ -94,6 +108,7 @@ class History {
   OnUnordered on_race_;
   std::size_t size_;
 
+  Screen screen_;
   std::vector<LineCells> lines_;
   std::vector<DoubleWrite> double_writes_;
 

@@ -101,9 +101,11 @@ class LineCopies {
   bool touches(Bytes bytes) const { return any_.touches(bytes); }
 
   void begin(Bytes bytes) {
+    for (std::size_t i = bytes.first_line(); i <= bytes.last_line(); ++i) begin(i);
+  }
+  void begin(std::size_t line) {
     if (lines_.empty()) lines_.resize(size_ / line_size);
-    any_.add(bytes);
-    for (std::size_t i = bytes.first_line(); i <= bytes.last_line(); ++i) ++lines_[i].unfinished;
+    if (lines_[line].unfinished++ == 0) any_.add({line * line_size, line_size});
   }
 
   /// `agent` is the thread that has waited, or the mbarrier that others must wait for.

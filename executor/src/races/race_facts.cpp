@@ -9,6 +9,8 @@ bool is_fence(const Opcode& opcode) {
   return is(opcode, Mnemonic::fence, Mnemonic::membar, Mnemonic::fence_mbarrier_init);
 }
 
+bool swaps(const Opcode& opcode) { return opcode.combining == Combining::cas || opcode.combining == Combining::exch; }
+
 bool is_bulk(const Opcode& opcode) {
   return is(opcode, Mnemonic::bulk_copy, Mnemonic::bulk_reduce, Mnemonic::tensor_copy, Mnemonic::tensor_reduce);
 }
@@ -73,14 +75,12 @@ bool has_result_among(const std::vector<bool>& registers, const Instruction& ins
 }
 
 /// A value that is only written to global memory steers nothing. Any other use may.
-enum class Uses : std::uint8_t { steering, all };
-
-std::vector<bool> used_registers(const Function& function, Uses uses) {
-  const auto list_used = [uses](const Instruction& instruction, std::vector<std::uint32_t>& used) {
+std::vector<bool> steering_registers(const Function& function) {
+  const auto list_used = [](const Instruction& instruction, std::vector<std::uint32_t>& used) {
     const Opcode& opcode = *instruction.decoded;
     if (instruction.guard) used.push_back(instruction.guard->reg);
     const bool is_output =
-        uses == Uses::steering && is(opcode, Mnemonic::st) && opcode.space == Space::global && !opcode.is_strong();
+        is(opcode, Mnemonic::st) && opcode.space == Space::global && !opcode.is_strong();
     for (std::size_t i = 0; !opcode.is_pure && i < (is_output ? 1 : instruction.operands.size()); ++i) {
       if (role_of(instruction, i) != OperandRole::result) list_registers(instruction.operands[i], used);
     }
@@ -125,20 +125,18 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
   std::size_t steps = 0;
   for (const Routine& routine : code.routines) {
     first_steps_.push_back(static_cast<std::uint32_t>(std::exchange(steps, steps + routine.steps.size())));
-    reductions_.resize(steps);
     Flows& flows = flows_[routine.index];
     for (const Step& step : routine.steps) {
       if (step.role == Role::compute || step.instruction == nullptr) continue;
       const Opcode& opcode = *step.instruction->decoded;
       note_kind(routine, *step.instruction);
-      if (step.role == Role::atomic) reductions_[number_of(routine, step)] = !uses_result(routine, step);
       const bool reads = is(opcode, Mnemonic::ld, Mnemonic::atom);
       const bool writes = step.role == Role::store || step.role == Role::atomic;
       const Scope scope = scope_of(opcode);
       if (scope == Scope::none || !(reads || writes || is_fence(opcode))) continue;
       acquires |= has_order(opcode, MemoryOrder::acquire);
       releases |= has_order(opcode, MemoryOrder::release);
-      if (reads && flows.steering.empty()) flows.steering = used_registers(*routine.function, Uses::steering);
+      if (reads && flows.steering.empty()) flows.steering = steering_registers(*routine.function);
       const bool steers_thread = reads && steers({&routine, step.instruction});
       if (steers_thread) observers.emplace_back(&routine, &step);
       if (is_fence(opcode) || (opcode.space != Space::global && opcode.space != Space::generic)) continue;
@@ -151,7 +149,12 @@ KernelFacts::KernelFacts(const KernelCode& code) : code_(code), flows_(code.rout
   has_global_flags = observes_global && writes_global;
   if (!has_patterns) return;
   for (const auto& [routine, step] : observers) {
+    may_take_locks |= swaps(*step->instruction->decoded);
     if (const auto branch = FlagBranch::after(*routine, *step)) branches_.emplace(number_of(*routine, *step), *branch);
+  }
+  for (const Routine& routine : code.routines) {
+    std::vector<bool>& steering = flows_[routine.index].steering;
+    if (may_take_locks && steering.empty()) steering = steering_registers(*routine.function);
   }
 }
 
@@ -159,18 +162,12 @@ void KernelFacts::note_kind(const Routine& routine, const Instruction& instructi
   const Opcode& opcode = *instruction.decoded;
   reads_shared_through_proxy |= executor::reads_shared_through_proxy(opcode);
   reads_through_proxy |= reads_shared_through_proxy || is_bulk(opcode);
+  has_products |= is(opcode, Mnemonic::wgmma);
   waits_for_grid |= is(opcode, Mnemonic::griddepcontrol) && opcode.has_option("wait");
   has_patterns |= is(opcode, Mnemonic::cluster_arrive) && opcode.order == MemoryOrder::relaxed;
   std::vector<bool>& expected = flows_[routine.index].expected;
   if (expected.empty() && (opcode.combining == Combining::cas || calls_exchange(instruction, *routine.module)))
     expected = expected_registers(*routine.function, *routine.module);
-}
-
-bool KernelFacts::uses_result(const Routine& routine, const Step& step) {
-  if (step.writes.empty()) return false;
-  std::vector<bool>& used = flows_[routine.index].used;
-  if (used.empty()) used = used_registers(*routine.function, Uses::all);
-  return has_result_among(used, *step.instruction);
 }
 
 bool KernelFacts::steers(Site site) const {
@@ -195,7 +192,9 @@ RaceFacts::RaceFacts(Site where, const KernelFacts& kernel, std::uint32_t number
   is_tensor_work = is(opcode, Mnemonic::tcgen05_mma, Mnemonic::tcgen05_cp, Mnemonic::tcgen05_shift);
   queue = is_tensor_work ? Queue::none : opcode.queue;
   scope = scope_of(opcode);
-  observes = is_strong() && is(opcode, Mnemonic::ld, Mnemonic::atom) && kernel.steers(site);
+  if (is(opcode, Mnemonic::ld, Mnemonic::atom, Mnemonic::red)) steers = !is(opcode, Mnemonic::red) && kernel.steers(site);
+  observes = is_strong() && is(opcode, Mnemonic::ld, Mnemonic::atom) && steers;
+  swaps = executor::swaps(opcode);
   // The exchange checks the guess, so a stale one does no harm.
   if (!is_strong() && is(opcode, Mnemonic::ld) && kernel.seeds_exchange(site)) scope = Scope::gpu;
   if (has_order(opcode, MemoryOrder::acquire)) acquires = scope;

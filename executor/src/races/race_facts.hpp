@@ -15,9 +15,6 @@ class KernelFacts {
   /// Whether the result is the first guess of a loop around `atom.cas`.
   bool seeds_exchange(Site site) const;
 
-  /// Whether the step of that number is an atomic whose result nothing uses.
-  bool is_reduction(std::uint32_t number) const { return reductions_[number]; }
-
   /// Null unless the step of that number has one.
   const FlagBranch* branch_after(std::uint32_t number) const {
     const auto found = branches_.find(number);
@@ -33,30 +30,30 @@ class KernelFacts {
 
   /// Its fences and strong accesses may order other accesses.
   bool has_patterns = false;
+  /// Among those is a `cas` or an `exch` that steers.
+  bool may_take_locks = false;
   /// A thread may act on a strong write to global memory.
   bool has_global_flags = false;
   /// Some strong access to global memory is for less than the whole GPU.
   bool has_narrow_scopes = false;
   bool reads_shared_through_proxy = false;
   bool reads_through_proxy = false;
+  bool has_products = false;
   bool waits_for_grid = false;
 
  private:
   /// By register.
   struct Flows {
     std::vector<bool> steering;
-    std::vector<bool> used;
     std::vector<bool> expected;
   };
 
   void note_kind(const Routine& routine, const Instruction& instruction);
-  bool uses_result(const Routine& routine, const Step& step);
 
   const KernelCode& code_;
   /// By routine.
   std::vector<Flows> flows_;
   std::vector<std::uint32_t> first_steps_;
-  std::vector<bool> reductions_;
   std::map<std::uint32_t, FlagBranch> branches_;
 };
 
@@ -80,8 +77,12 @@ struct RaceFacts {
   Scope releases = Scope::none;
   /// What an `Access::update` is.
   Use update = Use::exchange;
+  /// What it reads may decide what its thread does.
+  bool steers = true;
   /// It is a strong read that `steers`.
   bool observes = false;
+  /// It is a `cas` or an `exch`.
+  bool swaps = false;
   bool is_fence = false;
   /// Its accesses go through the async proxy.
   bool is_async = false;

@@ -32,6 +32,7 @@ class RaceFinder final : public Watcher {
       : cluster_(cluster),
         launch_(GlobalHistory::of(cluster.grid)),
         context_{cluster, launch_.kernel, [this] { shared_->catch_up_on_meetings(); }},
+        locking_(cluster, launch_.kernel),
         counts_all_(cluster.grid.cluster_blocks),
         at_warp_barrier_(cluster.grid.cluster_blocks) {}
 
@@ -41,6 +42,8 @@ class RaceFinder final : public Watcher {
     ordering_->start(cluster_.index);
     shared_->start();
     shared_flags_.clear();
+    shared_locks_.clear();
+    locking_.start();
     tensor_->start();
     if (dependent_) dependent_->start();
   }
@@ -51,6 +54,7 @@ class RaceFinder final : public Watcher {
     has_met_ = false;
     last_copier_ = -1;
     if (block.active().empty()) return;
+    if (locking_.is_followed() && step.instruction != nullptr) locking_.before(block, step, sites_.of(block));
     if (has_effect(step)) global_->note_effect(block);
     if (tensor_->has_loads()) follow_tensor_moves(block, step);
     if (step.role == Role::other && step.control == Control::next && step.instruction != nullptr)
@@ -79,28 +83,34 @@ class RaceFinder final : public Watcher {
     // A tensor copy first reads its map, which is not what it copies.
     const bool is_first = std::exchange(last_copier_, thread) != thread;
     if (size == 0) return;
+    if (locking_.is_followed()) note_read(block, place, size, access);
     if (place.space == Space::global) return access_global(block, thread, place, size, access, is_first);
     if (place.space != Space::shared) return;
     shared_->access(block, thread, place, size, access);
-    if (launch_.kernel.has_patterns && sites_.of(block).is_strong())
-      follow_pattern(block, thread, shared_flags_, place, size, access);
+    if (launch_.kernel.has_patterns && sites_.of(block).is_strong()) follow_pattern(block, thread, place, size, access);
   }
 
   void accessed_together(Block& block, const Accesses& accesses) override {
     const Space space = accesses.lowest.space;
     if (space != Space::shared && space != Space::global) return;
     const RaceFacts& facts = sites_.of(block);
-    if (accesses.access == Access::update && !launch_.kernel.has_patterns) {
-      if (space == Space::global) return access_global(block, facts, accesses);
-      if (shared_->puts_off_atomics(block, accesses)) return;
-    }
-    if (accesses.access == Access::update ||
-        (facts.is_strong() && (launch_.kernel.has_patterns || space == Space::global))) {
+    if (locking_.is_followed()) note_read(block, accesses.lowest, accesses.extent, accesses.access);
+    updated_space_ = space;
+    if (facts.is_strong() && launch_.kernel.has_patterns && accesses.access != Access::update) {
       return for_each_place(block, accesses, [&](int thread, const MemoryPlace& place) {
         accessed(block, thread, place, accesses.size, accesses.access);
       });
     }
     space == Space::global ? access_global(block, facts, accesses) : shared_->access(block, accesses);
+  }
+
+  void updated_together(Block& block, const Transfer& words, Column old) override {
+    if (!launch_.kernel.has_patterns) return;
+    shared_->give_up();
+    const RaceFacts& facts = sites_.of(block);
+    block.active().for_each([&](int thread) {
+      follow_pattern(block, thread, facts, updated_space_, {words.address_of(thread), old.width, old.get(thread), Access::update});
+    });
   }
 
   void accessed_tensor_memory(Block& block, int thread, TensorCells cells, Access access) override {
@@ -115,6 +125,7 @@ class RaceFinder final : public Watcher {
     global_->end_step();
     shared_->end_step();
     ordering_->end_step();
+    locking_.end_step();
     if (ordering_->now() > unfinished / 2) forget_all();
     if (step.role == Role::group) shared_->follow_group(block, done);
   }
@@ -169,27 +180,15 @@ class RaceFinder final : public Watcher {
     }
   }
 
-  /// The checks can if nothing uses its result, and no flag of the kernel orders anything.
+  /// The checks can, but an exchange in global memory must be seen to have replaced an unwritten word.
   bool allows_atomics_together(const Block& block) const override {
     const Launch& launch = block.grid.launch;
     if (!launch.findings || launch.stop_at_nan || launch.observer != nullptr || launch.profile) return false;
-    const KernelFacts& kernel = block.grid.global_history->kernel;
-    return !kernel.has_patterns &&
-           kernel.is_reduction(kernel.number_of(*block.scheduler.frame().routine, block.step()));
+    const Opcode& opcode = *block.step().instruction->decoded;
+    return opcode.combining != Combining::exch || opcode.space == Space::shared;
   }
 
  private:
-  template <class Visit>
-  static void for_each_place(const Block& block, const Accesses& accesses, const Visit& visit) {
-    for_each_offset(block.registers[block.step().reads[0]], accesses.least, block.active(),
-                    [&](int thread, std::size_t offset) {
-                      MemoryPlace place = accesses.lowest;
-                      place.host += offset;
-                      place.address += offset;
-                      visit(thread, place);
-                    });
-  }
-
   void access_global(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access,
                      bool is_first) {
     shared_->leave_room_for_meetings();
@@ -198,7 +197,7 @@ class RaceFinder final : public Watcher {
         is_first && (facts.mnemonic == Mnemonic::tensor_copy || facts.mnemonic == Mnemonic::tensor_reduce);
     if (dependent_) dependent_->check(block, thread, place.address, size, access);
     global_->access(block, facts, thread, place.address, size, access, facts.is_async && !is_map);
-    if (facts.is_strong()) follow_pattern(block, thread, launch_.flags, place, size, access);
+    if (facts.is_strong()) follow_pattern(block, thread, place, size, access);
   }
 
   void access_global(Block& block, const RaceFacts& facts, const Accesses& accesses) {
@@ -211,12 +210,25 @@ class RaceFinder final : public Watcher {
     global_->access(block, facts, accesses);
   }
 
+  void note_read(const Block& block, const MemoryPlace& place, std::size_t size, Access access) {
+    const bool may_change = place.space == Space::shared ||
+                            (place.space == Space::global && launch_.writable.overlaps(place.address, size));
+    if (access != Access::write && may_change) locking_.note_read(sites_.of(block));
+  }
+
   /// For a strong access that is about to be made.
-  void follow_pattern(const Block& block, int thread, Flags& flags, const MemoryPlace& place, std::size_t size,
-                      Access access) {
+  void follow_pattern(const Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) {
     if (!launch_.kernel.has_patterns || block.step().role == Role::other) return;
     shared_->give_up();
-    follow_strong_access(*ordering_, flags, block, thread, sites_.of(block), {place.host, size}, access);
+    const std::uint64_t value = size <= sizeof(std::uint64_t) ? Column{place.host, size}.get(0) : 0;
+    follow_pattern(block, thread, sites_.of(block), place.space, {device_address(place.host), size, value, access});
+  }
+
+  void follow_pattern(const Block& block, int thread, const RaceFacts& facts, Space space, const StrongAccess& strong) {
+    Flags& flags = space == Space::global ? launch_.flags : shared_flags_;
+    if (launch_.kernel.may_take_locks)
+      locking_.follow(space == Space::global ? launch_.locks : shared_locks_, flags, block, thread, facts, strong);
+    follow_strong_access(*ordering_, flags, block, thread, facts, strong);
   }
 
   void follow_fence_or_wait(const Block& block, const Step& step) {
@@ -236,10 +248,10 @@ class RaceFinder final : public Watcher {
 
   /// At first, and when time is about to run out.
   void forget_all() {
-    ordering_ = std::make_unique<HappensBefore>(cluster_.grid, launch_.kernel.has_flag_branches());
+    ordering_ = std::make_unique<HappensBefore>(cluster_.grid, launch_.kernel.has_flag_branches(), launch_.kernel.has_products);
     tensor_ = std::make_unique<TensorSearch>(context_, *ordering_);
     shared_ = std::make_unique<SharedSearch>(context_, *ordering_, *tensor_);
-    global_ = std::make_unique<GlobalSearch>(context_, launch_, *ordering_);
+    global_ = std::make_unique<GlobalSearch>(context_, launch_, *ordering_, locking_);
     if (cluster_.grid.launch.unawaited) dependent_ = std::make_unique<DependentLaunch>(context_, *ordering_);
     ordering_->start(cluster_.index);
     shared_->start();
@@ -256,6 +268,8 @@ class RaceFinder final : public Watcher {
   RaceSites& sites_ = context_.sites;
   std::unique_ptr<HappensBefore> ordering_;
   Flags shared_flags_;
+  Locks shared_locks_;
+  Locking locking_;
 
   std::unique_ptr<TensorSearch> tensor_;
   std::unique_ptr<SharedSearch> shared_;
@@ -268,6 +282,8 @@ class RaceFinder final : public Watcher {
   std::vector<ThreadSet> at_warp_barrier_;
   /// When the cluster's barrier last opened.
   Time cluster_met_ = 0;
+  /// That of the current step's atomics.
+  Space updated_space_ = Space::generic;
   /// The thread of the current step's last access.
   int last_copier_ = -1;
   /// The current step's meetings have been followed already.

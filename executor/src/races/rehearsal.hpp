@@ -21,7 +21,6 @@ class Rehearsal {
 
   /// Nothing so far can race with what follows.
   void begin_stretch();
-  bool is_at_start() const { return last_ == &root_; }
   std::size_t put_off() const { return path_.size() - std::min(searched_, path_.size()); }
   /// If so the batch needs no search, at least for now.
   bool puts_off(const Batch& batch) { return last_ != nullptr && follow(batch); }

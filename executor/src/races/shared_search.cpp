@@ -3,11 +3,6 @@
 #include <fmt/core.h>
 
 namespace ptxact::executor {
-namespace {
-
-constexpr std::size_t most_atomics_put_off = std::size_t{1} << 18;
-
-}  // namespace
 
 SharedSearch::SharedSearch(SearchContext& context, HappensBefore& ordering, TensorSearch& tensor)
     : context_(context),
@@ -42,10 +37,6 @@ void SharedSearch::start() {
 void SharedSearch::access(const Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) {
   const Bytes bytes{static_cast<std::size_t>(place.host - cluster_.shared.data()), size};
   require_owner(block, thread, place);
-  if (may_put_off_atomics(block, 1)) {
-    rehearsal_.give_up();
-    return atomics_.push_back({bytes, event_of(block, thread, access)});
-  }
   give_up();
   Event event = event_of(block, thread, access);
   const RaceFacts& facts = sites_[event.site];
@@ -77,13 +68,18 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
   const Bytes range{static_cast<std::size_t>(accesses.lowest.host - cluster_.shared.data()), accesses.extent};
   Batch batch{event_of(block, 0, accesses.access),
               block.active(),
-              block.registers[block.step().reads[0]],
+              block.registers[accesses.addresses],
               accesses.least,
               range,
               accesses.size};
   if (range.size == accesses.size) {
     batch.operand.linear = true;
     batch.operand.formula = {accesses.least};
+  }
+  const bool copies = sites_[batch.event.site].queue == Queue::copies;
+  if (copies) {
+    give_up();
+    batch.event.time = ordering_.now();
   }
   for (int warp = batch.threads.first_warp(); proxy_ && batch.event.is_write() && warp < batch.threads.end_warp();
        ++warp) {
@@ -93,6 +89,7 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
       follow_write({address, batch.size}, event);
     });
   }
+  if (copies) return begin_copies(batch);
   if (puts_off(batch)) return;
   search(batch);
   if (!history_.has_double_writes()) return rehearsal_.remember(batch);
@@ -100,25 +97,20 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
   give_up();
 }
 
-bool SharedSearch::may_put_off_atomics(const Block& block, std::size_t count) const {
-  return block.step().role == Role::atomic && (rehearsal_.is_at_start() || !atomics_.empty()) &&
-         atomics_.size() + count <= most_atomics_put_off && !context_.kernel.has_patterns;
-}
-
-bool SharedSearch::puts_off_atomics(const Block& block, const Accesses& accesses) {
-  const Active& active = block.active();
-  if (!may_put_off_atomics(block, active.end - active.first)) return false;
-  require_owner(block, active.first, accesses.lowest);
-  rehearsal_.give_up();
-  const Atomic lowest{{static_cast<std::size_t>(accesses.lowest.host - cluster_.shared.data()), accesses.size},
-                      event_of(block, 0, accesses.access)};
-  for_each_offset(block.registers[block.step().reads[0]], accesses.least, active, [&](int thread, std::size_t offset) {
-    atomics_.push_back(lowest);
-    Atomic& atomic = atomics_.back();
-    atomic.bytes.first = lowest.bytes.first + offset;
-    atomic.event.thread = atomic.event.agent = static_cast<Agent>(lowest.event.thread + thread);
-  });
-  return true;
+void SharedSearch::begin_copies(const Batch& batch) {
+  has_async_work_ = true;
+  Event event = batch.event;
+  event.time = unfinished;
+  for (const int warp : batch.threads.used_warps()) {
+    batch.for_each(warp, [&](Agent thread, std::size_t address) {
+      Pending& pending = pending_of(thread, Queue::copies);
+      Pending::Work& work = pending.work.emplace_back();
+      work.bytes = {address, batch.size};
+      assign(work.event, event, thread);
+      work.group = pending.groups.open();
+    });
+  }
+  history_.begin_copies(batch);
 }
 
 void SharedSearch::follow_write(Bytes bytes, const Event& event) {
@@ -181,16 +173,15 @@ void SharedSearch::meet_by_masks(const BlockRegister& masks, int warp, Lanes lan
 }
 
 void SharedSearch::begin_stretch() {
-  atomics_.clear();
   has_put_off_meetings_ = false;
   room_for_meetings_ = 0;
   // The searches behind the async proxy need each store's true time.
   if (!proxy_) rehearsal_.begin_stretch();
+  history_.begin_stretch();
 }
 
 bool SharedSearch::puts_off(const Batch& batch) {
   catch_up_on_meetings();
-  if (!atomics_.empty()) search_atomics();
   return rehearsal_.puts_off(batch);
 }
 
@@ -199,16 +190,6 @@ void SharedSearch::fill_room_for_meetings() {
   rehearsal_.give_up();
   ordering_.go_to(now);
   ordering_.note_release();
-}
-
-void SharedSearch::search_atomics() {
-  for (Atomic& atomic : atomics_) {
-    atomic.event.time = ordering_.now();
-    history_.access(atomic.bytes, atomic.event, alone(atomic.event.thread));
-  }
-  ordering_.note_release();
-  atomics_.clear();
-  ordering_.end_step();
 }
 
 void SharedSearch::search(Batch& batch) {

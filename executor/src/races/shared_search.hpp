@@ -26,10 +26,7 @@ class SharedSearch {
   }
 
   void access(const Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access);
-  /// For loads and stores.
   void access(const Block& block, const Accesses& accesses);
-  /// False, and nothing is done, if they must be searched one by one.
-  bool puts_off_atomics(const Block& block, const Accesses& accesses);
   void end_step() { history_.end_step(); }
   /// For a step that commits asynchronous work or waits for it.
   void follow_group(const Block& block, const ThreadSet& threads);
@@ -46,7 +43,6 @@ class SharedSearch {
   /// Searches all that has been put off, and puts off no more until the block next meets.
   void give_up() {
     catch_up_on_meetings();
-    if (!atomics_.empty()) search_atomics();
     rehearsal_.give_up();
   }
   /// An access to global memory comes after the meetings that were put off. Most often it ends its block, and needs to
@@ -70,19 +66,13 @@ class SharedSearch {
     Groups groups;
     std::vector<Work> work;
   };
-  /// Atomics do not race with each other. So those that open a stretch are put off until something else follows.
-  struct Atomic {
-    Bytes bytes;
-    Event event;
-  };
 
   void begin_stretch();
-  bool may_put_off_atomics(const Block& block, std::size_t count) const;
   bool puts_off(const Batch& batch);
   void fill_room_for_meetings();
-  void search_atomics();
   void search(Batch& batch);
   void note_flag(const Event& event);
+  void begin_copies(const Batch& batch);
   void follow_write(Bytes bytes, const Event& event);
   Pending& pending_of(Agent thread, Queue queue) {
     std::vector<Pending>& threads = pending_[static_cast<std::size_t>(queue)];
@@ -107,7 +97,6 @@ class SharedSearch {
   std::vector<Time> passed_cluster_;
 
   Rehearsal rehearsal_;
-  std::vector<Atomic> atomics_;
   bool has_put_off_meetings_ = false;
   /// The first of the times that are kept for them, or 0.
   Time room_for_meetings_ = 0;

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "instructions/transfers.hpp"
 #include "machine/accessor.hpp"
 #include "swizzle.hpp"
 
@@ -15,6 +16,34 @@ bool is_predicate(const Builder& builder, const Operand& operand) {
   return operand.is(Operand::Kind::reg) && builder.function().registers[operand.index].type.bits == 1;
 }
 
+/// A `cp.async`. Its step reads the destination, the source, and what limits the bytes that are copied.
+struct SmallCopy {
+  Movement to;
+  Movement from;
+  /// The limit of a thread that copies all its bytes.
+  std::uint64_t whole = 0;
+
+  /// False if the threads must take turns.
+  bool run_together(Block& block, const Step& step) const {
+    const Active& active = block.active();
+    const BlockRegister& limits = block.registers[step.reads[2]];
+    bool are_whole = limits.at(active.first) == whole;
+    if (!limits.uniform()) active.for_each([&](int thread) { are_whole &= limits.at(thread) == whole; });
+    Transfer source;
+    Transfer destination;
+    if (!are_whole || (!block.watchers.empty() && !plan_transfer(block, step.reads[0], to, destination, true)) ||
+        !plan_transfer(block, step.reads[1], from, source) || !plan_transfer(block, step.reads[0], to, destination))
+      return false;
+    const auto move = [&](auto size) {
+      active.for_each([=](int thread) { std::memcpy(host_pointer(destination.address_of(thread)), host_pointer(source.address_of(thread)), size); });
+    };
+    to.size == 16  ? move(std::integral_constant<std::size_t, 16>())
+    : to.size == 8 ? move(std::integral_constant<std::size_t, 8>())
+                   : move(std::integral_constant<std::size_t, 4>());
+    return true;
+  }
+};
+
 }  // namespace
 
 void lower_small_copy(Builder& builder) {
@@ -24,15 +53,17 @@ void lower_small_copy(Builder& builder) {
   builder.take_one({"L2::64B", "L2::128B", "L2::256B"});
   const std::size_t policies = builder.take("L2::cache_hint") ? 1 : 0;
   builder.refuse_other_options();
-  const Address to = builder.address(builder.operand(0), Space::shared);
-  const Address from = builder.address(builder.operand(1), Space::global);
+  const Pointer destination = builder.pointer(builder.operand(0), Space::shared);
+  const Pointer source = builder.pointer(builder.operand(1), Space::global);
+  const Address to{{0}, destination.offset, destination.space};
+  const Address from{{1}, source.offset, source.space};
   const auto size = static_cast<std::size_t>(immediate(builder, builder.operand(2), 4, 16));
   if (!std::has_single_bit(size)) builder.refuse("it copies 4, 8 or 16 bytes");
   const bool is_partial = builder.operand_count() > 3 + policies;
   builder.need_operands((is_partial ? 4 : 3) + policies);
   const bool may_ignore = is_partial && is_predicate(builder, builder.operand(3));
-  const Source limit = builder.source(builder.operand(is_partial ? 3 : 2), may_ignore ? 1 : 32);
-  builder.emit(Convergence::any_lanes, [=](Warp& warp) __attribute__((flatten)) {
+  const Slot limit_slot = builder.read(builder.operand(is_partial ? 3 : 2), may_ignore ? 1 : 32);
+  const std::function<void(Warp&)> copy_each = [=](Warp& warp) __attribute__((flatten)) {
     Accessor read(warp, from.space, Access::read);
     Accessor write(warp, to.space, Access::write);
     // All are checked before any is made. A store of bytes could change anything, so the checks would read it all
@@ -45,24 +76,33 @@ void lower_small_copy(Builder& builder) {
     Copy copies[warp_size];
     std::size_t count = 0;
     for (const int lane : warp.active()) {
-      const std::uint64_t given = warp.read(limit, lane);
+      const std::uint64_t given = warp.read({2}, lane);
       const std::size_t copied = may_ignore ? (given != 0 ? 0 : size) : given;
       if (copied > size) {
         warp.fault(lane, FaultKind::illegal_instruction,
                    fmt::format("a source of {} bytes is larger than the copy", copied));
       }
-      const std::byte* const source = copied == 0 ? nullptr : read(lane, warp.address(from, lane), copied, size);
-      __builtin_prefetch(source);
-      copies[count++] = {source, write(lane, warp.address(to, lane), size, size), copied};
+      const std::byte* const bytes = copied == 0 ? nullptr : read(lane, warp.address(from, lane), copied, size);
+      __builtin_prefetch(bytes);
+      copies[count++] = {bytes, write(lane, warp.address(to, lane), size, size), copied};
     }
-    for (const auto& [source, destination, copied] : std::span(copies, count)) {
-      if (copied == chunk_bytes) {
-        std::memcpy(destination, source, chunk_bytes);
+    for (const Copy& copy : std::span(copies, count)) {
+      if (copy.copied == chunk_bytes) {
+        std::memcpy(copy.destination, copy.source, chunk_bytes);
       } else {
-        std::fill(std::copy_n(source, copied, destination), destination + size, std::byte{0});
+        std::fill(std::copy_n(copy.source, copy.copied, copy.destination), copy.destination + size, std::byte{0});
       }
     }
-  });
+  };
+  const auto bytes = static_cast<std::uint8_t>(size);
+  const SmallCopy copy{{to.offset, to.space, Access::write, false, bytes, bytes},
+                       {from.offset, from.space, Access::read, false, bytes, bytes},
+                       may_ignore ? 0 : size};
+  builder.add({.run =
+                   [copy, copy_each](Block& block, const Step& step) {
+                     if (!copy.run_together(block, step)) block.for_each_warp(step, copy_each);
+                   },
+               .reads = {destination.base, source.base, limit_slot}});
 }
 
 void lower_copy_arrival(Builder& builder) {

@@ -116,7 +116,7 @@ class Observing final : public Watcher {
 
   void accessed_together(Block& block, const Accesses& accesses) override {
     if (accesses.access == Access::read || accesses.lowest.space != Space::global) return;
-    for_each_offset(block.registers[block.step().reads[0]], accesses.least, block.active(),
+    for_each_offset(block, accesses,
                     [&](int thread, std::size_t offset) {
                       tell(block, thread, accesses.lowest.address + offset, accesses.size, accesses.access);
                     });

@@ -108,36 +108,45 @@ bool meets_whole_block(const Block& block, const Step& step);
 /// Whether a warp has the same active lanes as the one before it, with the same values. Most have, in their masks.
 bool repeats_last_warp(const BlockRegister& value, const Active& active, int warp);
 
-/// Calls `visit(thread, offset)` for these lanes, with how far each one's access is past that at the address `least`.
-template <class Visit>
-void for_each_offset(const BlockRegister& addresses, std::uint64_t least, int warp, std::uint32_t lanes,
-                     const Visit& visit) {
-  // One loop serves every kind of address, so that `visit` is inlined once.
-  const Column column = addresses.column;
-  const Linear formula = addresses.formula;
-  const bool is_linear = addresses.linear;
-  const std::uint64_t mask = ones(column.width);
-  for (const int lane : WarpLanes{lanes}) {
-    const int thread = warp * warp_size + lane;
-    visit(thread, static_cast<std::size_t>((is_linear ? formula.at(thread) & mask : column.get(thread)) - least));
-  }
+inline MemoryPlace operator+(MemoryPlace place, std::int64_t offset) {
+  place.host += offset;
+  place.address += offset;
+  return place;
 }
 
+/// Calls `visit(thread, offset)` for the active threads, with how far each one's access is past the lowest.
 template <class Visit>
-void for_each_offset(const BlockRegister& addresses, std::uint64_t least, const Active& threads, const Visit& visit) {
-  for (int warp = threads.first_warp(), end = threads.end_warp(); warp < end; ++warp)
-    for_each_offset(addresses, least, warp, threads.set.warps[warp], visit);
+void for_each_offset(const Block& block, const Accesses& accesses, const Visit& visit) {
+  const BlockRegister& addresses = block.registers[accesses.addresses];
+  const Active& active = block.active();
+  const std::uint64_t least = accesses.least;
+  const auto by_column = [&](const auto* values) {
+    for (int thread = active.first, end = active.end; thread < end; ++thread) visit(thread, values[thread] - least);
+  };
+  if (addresses.linear || !active.dense)
+    return active.for_each([&](int thread) { visit(thread, addresses.at(thread) - least); });
+  addresses.column.width == 4 ? by_column(addresses.column.as<std::uint32_t>())
+                              : by_column(addresses.column.as<std::uint64_t>());
+}
+
+/// Calls `visit(thread, place)` likewise.
+template <class Visit>
+void for_each_place(const Block& block, const Accesses& accesses, const Visit& visit) {
+  const BlockRegister& addresses = block.registers[accesses.addresses];
+  block.active().for_each([&](int thread) {
+    visit(thread, accesses.lowest + static_cast<std::int64_t>(addresses.at(thread) - accesses.least));
+  });
 }
 
 /// Calls `visit(offset, size)` for runs of bytes that together are just those of the accesses.
 template <class Visit>
 void for_each_run(const Block& block, const Accesses& accesses, const Visit& visit) {
-  const BlockRegister& addresses = block.registers[block.step().reads[0]];
+  const BlockRegister& addresses = block.registers[accesses.addresses];
   const bool is_one_run = accesses.extent == accesses.size ||
                           (addresses.linear && addresses.formula.stride == accesses.size && block.active().dense);
   if (is_one_run) return visit(std::size_t{0}, accesses.extent);
   std::size_t first = 0, end = 0;
-  for_each_offset(addresses, accesses.least, block.active(), [&](int /*thread*/, std::size_t offset) {
+  for_each_offset(block, accesses, [&](int /*thread*/, std::size_t offset) {
     if (offset < first || offset > end) {
       if (first != end) visit(first, end - first);
       first = end = offset;

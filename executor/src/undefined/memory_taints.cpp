@@ -15,6 +15,32 @@ bool Shadow::is_surely_defined(std::size_t address, std::size_t size, std::size_
   return true;
 }
 
+bool Shadow::are_defined(const Block& block, const Accesses& accesses, std::size_t address) const {
+  std::uint32_t any = 0;
+  if (threads_ == 1 && accesses.size == sizeof any) {
+    for_each_offset(block, accesses, [&any, bits = &bits_[address]](int /*thread*/, std::size_t offset) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, bits + offset, sizeof word);
+      any |= word;
+    });
+  } else {
+    for_each_offset(block, accesses, [&](int thread, std::size_t offset) {
+      any |= is_defined(thread, address + offset, accesses.size) ? 0 : 1;
+    });
+  }
+  return any == 0;
+}
+
+void Shadow::define(const Block& block, const Accesses& accesses, std::size_t address) {
+  if (threads_ == 1 && accesses.size == 4) {
+    for_each_offset(block, accesses,
+                    [bits = &bits_[address]](int /*thread*/, std::size_t offset) { std::memset(bits + offset, 0, 4); });
+  } else {
+    for_each_offset(block, accesses,
+                    [&](int thread, std::size_t offset) { store(thread, address + offset, accesses.size); });
+  }
+}
+
 void Shadow::forget(const Active& threads, std::size_t address, std::size_t end) {
   defined_ = {};
   for (end = std::min(end, bits_.size() / threads_); address < end; ++address) {

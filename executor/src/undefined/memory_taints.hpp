@@ -40,6 +40,8 @@ class Shadow {
     for (std::size_t i = 0; i < size; ++i) any |= first[i * threads_];
     return any == 0;
   }
+  /// `address` is that of the lowest access, here and below.
+  bool are_defined(const Block& block, const Accesses& accesses, std::size_t address) const;
   Undefined load(int thread, std::size_t address, std::size_t size) const;
 
   /// Of any size if the value is defined.
@@ -51,6 +53,7 @@ class Shadow {
     if (threads_ == 1) return void(std::fill_n(first, size, 0));
     for (std::size_t i = 0, stride = threads_; i < size; ++i) first[i * stride] = 0;
   }
+  void define(const Block& block, const Accesses& accesses, std::size_t address);
   /// In every thread.
   void define(std::size_t address, std::size_t size) { std::fill_n(&bits_[address * threads_], size * threads_, 0); }
 
@@ -122,12 +125,6 @@ class MemoryTaints {
   std::array<Range, 16> ranges_;
   std::size_t last_range_ = 0, next_range_ = 0;
 };
-
-inline MemoryPlace operator+(MemoryPlace place, std::int64_t offset) {
-  place.host += offset;
-  place.address += offset;
-  return place;
-}
 
 /// False if no active thread's register, of at least 32 bits, holds a mark.
 bool may_hold_mark(const BlockRegister& value, const Active& active);

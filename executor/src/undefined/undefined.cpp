@@ -56,18 +56,16 @@ class UndefinedFinder final : public Watcher {
   }
 
   void accessed_together(Block& block, const Accesses& accesses) override {
-    if (accesses.access == Access::read) return load_together(block, accesses);
+    const bool is_copy = block.step().role == Role::other;
+    if (accesses.access == Access::read) return is_copy ? void() : load_together(block, accesses);
+    if (is_copy) memory_.note_copy();
     if (registers_.has_sources()) return each_alone(block, accesses);
     if (accesses.access == Access::update) return update_together(block, accesses);
     if (accesses.lowest.space == Space::global) return store_to_global(block, accesses);
     const Active& active = block.active();
     const auto [shadow, address] = memory_.shadow_of(block, accesses.lowest, accesses.extent);
     if (shadow == nullptr || shadow->is_surely_defined(address, accesses.extent, active.end - active.first)) return;
-    if (fills_range(block, accesses)) return shadow->define(address, accesses.extent);
-    for_each_offset(block.registers[block.step().reads[0]], accesses.least, active,
-                    [&, to = shadow, first = address](int thread, std::size_t offset) {
-                      to->store(thread, first + offset, accesses.size);
-                    });
+    fills_range(block, accesses) ? shadow->define(address, accesses.extent) : shadow->define(block, accesses, address);
   }
 
   void multiplying(const Warp& warp, int /*lane*/, const TensorForm& form, const TensorUnit& /*unit*/,
@@ -129,14 +127,13 @@ class UndefinedFinder final : public Watcher {
     const Active& active = block.active();
     if (accesses.lowest.space == Space::local)
       return accesses.extent == accesses.size && active.dense && active.end - active.first == block.grid.threads;
-    const BlockRegister& addresses = block.registers[block.step().reads[0]];
+    const BlockRegister& addresses = block.registers[accesses.addresses];
     return addresses.linear && addresses.formula.stride == accesses.size && active.dense;
   }
 
   void each_alone(Block& block, const Accesses& accesses) {
-    const BlockRegister& addresses = block.registers[block.step().reads[0]];
-    for_each_offset(addresses, accesses.least, block.active(), [&](int thread, std::size_t offset) {
-      accessed(block, thread, accesses.lowest + static_cast<std::int64_t>(offset), accesses.size, accesses.access);
+    for_each_place(block, accesses, [&](int thread, const MemoryPlace& place) {
+      accessed(block, thread, place, accesses.size, accesses.access);
     });
   }
 
@@ -145,8 +142,6 @@ class UndefinedFinder final : public Watcher {
     const MemoryPlace& lowest = accesses.lowest;
     const Active& active = block.active();
     const std::size_t threads = active.end - active.first;
-    const BlockRegister& addresses = block.registers[block.step().reads[0]];
-    bool is_defined = true;
     if (lowest.space == Space::global) {
       const Range& range = memory_.range_of(lowest);
       if (range.origin == Origin::variable || is_known_written(range, lowest.address, accesses.extent, threads)) return;
@@ -154,18 +149,12 @@ class UndefinedFinder final : public Watcher {
       if (has_looked && range.writes != nullptr && !range.writes->is_incomplete) return each_alone(block, accesses);
     }
     const auto [shadow, address] = memory_.shadow_of(block, lowest, accesses.extent);
-    if (shadow != nullptr && !shadow->is_surely_defined(address, accesses.extent, threads)) {
-      for (int warp = active.first_warp(); is_defined && warp < active.end_warp(); ++warp) {
-        for_each_offset(addresses, accesses.least, warp, active.set.warps[warp],
-                        [&, from = shadow, first = address](int thread, std::size_t offset) {
-                          is_defined &= from->is_defined(thread, first + offset, accesses.size);
-                        });
-      }
-    }
+    bool is_defined = shadow == nullptr || shadow->is_surely_defined(address, accesses.extent, threads) ||
+                      shadow->are_defined(block, accesses, address);
     if (is_defined && memory_.may_hold_marks(lowest)) {
       // Whole words are sooner searched for marks once they are in registers.
       if (accesses.size >= 4 * block.step().writes.size()) return void(marked_load_ = accesses);
-      for_each_offset(addresses, accesses.least, active, [&](int /*thread*/, std::size_t offset) {
+      for_each_offset(block, accesses, [&](int /*thread*/, std::size_t offset) {
         is_defined &= !is_in_mark(lowest.host + offset) && !is_in_mark(lowest.host + offset + accesses.size - 1);
       });
     }
@@ -184,7 +173,7 @@ class UndefinedFinder final : public Watcher {
     std::array<Read, warp_size> by_lane;
     const std::uint64_t all = ones(accesses.size);
     for_each_offset(
-        block.registers[block.step().reads[0]], accesses.least, block.active(), [&](int thread, std::size_t offset) {
+        block, accesses, [&](int thread, std::size_t offset) {
           Read& read = by_lane[thread % warp_size];
           if (std::exchange(read.offset, offset) != offset) {
             const MemoryPlace place = accesses.lowest + static_cast<std::int64_t>(offset);

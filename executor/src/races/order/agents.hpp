@@ -15,6 +15,7 @@ struct Lanes {
   std::uint32_t members = 0;
 
   Agent thread(int lane) const { return static_cast<Agent>(warp * warp_size + lane); }
+  Agent first() const { return thread(std::countr_zero(members)); }
 };
 
 inline Lanes alone(Agent thread) { return {std::size_t{thread} / warp_size, 1U << (thread % warp_size)}; }

@@ -34,7 +34,8 @@ Known Flag::known_to(Neighbours neighbours, std::uint64_t write) const {
 Flag::Released Flag::released_by(std::uint64_t write, Reach reader) const {
   if (!are_morally_strong(write_numbered(write).writer, reader)) return {};
   return {write_numbered(write).sequence,
-          {known_to({reader.cluster, reader.rank}, write), known_to({reader.cluster, whole_cluster}, write),
+          {known_to({reader.cluster, reader.rank}, write),
+           tells_clusters_ ? known_to({reader.cluster, whole_cluster}, write) : nullptr,
            write_numbered(write).for_all}};
 }
 
@@ -58,7 +59,7 @@ void Flag::add_write(Reach writer, const ByScope<Known>& released, bool is_atomi
   if (released[2] && clusters > 1) {
     Knowledge all = write.for_all ? *write.for_all : Knowledge{};
     all.others.join(released[2]->others);
-    all.others.join({writer.cluster, clusters, released[2]->own});
+    all.others.join(writer.cluster, clusters, released[2]->own);
     all.others.number(write.sequence, last_write() + 1);
     all.proxied.join(released[2]->proxied);
     write.for_all = std::make_shared<Knowledge>(std::move(all));
@@ -71,6 +72,7 @@ void Flag::add_write(Reach writer, const ByScope<Known>& released, bool is_atomi
   writes_.push_back(std::move(write));
   tell({writer.cluster, writer.rank}, released[0]);
   tell({writer.cluster, whole_cluster}, released[1]);
+  tells_clusters_ |= released[1] != nullptr;
 }
 
 }  // namespace ptxact::executor

@@ -71,6 +71,7 @@ class Flag {
 
   std::vector<Write> writes_;
   std::uint64_t forgotten_ = 0;
+  bool tells_clusters_ = false;
   std::map<Neighbours, std::vector<ForNeighbours>> for_neighbours_;
 };
 

@@ -12,9 +12,10 @@ constexpr std::size_t mbarrier_size = 8;
 
 }  // namespace
 
-HappensBefore::HappensBefore(const Grid& grid, bool weighs_values)
+HappensBefore::HappensBefore(const Grid& grid, bool weighs_values, bool has_products)
     : lanes_(lanes_of(grid)),
       shared_stride_(grid.shared_stride),
+      has_products_(has_products),
       warpgroups_in_block_(round_up(lanes_, Meetings::warpgroup_size) / Meetings::warpgroup_size),
       first_warpgroup_(lanes_ * grid.cluster_blocks),
       first_mbarrier_(first_warpgroup_ + warpgroups_in_block_ * grid.cluster_blocks),
@@ -67,10 +68,9 @@ Time HappensBefore::known_of_block(std::size_t rank, Agent observer) const {
   return known_[observer] ? (*known_[observer])[first_block_ + rank] : 0;
 }
 
-bool HappensBefore::is_known(Agent agent, Time time, Agent observer) const {
+bool HappensBefore::is_known(Agent agent, Time time, Agent observer, const Knowledge* acquired) const {
   const Clock* known = known_[observer].get();
   if (time <= started_ || (known != nullptr && (*known)[agent] >= time)) return true;
-  const Knowledge* const acquired = patterns_.acquired_by(observer);
   if (acquired != nullptr && acquired->own.at(agent) >= time) return true;
   if (is_copies(agent)) return false;
   if (agent < first_warpgroup_) {
@@ -315,8 +315,10 @@ SparseClock HappensBefore::past_of(Agent thread) const {
   const std::size_t first_of_warp = round_down_to_warp(thread);
   const std::size_t warpgroups = first_warpgroup_ + warp.rank * warpgroups_in_block_;
   SparseClock past(warp.rank * lanes_, (warp.rank + 1) * lanes_, block_met);
-  past.join({warpgroups, warpgroups + warpgroups_in_block_, block_met});
-  past.join({warp.warpgroup, warp.warpgroup + std::size_t{1}, now_});
+  if (has_products_) {
+    past.join({warpgroups, warpgroups + warpgroups_in_block_, block_met});
+    past.join({warp.warpgroup, warp.warpgroup + std::size_t{1}, now_});
+  }
   if (warp.met > block_met) past.join({first_of_warp, first_of_warp + warp_size, warp.met});
   if (known_[thread]) past.join(expanded(*known_[thread]));
   if (!has_party(thread)) return past;
@@ -331,27 +333,44 @@ SparseClock HappensBefore::past_of(Agent thread) const {
 bool HappensBefore::have_same_past(Agent thread, Agent other) const {
   const WarpState& x = warps_[thread / warp_size];
   const WarpState& y = warps_[other / warp_size];
-  if (known_[thread] != known_[other] || x.warpgroup != y.warpgroup) return false;
+  if (known_[thread] != known_[other] || (has_products_ && x.warpgroup != y.warpgroup)) return false;
   if (&x.parties.of(thread % warp_size) == &y.parties.of(other % warp_size)) return true;
   if (has_party(thread) || has_party(other)) return false;
   return &x == &y || std::max(x.met, y.met) <= std::max(blocks_[x.rank].met, started_);
 }
 
-void HappensBefore::fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases) {
-  note_release();
-  patterns_.fence(threads, are_all, acquires, releases, now_, std::bind_front(&HappensBefore::past_of, this),
-                  std::bind_front(&HappensBefore::have_same_past, this));
+std::uint32_t HappensBefore::sharing_past(Agent thread, Lanes others) const {
+  const WarpState& warp = warps_[others.warp];
+  if (!warp.is_uneven && warp.parties.last_met() <= std::max({warp.met, blocks_[warp.rank].met, started_}))
+    return have_same_past(thread, others.first()) ? others.members : 0;
+  std::uint32_t alike = 0;
+  for (const int lane : WarpLanes{others.members}) {
+    if (!have_same_past(thread, others.thread(lane))) break;
+    alike |= 1U << lane;
+  }
+  return alike;
 }
 
-void HappensBefore::fence_proxy(std::span<const Agent> threads, Space space) {
+void HappensBefore::fence(std::span<const Lanes> threads, bool are_all, Scope acquires, Scope releases) {
+  note_release();
+  patterns_.fence(
+      threads, are_all, acquires, releases, now_, [this](Agent thread) { return past_of(thread); },
+      [this](Agent thread, Lanes others) { return sharing_past(thread, others); });
+}
+
+void HappensBefore::fence_proxy(std::span<const Lanes> threads, Space space) {
   note_release();
   // Each thread is credited with the others' fences. It still has to come after their stores.
-  SparseClock past;
+  Agent leader = threads.front().first();
+  SparseClock past = past_of(leader);
   SparseClock own;
-  for (std::size_t i = 0; i < threads.size(); ++i) {
-    if (i == 0 || !have_same_past(threads[i - 1], threads[i])) past.join(past_of(threads[i]));
-    if (i == 0 || threads[i - 1] + 1 != threads[i]) own.append(threads[i], 0);
-    own.append(threads[i] + std::size_t{1}, now_);
+  std::size_t end = 0;
+  for (Lanes lanes : threads) {
+    for (const int lane : WarpLanes{lanes.members}) {
+      if (lanes.thread(lane) != end) own.append(lanes.thread(lane), 0);
+      own.append(end = lanes.thread(lane) + std::size_t{1}, now_);
+    }
+    while ((lanes.members &= ~sharing_past(leader, lanes)) != 0) past.join(past_of(leader = lanes.first()));
   }
   past.join(own);
   patterns_.fence_proxy(threads, space, past);

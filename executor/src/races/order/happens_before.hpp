@@ -26,8 +26,8 @@ struct Warps {
 
 class HappensBefore {
  public:
-  /// `weighs_values` is for `Patterns`.
-  HappensBefore(const Grid& grid, bool weighs_values);
+  /// `weighs_values` is for `Patterns`. Without `has_products`, no warpgroup is ever asked about.
+  HappensBefore(const Grid& grid, bool weighs_values, bool has_products);
 
   /// Forgets every rendezvous. What is older belongs to other blocks.
   void start(std::uint64_t cluster);
@@ -51,7 +51,7 @@ class HappensBefore {
 
   /// Whether what `agent` did at `time` is sure to come before what the thread `observer` does now.
   bool precedes(Agent agent, Time time, Agent observer) const {
-    return plainly_precedes(agent, time, observer) || (time != unfinished && is_known(agent, time, observer));
+    return plainly_precedes(agent, time, observer) || (time != unfinished && is_known(agent, time, observer, patterns_.acquired_by(observer)));
   }
   /// The same, as far as it takes no clock to tell.
   bool plainly_precedes(Agent agent, Time time, Agent observer) const {
@@ -72,7 +72,12 @@ class HappensBefore {
   /// One of these threads that `precedes` is false of.
   std::optional<Agent> find_unordered(Lanes agents, Time time, Agent observer) const;
 
-  /// The same for a thread of any cluster.
+  /// Whether a thread's access does with no help from flags.
+  bool precedes_by_barriers(Agent thread, Time time, Agent observer) const {
+    return plainly_precedes(thread, time, observer) || is_known(thread, time, observer, nullptr);
+  }
+
+  /// `precedes` for a thread of any cluster.
   bool precedes(std::uint64_t cluster, Agent thread, Time time, Agent observer) const;
   /// If true, that holds of all threads of a block, and for all of the observer's block.
   bool block_precedes(std::uint64_t cluster, std::size_t rank, Time time, Agent observer) const;
@@ -117,8 +122,8 @@ class HappensBefore {
   /// The `tcgen05` work of `issuer` so far is done when the mbarrier completes.
   void commit(Rendezvous at, Agent issuer);
 
-  void fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases);
-  void fence_proxy(std::span<const Agent> threads, Space space);
+  void fence(std::span<const Lanes> threads, bool are_all, Scope acquires, Scope releases);
+  void fence_proxy(std::span<const Lanes> threads, Space space);
   void read_strongly(const Flags& flags, const Patterns::Operation& read) { patterns_.read(flags, read); }
   void write_strongly(Flags& flags, const Patterns::Operation& write, bool is_atomic);
 
@@ -169,7 +174,7 @@ class HappensBefore {
   void renew_view(Lanes observers) const;
   Time known_of_all(const Clock& clock, std::size_t warp) const;
   Time find_horizon(Warps warps, Lanes observers) const;
-  bool is_known(Agent agent, Time time, Agent observer) const;
+  bool is_known(Agent agent, Time time, Agent observer, const Knowledge* acquired) const;
   /// Through meetings of all of that block.
   Time known_of_block(std::size_t rank, Agent observer) const;
 
@@ -182,6 +187,8 @@ class HappensBefore {
   /// All that barriers have ordered before the thread.
   SparseClock past_of(Agent thread) const;
   bool have_same_past(Agent thread, Agent other) const;
+  /// For `Patterns::SharingPast`.
+  std::uint32_t sharing_past(Agent thread, Lanes others) const;
   SparseClock expanded(const Clock& clock) const;
   /// Some of the warp's threads have new clocks.
   void note_learning(std::size_t warp);
@@ -190,6 +197,7 @@ class HappensBefore {
 
   std::size_t lanes_;
   std::size_t shared_stride_;
+  bool has_products_;
   std::size_t warpgroups_in_block_;
   /// A clock has a time for each agent, then for all of each warp, then for all of each block.
   std::size_t first_warpgroup_;

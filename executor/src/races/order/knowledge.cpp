@@ -1,12 +1,13 @@
 #include "knowledge.hpp"
 
 #include <array>
+#include <bit>
+#include <span>
 
 namespace ptxact::executor {
 
 SparseClock::SparseClock(std::size_t first, std::size_t end, Time time) {
   if (time == 0) return;
-  runs_.reserve(2);
   if (first != 0) append(first, 0);
   append(end, time);
 }
@@ -27,18 +28,34 @@ void SparseClock::append(std::size_t end, Time time) {
 
 void SparseClock::join(const SparseClock& other) {
   if (other.runs_.empty()) return;
-  SparseClock both;
-  both.runs_.reserve(runs_.size() + other.runs_.size());
   constexpr Run rest{UINT32_MAX, 0};
-  for (std::size_t i = 0, j = 0; i < runs_.size() || j < other.runs_.size();) {
-    const Run x = i < runs_.size() ? runs_[i] : rest;
-    const Run y = j < other.runs_.size() ? other.runs_[j] : rest;
-    both.append(std::min(x.end, y.end), std::max(x.time, y.time));
+  boost::container::small_vector<Run, 64> both(runs_.size() + other.runs_.size(), boost::container::default_init);
+  Run* next = both.data();
+  const std::span<const Run> left(runs_.data(), runs_.size());
+  const std::span<const Run> right(other.runs_.data(), other.runs_.size());
+  for (std::size_t i = 0, j = 0; i < left.size() || j < right.size();) {
+    const Run x = i < left.size() ? left[i] : rest;
+    const Run y = j < right.size() ? right[j] : rest;
+    const Time time = std::max(x.time, y.time);
+    if (next != both.data() && next[-1].time == time) --next;
+    *next++ = {std::min(x.end, y.end), time};
     i += x.end <= y.end ? 1 : 0;
     j += y.end <= x.end ? 1 : 0;
   }
-  if (both.runs_.back().time == 0) both.runs_.pop_back();
-  *this = std::move(both);
+  runs_.assign(both.data(), next[-1].time == 0 ? next - 1 : next);
+}
+
+bool SparseClock::covers(const SparseClock& other) const {
+  const Run* own = runs_.data();
+  const Run* const end = own + runs_.size();
+  for (const Run run : other.runs_) {
+    for (; own != end && own->end < run.end; ++own) {
+      if (own->time < run.time) return false;
+    }
+    if ((own != end ? own->time : 0) < run.time) return false;
+    if (own != end && own->end == run.end) ++own;
+  }
+  return true;
 }
 
 SparseClock SparseClock::moved(std::size_t end, std::size_t distance) const {
@@ -62,16 +79,6 @@ struct ClusterClocks::Node {
   SparseClock clock;
 };
 
-ClusterClocks::ClusterClocks(std::uint64_t cluster, std::uint64_t clusters, SparseClock clock)
-    : root_(std::make_shared<Node>(Node{.clock = std::move(clock)})) {
-  for (int shift = 0; (clusters - 1) >> shift != 0; shift += Node::digit_bits) {
-    auto parent = std::make_shared<Node>();
-    parent->shift = shift;
-    parent->children[(cluster >> shift) % Node::ways] = std::move(root_);
-    root_ = std::move(parent);
-  }
-}
-
 const SparseClock* ClusterClocks::find(std::uint64_t cluster) const {
   const Node* node = root_.get();
   while (node != nullptr && node->shift >= 0) node = node->children[(cluster >> node->shift) % Node::ways].get();
@@ -81,15 +88,37 @@ const SparseClock* ClusterClocks::find(std::uint64_t cluster) const {
 ClusterClocks::Tree ClusterClocks::joined(const Tree& x, const Tree& y) {
   if (!x || x == y) return y;
   if (!y) return x;
+  if (x->shift < 0 && y->clock.covers(x->clock)) return y;
+  if (x->shift < 0 && x->clock.covers(y->clock)) return x;
   Node both{.shift = x->shift, .clock = x->clock};
   both.clock.join(y->clock);
   for (std::size_t i = 0; both.shift >= 0 && i < Node::ways; ++i)
     both.children[i] = joined(x->children[i], y->children[i]);
-  const auto is = [&](const Tree& tree) { return both.children == tree->children && both.clock == tree->clock; };
+  const auto is = [&](const Tree& tree) { return both.shift >= 0 && both.children == tree->children; };
   return is(y) ? y : is(x) ? x : std::make_shared<Node>(std::move(both));
 }
 
+ClusterClocks::Tree ClusterClocks::joined(const Tree& tree, int shift, std::uint64_t cluster,
+                                          const SparseClock& clock) {
+  const auto node = tree ? std::make_shared<Node>(*tree) : std::make_shared<Node>();
+  node->shift = shift;
+  if (shift < 0) {
+    node->clock.join(clock);
+  } else {
+    Tree& child = node->children[(cluster >> shift) % Node::ways];
+    child = joined(child, shift - Node::digit_bits, cluster, clock);
+  }
+  return node;
+}
+
+void ClusterClocks::join(std::uint64_t cluster, std::uint64_t clusters, const SparseClock& clock) {
+  const int digits = (static_cast<int>(std::bit_width(clusters - 1)) + Node::digit_bits - 1) / Node::digit_bits;
+  root_ = joined(root_, (digits - 1) * Node::digit_bits, cluster, clock);
+  series_ = 0;
+}
+
 void ClusterClocks::join(const ClusterClocks& other) {
+  if (other.root_ == nullptr) return;
   const bool are_of_one_series = series_ != 0 && series_ == other.series_;
   Tree both = !are_of_one_series ? joined(root_, other.root_) : place_ < other.place_ ? other.root_ : root_;
   if (both == other.root_ && (other.series_ != 0 || both != root_)) {
@@ -103,17 +132,22 @@ void ClusterClocks::join(const ClusterClocks& other) {
 Known joined(const Known& x, const Known& y) {
   if (!x || x == y) return y;
   if (!y) return x;
-  Knowledge both = *x;
-  both.own.join(y->own);
-  both.others.join(y->others);
-  both.proxied.join(y->proxied);
-  return both == *y ? y : both == *x ? x : std::make_shared<Knowledge>(std::move(both));
+  ClusterClocks others = x->others;
+  ClusterClocks proxied = x->proxied;
+  others.join(y->others);
+  proxied.join(y->proxied);
+  if (others == y->others && proxied == y->proxied && y->own.covers(x->own)) return y;
+  if (others == x->others && proxied == x->proxied && x->own.covers(y->own)) return x;
+  auto both = std::make_shared<Knowledge>(Knowledge{x->own, std::move(others), std::move(proxied)});
+  both->own.join(y->own);
+  return both;
 }
 
 Known joined(const Known& known, const SparseClock& own) {
-  Knowledge both = known ? *known : Knowledge{};
-  both.own.join(own);
-  return known && both.own == known->own ? known : std::make_shared<Knowledge>(std::move(both));
+  if (known && known->own.covers(own)) return known;
+  auto both = known ? std::make_shared<Knowledge>(*known) : std::make_shared<Knowledge>();
+  both->own.join(own);
+  return both;
 }
 
 }  // namespace ptxact::executor

@@ -2,9 +2,9 @@
 // clocks are those of an earlier release, so they are kept as runs, never change, and share their parts.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "clocks.hpp"
 
@@ -22,32 +22,28 @@ class SparseClock {
   /// Gives the time to the agents from the last `end` up to this one.
   void append(std::size_t end, Time time);
   void join(const SparseClock& other);
+  /// Whether none of the other's times is later.
+  bool covers(const SparseClock& other) const;
   /// The times of the agents before `end`, given to those that are `distance` further on.
   SparseClock moved(std::size_t end, std::size_t distance) const;
-
-  friend bool operator==(const SparseClock&, const SparseClock&) = default;
 
  private:
   struct Run {
     std::uint32_t end;
     Time time;
-
-    friend bool operator==(Run, Run) = default;
   };
 
   /// The agents after the last have time 0.
-  std::vector<Run> runs_;
+  boost::container::small_vector<Run, 4> runs_;
 };
 
 /// A clock for each of some clusters.
 class ClusterClocks {
  public:
-  ClusterClocks() = default;
-  ClusterClocks(std::uint64_t cluster, std::uint64_t clusters, SparseClock clock);
-
   const SparseClock* find(std::uint64_t cluster) const;
   bool empty() const { return root_ == nullptr; }
   void join(const ClusterClocks& other);
+  void join(std::uint64_t cluster, std::uint64_t clusters, const SparseClock& clock);
   /// Of two with the same `series`, the later must hold all of the earlier. Joining them then takes no search, which
   /// keeps a barrier of the whole grid linear in its blocks.
   void number(std::uint64_t series, std::uint64_t place_in_series) {
@@ -62,6 +58,7 @@ class ClusterClocks {
   using Tree = std::shared_ptr<const Node>;
 
   static Tree joined(const Tree& x, const Tree& y);
+  static Tree joined(const Tree& tree, int shift, std::uint64_t cluster, const SparseClock& clock);
 
   Tree root_;
   std::uint64_t series_ = 0;
@@ -79,8 +76,6 @@ struct Knowledge {
   ClusterClocks others;
   /// What `others` was at a proxy fence for global memory.
   ClusterClocks proxied;
-
-  friend bool operator==(const Knowledge&, const Knowledge&) = default;
 };
 
 /// Null knows nothing.

@@ -22,7 +22,10 @@ class Parties {
 
   const Party& of(int lane) const { return parties_[numbers_[lane]]; }
 
+  Time last_met() const { return last_met_; }
+
   void meet(std::uint32_t lanes, Time now) {
+    raise(last_met_, now);
     Party& last = parties_[numbers_[std::countr_zero(lanes)]];
     last.members == lanes&& last.loyal == lanes ? void(last.met = now) : regroup(lanes, now);
   }
@@ -41,6 +44,7 @@ class Parties {
     for (const int lane : WarpLanes{lanes}) numbers_[lane] = static_cast<std::uint8_t>(number);
   }
 
+  Time last_met_ = 0;
   std::vector<Party> parties_{1};
   /// By lane.
   std::array<std::uint8_t, warp_size> numbers_{};

@@ -37,11 +37,11 @@ void Patterns::start(std::uint64_t cluster) {
   cluster_ = cluster;
   last_release_ = 0;
   if (!std::exchange(any_, false)) return;
-  std::ranges::fill(states_, nullptr);
-  for (Reading& reading : readings_) {
-    if (reading.released.sequence != 0) reading = {};
+  states_.clear();
+  seen_.clear();
+  for (std::size_t warp = 0; warp < reading_lanes_.size(); ++warp) {
+    for (const int lane : WarpLanes{std::exchange(reading_lanes_[warp], 0)}) readings_[warp * warp_size + lane] = {};
   }
-  std::ranges::fill(seen_, std::pair<const Flag*, std::uint64_t>());
   std::ranges::fill(blocks_, BlockState{});
   releases_.clear();
   last_reading_ = {};
@@ -49,9 +49,11 @@ void Patterns::start(std::uint64_t cluster) {
 
 void Patterns::note_change(Agent thread) {
   if (states_.empty()) {
-    states_.resize(lanes_ * blocks_.size());
-    readings_.resize(states_.size());
-    seen_.resize(states_.size());
+    const std::size_t threads = lanes_ * blocks_.size();
+    states_.resize(threads);
+    readings_.resize(threads);
+    reading_lanes_.resize(threads / warp_size);
+    seen_.resize(threads);
   }
   any_ = blocks_[thread / lanes_].is_uneven = true;
 }
@@ -64,61 +66,87 @@ Known Patterns::acquire(const Known& acquired, const Known& news) const {
 }
 
 void Patterns::take_in_reading(Agent thread) const {
-  const Reading reading = std::exchange(readings_[thread], {});
+  Reading reading = std::exchange(readings_[thread], {});
+  reading_lanes_[thread / warp_size] &= ~alone(thread).members;
   if (reading != last_reading_) {
     const auto news = copy_of(nullptr);
     news->observed = reading.released.by_scope;
     for (std::size_t i = 0; i < count_of(reading.acquires); ++i)
       news->acquired = acquire(news->acquired, std::exchange(news->observed[i], nullptr));
-    last_reading_ = reading;
+    last_reading_ = std::move(reading);
     last_news_ = news;
   }
-  states_[thread] = joined(states_[thread], last_news_);
+  states_.set(alone(thread), joined(states_[thread], last_news_));
 }
 
-void Patterns::fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases, Time now,
-                     const PastOf& past, const std::function<bool(Agent, Agent)>& have_same_past) {
-  BlockState& block = blocks_[threads.front() / lanes_];
+template <class Visit>
+void Patterns::for_each_run(Lanes lanes, const Visit& visit) const {
+  take_in_readings(lanes);
+  while (lanes.members != 0) {
+    const Lanes run = states_.first_run(lanes);
+    lanes.members &= ~run.members;
+    visit(run, SharedState(states_[run.first()]));
+  }
+}
+
+void Patterns::fence(std::span<const Lanes> threads, bool are_all, Scope acquires, Scope releases, Time now,
+                     const PastOf& past, const SharingPast& sharing_past) {
+  BlockState& block = blocks_[threads.front().first() / lanes_];
   const bool stays_even = are_all && !block.is_uneven;
-  note_change(threads.front());
-  Agent last = 0;
+  note_change(threads.front().first());
+  Agent leader = 0;
   SharedState before;
-  boost::intrusive_ptr<State> after;
-  for (const Agent thread : threads) {
-    if (!after || state_of(thread) != before || !have_same_past(last, thread)) {
-      before = state_of(thread);
-      after = copy_of(before);
-      for (std::size_t i = 0; i < count_of(acquires); ++i)
-        after->acquired = acquire(after->acquired, std::exchange(after->observed[i], nullptr));
-      const Known all = releases != Scope::none ? executor::joined(after->acquired, past(thread)) : nullptr;
-      std::fill_n(after->released.begin(), count_of(releases), all);
-      std::fill_n(after->fenced.begin(), count_of(releases), now);
+  SharedState after;
+  const auto renew = [&](Agent thread, const SharedState& state) {
+    const auto fresh = copy_of(before = state);
+    for (std::size_t i = 0; i < count_of(acquires); ++i) {
+      if (fresh->observed[i]) fresh->acquired = acquire(fresh->acquired, std::exchange(fresh->observed[i], nullptr));
     }
-    states_[last = thread] = after;
+    const Known all = releases != Scope::none ? executor::joined(fresh->acquired, past(thread)) : nullptr;
+    std::fill_n(fresh->released.begin(), count_of(releases), all);
+    std::fill_n(fresh->fenced.begin(), count_of(releases), now);
+    leader = thread;
+    after = fresh;
+  };
+  for (const Lanes lanes : threads) {
+    for_each_run(lanes, [&](Lanes run, const SharedState& state) {
+      while (run.members != 0) {
+        std::uint32_t alike = after && state == before ? sharing_past(leader, run) : 0;
+        if (alike == 0) {
+          renew(run.first(), state);
+          alike = std::has_single_bit(run.members) ? run.members : sharing_past(leader, run);
+        }
+        states_.set({run.warp, alike}, after);
+        run.members &= ~alike;
+      }
+    });
   }
   if (stays_even) block.acquired = after->acquired;
 }
 
-void Patterns::fence_proxy(std::span<const Agent> threads, Space space, const SparseClock& past) {
-  note_change(threads.front());
+void Patterns::fence_proxy(std::span<const Lanes> threads, Space space, const SparseClock& past) {
+  note_change(threads.front().first());
   SharedState before;
-  boost::intrusive_ptr<State> after;
-  for (const Agent thread : threads) {
-    if (!after || state_of(thread) != before) {
-      before = state_of(thread);
-      after = copy_of(before);
-      Knowledge known = after->acquired ? *after->acquired : Knowledge{};
-      SparseClock all = known.own;
-      all.join(past);
-      constexpr std::size_t agents = Knowledge::past_shared_proxy;
-      if (space != Space::global) known.own.join(all.moved(agents, Knowledge::past_shared_proxy));
-      if (space == Space::global || space == Space::generic) {
-        known.own.join(all.moved(agents, Knowledge::past_global_proxy));
-        known.proxied = known.others;
-      }
-      after->acquired = std::make_shared<Knowledge>(std::move(known));
+  SharedState after;
+  const auto renew = [&](const SharedState& state) {
+    const auto fresh = copy_of(before = state);
+    Knowledge known = fresh->acquired ? *fresh->acquired : Knowledge{};
+    SparseClock all = known.own;
+    all.join(past);
+    constexpr std::size_t agents = Knowledge::past_shared_proxy;
+    if (space != Space::global) known.own.join(all.moved(agents, Knowledge::past_shared_proxy));
+    if (space == Space::global || space == Space::generic) {
+      known.own.join(all.moved(agents, Knowledge::past_global_proxy));
+      known.proxied = known.others;
     }
-    states_[thread] = after;
+    fresh->acquired = std::make_shared<Knowledge>(std::move(known));
+    after = fresh;
+  };
+  for (const Lanes lanes : threads) {
+    for_each_run(lanes, [&](Lanes run, const SharedState& state) {
+      if (!after || state != before) renew(state);
+      states_.set(run, after);
+    });
   }
 }
 
@@ -129,7 +157,8 @@ void Patterns::read(const Flags& flags, const Operation& read) {
     const auto& [address, flag] = *next;
     if (address + flag.size <= read.address) continue;
     note_change(read.thread);
-    const auto [last_flag, seen] = std::exchange(seen_[read.thread], {&flag, flag.last_write()});
+    const auto [last_flag, seen] = seen_[read.thread];
+    if (most_writes_kept_ > 1) seen_.set(alone(read.thread), {&flag, flag.last_write()});
     const bool may_be_sooner = read.is_as_good && address == read.address && flag.size == read.size;
     const std::uint64_t write =
         may_be_sooner ? flag.earliest_write(last_flag == &flag ? seen - 1 : 0, read.is_as_good) : flag.last_write();
@@ -138,7 +167,9 @@ void Patterns::read(const Flags& flags, const Operation& read) {
     if (last.released.sequence != 0 &&
         (last.released.sequence != fresh.released.sequence || last.acquires > read.acquires))
       take_in_reading(read.thread);
+    const bool has_news = fresh.released.sequence != 0;
     readings_[read.thread] = std::move(fresh);
+    if (has_news) reading_lanes_[read.thread / warp_size] |= alone(read.thread).members;
   }
 }
 
@@ -146,7 +177,7 @@ void Patterns::write(Flags& flags, const Operation& write, bool is_atomic, Time 
   // An acquire that has only been noted is no part of what an earlier fence has released.
   const bool has_fenced = any_ && states_[write.thread] && states_[write.thread]->released[0];
   ByScope<Known> released;
-  if (has_fenced) released = brought_by(write.thread, write.thread + 1)->released;
+  if (has_fenced) released = released_by(*states_[write.thread], write.thread, write.thread + 1);
   if (write.releases != Scope::none) {
     note_change(write.thread);
     SparseClock own = past(write.thread);
@@ -167,37 +198,47 @@ void Patterns::write(Flags& flags, const Operation& write, bool is_atomic, Time 
                  most_writes_kept_);
 }
 
-Patterns::SharedState Patterns::brought_by(Agent first, Agent end) const {
-  const SharedState& state = states_[first];
-  if (!state || state->fenced[0] == 0) return state;
-  const auto brought = copy_of(state);
-  for (std::size_t i = 0; i < state->fenced.size() && state->fenced[i] != 0; ++i) {
-    const bool repeats =
-        i != 0 && state->fenced[i] == state->fenced[i - 1] && state->released[i] == state->released[i - 1];
-    brought->released[i] = repeats ? brought->released[i - 1]
-                                   : executor::joined(state->released[i], SparseClock(first, end, state->fenced[i]));
+ByScope<Known> Patterns::released_by(const State& state, Agent first, Agent end) {
+  ByScope<Known> released = state.released;
+  for (std::size_t i = 0; i < state.fenced.size() && state.fenced[i] != 0; ++i) {
+    const bool repeats = i != 0 && state.fenced[i] == state.fenced[i - 1] && state.released[i] == state.released[i - 1];
+    released[i] = repeats ? released[i - 1] : executor::joined(released[i], SparseClock(first, end, state.fenced[i]));
   }
-  brought->fenced = {};
-  return brought;
+  return released;
 }
 
-template <class Has>
-Patterns::SharedState Patterns::pool(Agent first, Agent end, const Has& has) const {
+Patterns::SharedState Patterns::pool(std::size_t first_warp, std::size_t warps, std::uint32_t members) const {
   SharedState all;
-  for (Agent thread = first; thread < end;) {
-    const Agent leader = thread++;
-    if (!has(leader)) continue;
-    const State* const state = state_of(leader).get();
-    while (thread < end && has(thread) && state_of(thread) == state) ++thread;
-    all = joined(all, brought_by(leader, thread));
+  // The neighbours that have had one state so far.
+  SharedState common;
+  Agent first = 0;
+  Agent end = 0;
+  const auto add_them = [&] {
+    if (common && common->fenced[0] != 0) {
+      const auto brought = copy_of(common);
+      brought->released = released_by(*common, first, end);
+      brought->fenced = {};
+      common = brought;
+    }
+    all = joined(all, common);
+  };
+  for (std::size_t warp = first_warp; warp < first_warp + warps; ++warp) {
+    for_each_run({warp, members}, [&](Lanes run, const SharedState& state) {
+      if (state != common || run.first() != end) {
+        add_them();
+        common = state;
+        first = run.first();
+      }
+      end = run.thread(std::bit_width(run.members));
+    });
   }
+  add_them();
   return all;
 }
 
 Patterns::SharedState Patterns::brought_by(Lanes lanes, bool is_relaxed) {
   if (!any_ || lanes.members == 0) return nullptr;
-  SharedState all = pool(lanes.thread(std::countr_zero(lanes.members)), lanes.thread(std::bit_width(lanes.members)),
-                         [&](Agent thread) { return ((lanes.members >> (thread % warp_size)) & 1) != 0; });
+  SharedState all = pool(lanes.warp, 1, lanes.members);
   if (!is_relaxed || !all) return all;
   const auto released = copy_of(nullptr);
   released->acquired = all->released[1];
@@ -219,23 +260,19 @@ Patterns::SharedState Patterns::joined(const SharedState& own, const SharedState
 void Patterns::give(Lanes lanes, const SharedState& brought) {
   if (!brought) return;
   note_change(lanes.thread(0));
-  for (const int lane : WarpLanes{lanes.members}) {
-    SharedState& state = states_[lanes.thread(lane)];
-    state = joined(state, brought);
-  }
+  for_each_run(lanes, [&](Lanes run, const SharedState& state) { states_.set(run, joined(state, brought)); });
 }
 
 void Patterns::meet_lanes(Lanes lanes) {
   if (!blocks_[lanes.thread(0) / lanes_].is_uneven) return;
-  const SharedState all = brought_by(lanes);
-  for (const int lane : WarpLanes{lanes.members}) states_[lanes.thread(lane)] = all;
+  states_.set(lanes, brought_by(lanes));
 }
 
 void Patterns::meet_block(std::size_t rank) {
   if (!std::exchange(blocks_[rank].is_uneven, false)) return;
-  const auto first = static_cast<Agent>(rank * lanes_);
-  const SharedState all = pool(first, static_cast<Agent>(first + lanes_), [](Agent) { return true; });
-  std::ranges::fill(std::span(states_).subspan(first, lanes_), all);
+  const std::size_t warps = lanes_ / warp_size;
+  const SharedState all = pool(rank * warps, warps, whole_warp);
+  for (std::size_t warp = rank * warps; warp < (rank + 1) * warps; ++warp) states_.set({warp, whole_warp}, all);
   blocks_[rank].acquired = all ? all->acquired : nullptr;
 }
 

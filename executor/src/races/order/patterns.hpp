@@ -8,7 +8,7 @@
 #include <functional>
 #include <map>
 
-#include "agents.hpp"
+#include "by_thread.hpp"
 #include "flag.hpp"
 #include "machine/grid.hpp"
 
@@ -43,6 +43,8 @@ class Patterns {
   };
   /// Gives what barriers have ordered before a thread.
   using PastOf = std::function<SparseClock(Agent)>;
+  /// Gives those of some lanes that have the thread's past, as far as the first that has not.
+  using SharingPast = std::function<std::uint32_t(Agent, Lanes)>;
 
   /// `weighs_values` says whether any read has an `is_as_good`.
   Patterns(const Grid& grid, bool weighs_values);
@@ -59,10 +61,10 @@ class Patterns {
   Time last_release() const { return last_release_; }
 
   /// `threads` rise. `are_all` says that their block has no others left.
-  void fence(std::span<const Agent> threads, bool are_all, Scope acquires, Scope releases, Time now, const PastOf& past,
-             const std::function<bool(Agent, Agent)>& have_same_past);
+  void fence(std::span<const Lanes> threads, bool are_all, Scope acquires, Scope releases, Time now, const PastOf& past,
+             const SharingPast& sharing_past);
   /// `past` is that of all the threads, with their own accesses. `space` is `generic` for both spaces.
-  void fence_proxy(std::span<const Agent> threads, Space space, const SparseClock& past);
+  void fence_proxy(std::span<const Lanes> threads, Space space, const SparseClock& past);
   void read(const Flags& flags, const Operation& read);
   void write(Flags& flags, const Operation& write, bool is_atomic, Time now, const PastOf& past);
 
@@ -87,16 +89,21 @@ class Patterns {
   };
 
   const SharedState& state_of(Agent thread) const {
-    if (readings_[thread].released.sequence != 0) take_in_reading(thread);
+    take_in_readings(alone(thread));
     return states_[thread];
   }
+  void take_in_readings(Lanes lanes) const {
+    for (const int lane : WarpLanes{lanes.members & reading_lanes_[lanes.warp]}) take_in_reading(lanes.thread(lane));
+  }
   void take_in_reading(Agent thread) const;
+  /// Calls `visit(run, state)` for runs of neighbours that have one state.
+  template <class Visit>
+  void for_each_run(Lanes lanes, const Visit& visit) const;
   Known acquire(const Known& acquired, const Known& news) const;
   void note_change(Agent thread);
-  /// For threads that all have one state.
-  SharedState brought_by(Agent first, Agent end) const;
-  template <class Has>
-  SharedState pool(Agent first, Agent end, const Has& has) const;
+  /// For threads that all have that state.
+  static ByScope<Known> released_by(const State& state, Agent first, Agent end);
+  SharedState pool(std::size_t first_warp, std::size_t warps, std::uint32_t members) const;
 
   std::size_t lanes_;
   std::uint64_t clusters_;
@@ -105,10 +112,12 @@ class Patterns {
   bool any_ = false;
   Time last_release_ = 0;
   /// By thread. They are empty until they are needed.
-  mutable std::vector<SharedState> states_;
+  mutable ByThread<SharedState> states_;
   mutable std::vector<Reading> readings_;
+  /// By warp, the lanes that have one of those.
+  mutable std::vector<std::uint32_t> reading_lanes_;
   /// The flag that each last read, and its last write then.
-  std::vector<std::pair<const Flag*, std::uint64_t>> seen_;
+  ByThread<std::pair<const Flag*, std::uint64_t>> seen_;
   std::vector<BlockState> blocks_;
   /// By thread and address. A `.release` counts for the thread's later strong writes there too.
   std::map<std::pair<Agent, std::uint64_t>, ByScope<Known>> releases_;
