@@ -84,10 +84,19 @@ void Block::run_part(const Step& part) {
   step_ = whole;
 }
 
+/// Watchers also see a step whose guard is false in every thread.
 void Block::run_watched_steps() {
+  // They change their minds only in a step that they see.
+  bool see_all = std::ranges::any_of(watchers, &Watcher::wants_every_step);
   while (const Step* step = scheduler.next()) {
+    step_ = step;
     step->guard == no_slot ? registers.set_active(scheduler.running(), false) : void(select_threads(*step));
-    run_watched(*step);
+    if (see_all || (step->role != Role::compute && step->control != Control::jump)) {
+      run_watched(*step);
+      see_all = std::ranges::any_of(watchers, &Watcher::wants_every_step);
+    } else if (!active().empty()) {
+      step->run(*this, *step);
+    }
   }
 }
 
@@ -109,14 +118,7 @@ bool Block::select_threads(const Step& step) {
   return passing != Passing::none;
 }
 
-/// Watchers also see a step whose guard is false in every thread.
 void Block::run_watched(const Step& step) {
-  step_ = &step;
-  const bool is_plain = step.role == Role::compute || step.control == Control::jump;
-  if (is_plain && std::ranges::none_of(watchers, &Watcher::wants_every_step)) {
-    if (!active().empty()) step.run(*this, step);
-    return;
-  }
   for (const auto& watcher : watchers) watcher->before(*this, step);
   if (active().empty()) return;
   const auto tell = [&](const ThreadSet& done) {

@@ -22,6 +22,16 @@ struct Page {
   static constexpr int shift = page_bits;
 
   Page& at(std::uint64_t /*address*/) { return *this; }
+  /// `bits` are of the 64 bytes around the address.
+  void add(std::uint64_t address, std::uint64_t bits, std::uint16_t place, bool is_alone) {
+    std::atomic<std::uint64_t>& word = words[address % page_bytes / word_bits];
+    const std::uint64_t old = word.load(relaxed);
+    if ((bits & ~old) == 0) return;
+    is_alone || ~bits == 0 ? word.store(old | bits, relaxed) : void(word.fetch_or(bits, relaxed));
+    std::atomic<std::uint16_t>& known = places[address % page_bytes / piece_bytes];
+    if (const std::uint16_t before = known.load(relaxed); before != place)
+      known.store(before == 0 ? place : several_places, relaxed);
+  }
   template <class Visit>
   void for_each(std::uint64_t first, const Visit& visit) const {
     visit(first, *this);
@@ -93,14 +103,16 @@ void Footprint::add(Touch touch, std::uint64_t address, std::size_t size, std::u
   Page* page = nullptr;
   for (std::uint64_t at = first / word_bits * word_bits; at < end; at += word_bits) {
     if (page == nullptr || at % page_bytes == 0) page = &pages_->table.at(at);
-    std::atomic<std::uint64_t>& word = page->words[at % page_bytes / word_bits];
-    const std::uint64_t bits = bits_within(at, first, end);
-    if ((bits & ~word.load(relaxed)) == 0) continue;
-    ~bits == 0 ? word.store(bits, relaxed) : void(word.fetch_or(bits, relaxed));
-    std::atomic<std::uint16_t>& known = page->places[at % page_bytes / piece_bytes];
-    if (const std::uint16_t before = known.load(relaxed); before != place)
-      known.store(before == 0 ? place : several_places, relaxed);
+    page->add(at, bits_within(at, first, end), place, false);
   }
+}
+
+void Footprint::add_each(Touch touch, std::span<const std::uint64_t> addresses, std::size_t size, std::uint16_t place,
+                         bool is_alone) {
+  const std::uint64_t way = static_cast<std::uint64_t>(touch) << Pages::touch_shift;
+  const std::uint64_t bits = ~std::uint64_t{0} >> (word_bits - size);
+  for (const std::uint64_t address : addresses)
+    pages_->table.at(address | way).add(address, bits << address % word_bits, place, is_alone);
 }
 
 bool Footprint::covers(Touch touch, std::uint64_t address, std::size_t size) {

@@ -17,6 +17,10 @@ enum class Use : std::uint8_t {
 };
 
 struct Event {
+  /// Who else has stored the same value as a write, with no order between them: nobody, other lanes of its warp, or the
+  /// warps that its cell lists.
+  enum Company : std::uint8_t { by_itself, with_warp, with_listed };
+
   bool is_write() const { return use != Use::read; }
 
   Time time = 0;
@@ -24,8 +28,9 @@ struct Event {
   /// The thread, its warpgroup, or the mbarrier that its copy reported to.
   Agent agent = 0;
   std::uint16_t site = 0;
-  bool is_strong = false;
   Use use = Use::read;
+  bool is_strong : 1 = false;
+  Company company : 2 = by_itself;
 };
 
 /// Gives `to` the event as that thread's. A copy that had just been changed would be slow to read whole.
@@ -70,7 +75,7 @@ struct Batch {
 
   /// Whether the two differ in no more than their time, and the operands between the lowest and the highest.
   bool resembles(const Batch& other) const {
-    return event.site == other.event.site && event.thread == other.event.thread && range == other.range &&
+    return event.site == other.event.site && event.thread == other.event.thread && event.company == other.event.company && range == other.range &&
            least == other.least && threads.set == other.threads.set;
   }
   /// For one that it `resembles`.

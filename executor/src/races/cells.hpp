@@ -11,6 +11,8 @@ struct Rarities {
   Crowd strong_reads;
   /// Those before the last write, if that is strong too.
   Crowd strong_writes;
+  /// One lane of each warp that has stored the last write's value, if that says so.
+  Crowd company;
   /// The last one, if strong writes have followed it.
   Event plain_write;
   /// Those that nobody has waited for.

@@ -53,15 +53,20 @@ class Crowd {
             ordering.plainly_precede({latest_.warp, latest_.lanes}, latest_.time, observer));
   }
 
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    visit(latest_);
+    for (const Group& group : earlier_) visit(group);
+  }
+  bool is_nearly_full() const { return earlier_.size() + 2 >= most_groups; }
+
   /// Calls `visit(group, thread)` with one thread of each group that is not ordered before `observer`.
   template <class Visit>
   void for_each_unordered(const HappensBefore& ordering, Agent observer, const Visit& visit) const {
     const auto check = [&](const Group& group) {
       if (const std::optional<Agent> thread = find_unordered(ordering, group, observer)) visit(group, *thread);
     };
-    if (latest_.time <= ordering.settled()) return;
-    check(latest_);
-    for (const Group& group : earlier_) check(group);
+    if (latest_.time > ordering.settled()) for_each(check);
   }
 
   /// Whether one of the accesses is later than `time`, and comes before the observer.

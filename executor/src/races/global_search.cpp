@@ -244,10 +244,7 @@ inline std::atomic<CellPage*>& GlobalSearch::place_of_page(std::uint64_t address
 /// The cells of scattered accesses miss the CPU's caches, and those misses can overlap.
 void GlobalSearch::prefetch(const Block& block, const Accesses& accesses) {
   constexpr std::size_t cached_bytes = std::size_t{1} << 18;
-  const Active& active = block.active();
-  const BlockRegister& addresses = block.registers[accesses.addresses];
-  if (accesses.extent < cached_bytes || addresses.at(active.first + 1) - addresses.at(active.first) <= accesses.size)
-    return;
+  if (accesses.extent < cached_bytes || !is_scattered(block, accesses)) return;
   for_each_offset(block, accesses, [&](int /*thread*/, std::size_t offset) {
     const std::uint64_t address = accesses.lowest.address + offset;
     if (const CellPage* const page = place_of_page(address).load(std::memory_order_acquire)) page->prefetch(address);

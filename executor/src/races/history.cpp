@@ -1,6 +1,7 @@
 #include "history.hpp"
 
 #include <cstring>
+#include <ranges>
 
 namespace ptxact::executor {
 namespace {
@@ -19,6 +20,17 @@ void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::
     const std::uint64_t value = block.registers[values[offset >> std::countr_zero(width)]].at(thread);
     Column{&bytes[done], each}.set(0, value >> (8 * (offset & (width - 1))));
   }
+}
+
+bool is_same_in_lanes(const BlockRegister& value, int warp, std::uint32_t lanes) {
+  if (value.linear) return value.uniform();
+  const Column column{value.column.data + value.column.width * warp * warp_size, value.column.width};
+  if (lanes == whole_warp) return std::memcmp(column.data, column.data + column.width, (warp_size - 1) * column.width) == 0;
+  const std::uint64_t first = column.get(std::countr_zero(lanes));
+  for (const int lane : WarpLanes{lanes}) {
+    if (column.get(lane) != first) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -64,7 +76,7 @@ template <class Visit>
 
 void History::check_against(const Crowd& crowd, Use use, const Cell& cell, const Event& event) {
   crowd.for_each_unordered(ordering_, event.thread, [&](const Crowd::Group& group, Agent thread) {
-    const Event earlier{group.time, thread, thread, group.site, use == Use::write, use};
+    const Event earlier{group.time, thread, thread, group.site, use, use == Use::write};
     use == Use::write ? check_against(earlier, cell, event) : on_race_(cell.bytes.first, earlier, event);
   });
 }
@@ -76,7 +88,29 @@ bool History::is_observed(const Event& write, const Cell& cell, Agent thread) co
 }
 
 void History::check_against(const Event& write, const Cell& cell, const Event& event) {
-  if (!is_unordered(write, event.thread) || is_observed(write, cell, event.thread)) return;
+  if (write.company != Event::by_itself) return check_against_company(write, cell, event);
+  if (is_unordered(write, event.thread) && !is_observed(write, cell, event.thread)) note_conflict(write, cell, event);
+}
+
+/// A read must come after one of those stores, and a write after all. Any lane counts for its whole warp.
+void History::check_against_company(const Event& write, const Cell& cell, const Event& event) {
+  if (write.time <= ordering_.settled()) return;
+  bool follows_one = false;
+  const auto check = [&](const Crowd::Group& group) {
+    const Lanes writers{group.warp, group.lanes};
+    const bool follows = std::ranges::any_of(std::views::iota(0, warp_size), [&](int lane) {
+      return ordering_.precedes(writers.thread(lane), group.time, event.thread);
+    });
+    follows_one |= follows;
+    if (!follows && event.is_write())
+      note_conflict({group.time, writers.first(), writers.first(), group.site, Use::write, false, write.company}, cell, event);
+  };
+  write.company == Event::with_warp ? check(Crowd::Group::of(write.thread, write.time, write.site))
+                                 : cell.line.rarities(ordering_)[cell.index].company.for_each(check);
+  if (!follows_one && !event.is_write()) note_conflict(write, cell, event);
+}
+
+void History::note_conflict(const Event& write, const Cell& cell, const Event& event) {
   if (event.use != Use::write) return on_race_(cell.bytes.first, write, event);
   DoubleWrite& both = double_writes_.emplace_back();
   both.bytes = cell.bytes;
@@ -196,7 +230,9 @@ bool History::writes_precede(Bytes bytes, Lanes readers) const {
 
 void History::read_together(const Batch& batch) {
   const int first = batch.threads.first_warp();
-  const bool is_near_writes = written_.touches(batch.range) || copies_.touches(batch.range);
+  const bool is_near_writes =
+      (written_.touches(batch.range) && !writers_.precede_block(batch.range, batch.event.thread)) ||
+      copies_.touches(batch.range);
   // Threads that must be compared one by one are remembered on the way, since they mostly write there again.
   if (is_near_writes && !writes_precede(batch.range_of(first), batch.lanes_of(first))) {
     for (int warp = first; warp < batch.threads.end_warp(); ++warp) read_warp<true>(batch, warp);
@@ -289,14 +325,64 @@ void History::compare_double_writes() {
     if (std::memcmp(both.earlier_value.data(), cluster_.shared.data() + both.bytes.first, both.bytes.size) != 0) {
       on_race_(both.bytes.first, both.earlier, both.later);
     } else if (both.later.time != unfinished) {
-      // Either write serves a later read.
-      for_each_cell(both.bytes, 0, [](const Cell& cell) { cell.last_write() = {}; });
+      for_each_cell(both.bytes, 0, [&](const Cell& cell) { join_company(cell, both); });
     }
   }
   double_writes_.clear();
 }
 
-void History::finish(Bytes bytes, const Event& event) {
+/// Either write serves a later read. Where that cannot be recorded, both are forgotten.
+void History::join_company(const Cell& cell, const DoubleWrite& both) {
+  Event& last = cell.last_write();
+  if (last.time == 0) return;
+  Crowd& company = cell.line.open_rarities(cell.index).company;
+  const bool is_listed = last.company == Event::with_listed || both.earlier.company == Event::with_listed;
+  const bool are_plain = !both.earlier.is_strong && !last.is_strong && both.earlier.time != unfinished &&
+                         both.earlier.agent == both.earlier.thread;
+  if (!are_plain || (is_listed && company.is_nearly_full())) return void(last = {});
+  if (!is_listed) company.clear();
+  if (both.earlier.company != Event::with_listed)
+    company.add(Crowd::Group::of(both.earlier.thread, both.earlier.time, both.earlier.site), ordering_.settled());
+  company.add(Crowd::Group::of(both.later.thread, both.later.time, both.later.site), ordering_.settled());
+  last.company = Event::with_listed;
+}
+
+void History::thin_out(const Block& block, Batch& batch) {
+  const Active& active = batch.threads;
+  const std::span<const Slot> values = std::span(block.step().reads).subspan(1);
+  for (const int warp : active.used_warps()) {
+    const auto is_common = [&, lanes = active.set.warps[warp]](const BlockRegister& value) {
+      return is_same_in_lanes(value, warp, lanes);
+    };
+    if (std::has_single_bit(active.set.warps[warp]) || !is_common(batch.operand) ||
+        !std::ranges::all_of(values, [&](Slot slot) { return is_common(block.registers[slot]); }))
+      return;
+  }
+  for (const int warp : active.used_warps()) batch.threads.set.warps[warp] &= -active.set.warps[warp];
+  batch.threads.measure(active.end_warp());
+  batch.event.company = Event::with_warp;
+}
+
+void History::finish(Bytes bytes, const Event& begun, Agent agent, Time time) {
+  const std::size_t number = bytes.first_line();
+  LineCells& line = lines_[number];
+  // Most are a `cp.async` to one cell.
+  if (begun.is_write() && agent == begun.thread && bytes.size == std::size_t{1} << line.shift()) [[likely]] {
+    copies_.finish(number);
+    written_.add(number);
+    writers_.add(number, agent / warp_size, time);
+    line.note_use(ordering_.now());
+    Event& last = line.writes()[line.index_of(bytes.first)];
+    if (last.time == unfinished && last.thread == agent) last.time = time;
+    return;
+  }
+  Event event = begun;
+  event.agent = agent;
+  event.time = time;
+  finish_cells(bytes, event);
+}
+
+[[gnu::noinline]] void History::finish_cells(Bytes bytes, const Event& event) {
   if (event.is_write()) copies_.finish(bytes, event.agent, event.time);
   if (event.is_write() && !ordering_.is_copies(event.agent)) {
     written_.add(bytes);

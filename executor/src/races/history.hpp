@@ -41,12 +41,14 @@ class History {
   bool has_double_writes() const { return !double_writes_.empty(); }
   /// For the batch of the block's current step.
   void note_stored_values(const Block& block, const Batch& batch);
+  /// Leaves one thread of each warp in the step's batch, if all of a warp store the same value in the same place.
+  static void thin_out(const Block& block, Batch& batch);
   /// The bytes of the step's writes are in memory.
   void end_step() {
     if (!double_writes_.empty()) compare_double_writes();
   }
-  /// An asynchronous access is over, and is now as `event` says.
-  void finish(Bytes bytes, const Event& event);
+  /// An asynchronous access is over, and now counts as that agent's at that time.
+  void finish(Bytes bytes, const Event& begun, Agent agent, Time time);
 
  private:
   /// Two writes that nothing orders.
@@ -70,7 +72,7 @@ class History {
   /// If so, an access of the thread is ordered after every write of that cell.
   bool is_plainly_before(const Event& last_write, Agent thread) const {
     return ordering_.plainly_precedes(last_write.agent, last_write.time, thread) &&
-           (!last_write.is_strong || last_write.time <= ordering_.settled());
+           ((!last_write.is_strong && last_write.company != Event::with_listed) || last_write.time <= ordering_.settled());
   }
 
   /// Calls `visit(cell)` for the cells that an access covers.
@@ -82,6 +84,8 @@ class History {
   void check_write(const Cell& cell, const Event& event);
   void check_against(const Crowd& crowd, Use use, const Cell& cell, const Event& event);
   void check_against(const Event& write, const Cell& cell, const Event& event);
+  void check_against_company(const Event& write, const Cell& cell, const Event& event);
+  void note_conflict(const Event& write, const Cell& cell, const Event& event);
   bool is_observed(const Event& write, const Cell& cell, Agent thread) const;
   void displace(const Cell& cell, const Event& strong_write);
   void remember_read(const Cell& cell, const Event& event);
@@ -100,6 +104,8 @@ class History {
   void write_together(const Batch& batch);
   void write_warp(const Batch& batch, int warp);
   void compare_double_writes();
+  void join_company(const Cell& cell, const DoubleWrite& both);
+  void finish_cells(Bytes bytes, const Event& event);
   void empty_log();
   void remember_reads(const Batch& batch, int warp);
 

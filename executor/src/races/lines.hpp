@@ -28,9 +28,8 @@ class LineSet {
   void add(Bytes bytes) {
     for_each_word(bytes, [&](std::size_t word, std::uint64_t bits) { words_[word] |= bits; });
   }
-  void remove(Bytes bytes) {
-    for_each_word(bytes, [&](std::size_t word, std::uint64_t bits) { words_[word] &= ~bits; });
-  }
+  void add(std::size_t line) { words_[line / 64] |= std::uint64_t{1} << (line % 64); }
+  void remove(std::size_t line) { words_[line / 64] &= ~(std::uint64_t{1} << (line % 64)); }
   bool touches(Bytes bytes) const {
     std::uint64_t common = 0;
     for_each_word(bytes, [&](std::size_t word, std::uint64_t bits) { common |= words_[word] & bits; });
@@ -76,6 +75,16 @@ class LineUsers {
     }
     return true;
   }
+  /// If so, they were all the thread's block's, which has met since.
+  bool precede_block(Bytes bytes, Agent thread) const {
+    const Time met = ordering_.last_met(thread);
+    for (std::size_t i = bytes.first_line(); i <= bytes.last_line(); ++i) {
+      const Line& line = lines_[i];
+      if (line.time > met || line.is_crowded || (line.time > ordering_.settled() && !ordering_.are_of_block(line.warps, thread)))
+        return false;
+    }
+    return true;
+  }
 
  private:
   struct Line {
@@ -105,7 +114,7 @@ class LineCopies {
   }
   void begin(std::size_t line) {
     if (lines_.empty()) lines_.resize(size_ / line_size);
-    if (lines_[line].unfinished++ == 0) any_.add({line * line_size, line_size});
+    if (lines_[line].unfinished++ == 0) any_.add(line);
   }
 
   /// `agent` is the thread that has waited, or the mbarrier that others must wait for.
@@ -118,8 +127,12 @@ class LineCopies {
         line.mbarrier = agent;
         line.time = time;
       }
-      if (--line.unfinished == 0 && line.time == 0) any_.remove({i * line_size, line_size});
+      finish(i);
     }
+  }
+  /// For a copy that its own thread has waited for.
+  void finish(std::size_t line) {
+    if (--lines_[line].unfinished == 0 && lines_[line].time == 0) any_.remove(line);
   }
 
   bool precede(Bytes bytes, Lanes observers) const {

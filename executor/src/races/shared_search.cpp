@@ -22,7 +22,7 @@ SharedSearch::SharedSearch(SearchContext& context, HappensBefore& ordering, Tens
 void SharedSearch::finish_all() {
   for (std::vector<Pending>& queue : pending_) {
     for (Pending& pending : queue) {
-      for (const Pending::Work& work : pending.work) finish(work, work.event.thread, 0);
+      for (const Pending::Work& work : pending.work) history_.finish(work.bytes, work.event, work.event.thread, 0);
       pending.work.clear();
     }
   }
@@ -90,6 +90,7 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
     });
   }
   if (copies) return begin_copies(batch);
+  if (batch.event.use == Use::write && !batch.event.is_strong) History::thin_out(block, batch);
   if (puts_off(batch)) return;
   search(batch);
   if (!history_.has_double_writes()) return rehearsal_.remember(batch);
@@ -121,15 +122,17 @@ void SharedSearch::follow_write(Bytes bytes, const Event& event) {
 void SharedSearch::follow_group(const Block& block, const ThreadSet& threads) {
   const Queue queue = sites_.of(block).queue;
   const GroupAction action(*block.step().instruction);
+  const auto first = static_cast<Agent>(cluster_thread(block, 0));
+  Pending* const pendings = &pending_of(first, queue);
   threads.for_each([&](int thread) {
-    const auto self = static_cast<Agent>(cluster_thread(block, thread));
-    Pending& pending = pending_of(self, queue);
+    Pending& pending = pendings[thread];
     pending.groups.follow(action);
-    if (pending.work.empty()) return;
+    if (!action.kept || pending.work.empty()) return;
+    const auto self = static_cast<Agent>(first + thread);
     const Agent agent = queue == Queue::products ? ordering_.warpgroup_of(self) : self;
     auto next = pending.work.begin();
     for (; next != pending.work.end() && pending.groups.is_over(next->group); ++next)
-      finish(*next, agent, ordering_.now());
+      history_.finish(next->bytes, next->event, agent, ordering_.now());
     pending.work.erase(pending.work.begin(), next);
   });
 }
@@ -140,10 +143,10 @@ void SharedSearch::track_copies(const Block& block, Agent thread, Rendezvous mba
       pending_of(thread, sites_.of(block).mnemonic == Mnemonic::cp_arrive ? Queue::copies : Queue::bulk_copies);
   std::erase_if(pending.work, [&](const Pending::Work& work) {
     const bool is_tracked = work.event.is_write();
-    if (is_tracked) finish(work, copies, ordering_.now());
+    if (is_tracked) history_.finish(work.bytes, work.event, copies, ordering_.now());
     // A copy between blocks has read its source by the time that it has written.
     const bool is_source = !work.event.is_write() && !sites_[work.event.site].uses_global;
-    if (is_source) finish(work, thread, 0);
+    if (is_source) history_.finish(work.bytes, work.event, thread, 0);
     return is_tracked || is_source;
   });
 }
@@ -207,13 +210,6 @@ void SharedSearch::note_flag(const Event& event) {
 
 [[gnu::noinline]] void SharedSearch::make_room(std::vector<Pending>& threads) const {
   threads.resize(lanes_of(cluster_.grid) * cluster_.grid.cluster_blocks);
-}
-
-void SharedSearch::finish(const Pending::Work& work, Agent agent, Time time) {
-  Event event = work.event;
-  event.agent = agent;
-  event.time = time;
-  history_.finish(work.bytes, event);
 }
 
 /// A GPU gives the shared memory of a block that has ended to the next one.

@@ -22,7 +22,7 @@ class SharedSearch {
     const auto self = static_cast<Agent>(cluster_thread(block, thread));
     const RaceFacts& facts = sites_[site];
     const Use use = facts.use_of(access);
-    return {ordering_.now(), self, self, site, (facts.is_strong() && !facts.is_async) || use > Use::write, use};
+    return {ordering_.now(), self, self, site, use, (facts.is_strong() && !facts.is_async) || use > Use::write};
   }
 
   void access(const Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access);
@@ -80,7 +80,6 @@ class SharedSearch {
     return threads[thread];
   }
   void make_room(std::vector<Pending>& threads) const;
-  void finish(const Pending::Work& work, Agent agent, Time time);
   void require_owner(const Block& block, int thread, const MemoryPlace& place);
   void found(std::size_t address, const Event& earlier, const Event& later);
 

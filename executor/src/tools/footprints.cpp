@@ -1,6 +1,7 @@
 // Notes the global memory that a launch touches: for `Launch::footprint`, by which the driver compares launches.
 #include <ptxact/executor/footprint.hpp>
 
+#include "machine/sole_worker.hpp"
 #include "tools.hpp"
 
 namespace ptxact::executor {
@@ -57,6 +58,16 @@ class FootprintTaker final : public Watcher {
     if (accesses.access != Access::write &&
         is_covered(facts, touch, also_reads, accesses, block.active().end - block.active().first))
       return;
+    if (is_scattered(block, accesses)) {
+      std::array<std::uint64_t, max_block_threads> room;
+      std::size_t count = 0;
+      for_each_offset(block, accesses,
+                      [&](int /*thread*/, std::size_t offset) { room[count++] = accesses.lowest.address + offset; });
+      const std::span addresses(room.data(), count);
+      const SoleWorker sole(true);
+      if (also_reads) footprint_.add_each(Touch::strong_read, addresses, accesses.size, facts.place, bool(sole));
+      return footprint_.add_each(touch, addresses, accesses.size, facts.place, bool(sole));
+    }
     for_each_run(block, accesses, [&](std::size_t offset, std::size_t size) {
       if (also_reads) footprint_.add(Touch::strong_read, accesses.lowest.address + offset, size, facts.place);
       footprint_.add(touch, accesses.lowest.address + offset, size, facts.place);

@@ -138,6 +138,13 @@ void for_each_place(const Block& block, const Accesses& accesses, const Visit& v
   });
 }
 
+/// A guess, from the first two threads.
+inline bool is_scattered(const Block& block, const Accesses& accesses) {
+  const BlockRegister& addresses = block.registers[accesses.addresses];
+  const int first = block.active().first;
+  return block.active().end > first + 1 && addresses.at(first + 1) - addresses.at(first) > accesses.size;
+}
+
 /// Calls `visit(offset, size)` for runs of bytes that together are just those of the accesses.
 template <class Visit>
 void for_each_run(const Block& block, const Accesses& accesses, const Visit& visit) {

@@ -47,9 +47,12 @@ class Footprint {
   Footprint& operator=(const Footprint&) = delete;
   ~Footprint();
 
-  /// Any number of threads may call these three. Places with the same key are one.
+  /// Any number of threads may call these four. Places with the same key are one.
   std::uint16_t number_of_place(std::uint64_t key, const std::function<std::string()>& describe);
   void add(Touch touch, std::uint64_t address, std::size_t size, std::uint16_t place);
+  /// For aligned accesses of at most 64 bytes. `is_alone` says that no other thread adds meanwhile.
+  void add_each(Touch touch, std::span<const std::uint64_t> addresses, std::size_t size, std::uint16_t place,
+                bool is_alone);
   /// Whether all these bytes have been added.
   bool covers(Touch touch, std::uint64_t address, std::size_t size);
   /// For work other than a launch. It takes the same time for any size.

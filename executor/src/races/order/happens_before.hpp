@@ -43,6 +43,14 @@ class HappensBefore {
   /// What threads and warpgroups did up to this time comes before all that any thread does now.
   Time settled() const { return settled_; }
 
+  /// When all of the thread's block last did.
+  Time last_met(Agent thread) const { return blocks_[warps_[thread / warp_size].rank].met; }
+  bool are_of_block(Warps warps, Agent thread) const {
+    const WarpState* const group = &warps_[warps.group * Warps::in_group];
+    const std::size_t rank = warps_[thread / warp_size].rank;
+    return group[std::countr_zero(warps.members)].rank == rank && group[std::bit_width(warps.members) - 1].rank == rank;
+  }
+
   Agent warpgroup_of(Agent thread) const { return warps_[thread / warp_size].warpgroup; }
   Agent copies_of(Rendezvous mbarrier);
   /// The `tcgen05` work that the thread issues. Like copies, it is known of only through an mbarrier.

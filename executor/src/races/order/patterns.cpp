@@ -1,5 +1,7 @@
 #include "patterns.hpp"
 
+#include <boost/container/static_vector.hpp>
+
 namespace ptxact::executor {
 namespace {
 
@@ -208,19 +210,23 @@ ByScope<Known> Patterns::released_by(const State& state, Agent first, Agent end)
 }
 
 Patterns::SharedState Patterns::pool(std::size_t first_warp, std::size_t warps, std::uint32_t members) const {
-  SharedState all;
+  // Like a binary counter's digits. Joining each to one growing clock would take quadratic time.
+  boost::container::static_vector<SharedState, 16> parts;
+  unsigned count = 0;
   // The neighbours that have had one state so far.
   SharedState common;
   Agent first = 0;
   Agent end = 0;
   const auto add_them = [&] {
-    if (common && common->fenced[0] != 0) {
+    if (!common) return;
+    if (common->fenced[0] != 0) {
       const auto brought = copy_of(common);
       brought->released = released_by(*common, first, end);
       brought->fenced = {};
       common = brought;
     }
-    all = joined(all, common);
+    for (unsigned carry = count++; carry % 2 != 0; carry /= 2, parts.pop_back()) common = joined(parts.back(), common);
+    parts.push_back(std::move(common));
   };
   for (std::size_t warp = first_warp; warp < first_warp + warps; ++warp) {
     for_each_run({warp, members}, [&](Lanes run, const SharedState& state) {
@@ -233,6 +239,8 @@ Patterns::SharedState Patterns::pool(std::size_t first_warp, std::size_t warps, 
     });
   }
   add_them();
+  SharedState all;
+  for (const SharedState& part : parts) all = joined(all, part);
   return all;
 }
 
