@@ -5,6 +5,7 @@
 #include <bitset>
 #include <ptxact/executor/footprint.hpp>
 #include <random>
+#include <ranges>
 
 #include "probe.hpp"
 
@@ -392,7 +393,10 @@ TEST(MemoryModel, RacesAreFoundJustWhereItsDefinitionsHaveOne) {
   const char* const asked = std::getenv("PTXACT_RANDOM_PROGRAMS");
   const unsigned programs = asked != nullptr ? std::stoul(asked) : 300;
   std::array<unsigned, 4> verdicts{};
-  for (unsigned seed = 0; seed < programs; ++seed) {
+  // In this one, a read is followed by more exchanges than are remembered.
+  std::vector<unsigned> seeds{3836};
+  std::ranges::copy(std::views::iota(0U, programs), std::back_inserter(seeds));
+  for (const unsigned seed : seeds) {
     const RandomProgram program(seed, seed % 8 >= 6);
     ++verdicts[program.verdict];
     std::vector<std::string> findings =

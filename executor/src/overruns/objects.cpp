@@ -26,25 +26,25 @@ const Operand* address_operand(const Instruction& instruction, bool reads) {
   }
 }
 
-  /// It has no root if it is a number.
-  Object resolve(const Grid& grid, const Provenance::Root& root) {
-    const auto [offset, size] = root.bytes;
-    if (root.space == Space::local) return {root.space, {offset, size}, &root};
-    if (root.space == Space::shared) return {root.space, {offset, size != 0 ? size : grid.shared_end - offset}, &root};
-    std::uint64_t pointer = 0;
-    if (offset - grid.code.parameter_start + sizeof pointer > grid.kernel.parameter_bytes) return {};
-    std::memcpy(&pointer, grid.parameters.data() + (offset - grid.code.parameter_start), sizeof pointer);
-    Range widest;
-    for (const Range& view : grid.launch.views) {
-      if (view.address == pointer && view.size > widest.size) widest = view;
-    }
-    if (widest.size != 0) return {Space::global, widest, &root};
-    const std::optional<Range> range = grid.memory.find(pointer);
-    if (!range) return {};
-    // Ranges that touch are pieces of one buffer, which was mapped or registered bit by bit.
-    const bool is_piece = grid.memory.find(range->address - 1) || grid.memory.find(range->address + range->size);
-    return {is_piece ? Space::generic : Space::global, without_slack(*range), &root};
+/// It has no root if it is a number.
+Object resolve(const Grid& grid, const Provenance::Root& root) {
+  const auto [offset, size] = root.bytes;
+  if (root.space == Space::local) return {root.space, {offset, size}, &root};
+  if (root.space == Space::shared) return {root.space, {offset, size != 0 ? size : grid.shared_end - offset}, &root};
+  std::uint64_t pointer = 0;
+  if (offset - grid.code.parameter_start + sizeof pointer > grid.kernel.parameter_bytes) return {};
+  std::memcpy(&pointer, grid.parameters.data() + (offset - grid.code.parameter_start), sizeof pointer);
+  Range widest;
+  for (const Range& view : grid.launch.views) {
+    if (view.address == pointer && view.size > widest.size) widest = view;
   }
+  if (widest.size != 0) return {Space::global, widest, &root};
+  const std::optional<Range> range = grid.memory.find(pointer);
+  if (!range) return {};
+  // Ranges that touch are pieces of one buffer, which was mapped or registered bit by bit.
+  const bool is_piece = grid.memory.find(range->address - 1) || grid.memory.find(range->address + range->size);
+  return {is_piece ? Space::generic : Space::global, without_slack(*range), &root};
+}
 
 bool may_write_global(const Instruction& instruction) {
   const Opcode& opcode = *instruction.decoded;
@@ -58,22 +58,22 @@ bool may_write_global(const Instruction& instruction) {
 
 }  // namespace
 
-  /// The address must be the sum of just one pointer, and numbers.
-  Object object_of(const Grid& grid, Site site, bool reads) {
-    const Operand* const address = site.instruction != nullptr ? address_operand(*site.instruction, reads) : nullptr;
-    if (address == nullptr) return {};
-    const Provenance& provenance = Provenance::of(*site.routine);
-    const Provenance::Terms terms = provenance.terms_of(*address);
-    if ((terms.all & Provenance::others) != 0) return {};
-    Object found;
-    for (std::uint64_t rest = terms.all; rest != 0; rest &= rest - 1) {
-      const Object object = resolve(grid, provenance.roots[std::countr_zero(rest)]);
-      if (object.root == nullptr) continue;
-      if (found.root != nullptr || (terms.doubtful >> std::countr_zero(rest) & 1) != 0) return {};
-      found = object;
-    }
-    return found;
+/// The address must be the sum of just one pointer, and numbers.
+Object object_of(const Grid& grid, Site site, bool reads) {
+  const Operand* const address = site.instruction != nullptr ? address_operand(*site.instruction, reads) : nullptr;
+  if (address == nullptr) return {};
+  const Provenance& provenance = Provenance::of(*site.routine);
+  const Provenance::Terms terms = provenance.terms_of(*address);
+  if ((terms.all & Provenance::others) != 0) return {};
+  Object found;
+  for (std::uint64_t rest = terms.all; rest != 0; rest &= rest - 1) {
+    const Object object = resolve(grid, provenance.roots[std::countr_zero(rest)]);
+    if (object.root == nullptr) continue;
+    if (found.root != nullptr || (terms.doubtful >> std::countr_zero(rest) & 1) != 0) return {};
+    found = object;
   }
+  return found;
+}
 
 WritableMemory::WritableMemory(const Grid& grid) {
   for (const Routine& routine : grid.code.routines) {

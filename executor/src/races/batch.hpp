@@ -33,10 +33,12 @@ struct Event {
   Company company : 2 = by_itself;
 };
 
-/// Gives `to` the event as that thread's. A copy that had just been changed would be slow to read whole.
+/// Gives `to` the event as that thread's. Stored field by field, it would be slow to read whole soon after.
 inline void assign(Event& to, const Event& event, Agent thread) {
+  static_assert(std::endian::native == std::endian::little && offsetof(Event, site) == sizeof(std::uint64_t));
+  const std::uint64_t head = event.time | std::uint64_t{thread} * 0x10001 << 32;
   to = event;
-  to.thread = to.agent = thread;
+  std::memcpy(static_cast<void*>(&to), &head, sizeof head);
 }
 
 /// What the threads of one step do together.
@@ -75,8 +77,9 @@ struct Batch {
 
   /// Whether the two differ in no more than their time, and the operands between the lowest and the highest.
   bool resembles(const Batch& other) const {
-    return event.site == other.event.site && event.thread == other.event.thread && event.company == other.event.company && range == other.range &&
-           least == other.least && threads.set == other.threads.set;
+    return event.site == other.event.site && event.thread == other.event.thread &&
+           event.company == other.event.company && range == other.range && least == other.least &&
+           threads.set == other.threads.set;
   }
   /// For one that it `resembles`.
   bool has_operands_of(const Batch& other) const {

@@ -10,7 +10,8 @@ namespace ptxact::executor {
 
 class Comparison {
  public:
-  Comparison(SearchContext& context, const GlobalHistory& history, const HappensBefore& ordering, const Locking& locking)
+  Comparison(SearchContext& context, const GlobalHistory& history, const HappensBefore& ordering,
+             const Locking& locking)
       : context_(context),
         history_(history),
         ordering_(ordering),

@@ -41,8 +41,8 @@ void follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& bl
   // A failed `cas` writes nothing. Other atomics that change nothing may still be meant to release.
   const Combining combining = facts.site.instruction->decoded->combining;
   const bool may_poll = combining == Combining::cas || (combining != Combining::exch && facts.releases == Scope::none);
-  const bool only_reads =
-      access == Access::read || (access == Access::update && is_word && may_poll && leaves_as_it_is(block, thread, value));
+  const bool only_reads = access == Access::read ||
+                          (access == Access::update && is_word && may_poll && leaves_as_it_is(block, thread, value));
   const auto outcome = [&](std::uint64_t read) { return facts.branch->outcome(block, thread, read); };
   const bool only_branches = only_reads && is_word && facts.branch != nullptr;
   const bool taken = only_branches && outcome(value);

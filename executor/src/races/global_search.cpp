@@ -80,7 +80,8 @@ bool is_absorbed(const CellPage::Link& list, const Record& access, const GlobalH
 
 }  // namespace
 
-GlobalSearch::GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering, const Locking& locking)
+GlobalSearch::GlobalSearch(SearchContext& context, GlobalHistory& history, const HappensBefore& ordering,
+                           const Locking& locking)
     : context_(context),
       history_(history),
       ordering_(ordering),
@@ -338,7 +339,7 @@ std::uint32_t GlobalSearch::first_list_for(CellPage& page, const Record& access)
   auto& [known, list] = first_lists_[access.site % first_lists_.size()];
   if (list != 0 && known.site == access.site && known.time == access.time && known.block == access.block &&
       known.count == access.count && known.use == access.use && known.is_async == access.is_async &&
- known.exposure == access.exposure)
+      known.exposure == access.exposure)
     return list;
   known = access;
   known.thread = 0;
@@ -411,7 +412,8 @@ std::optional<std::uint32_t> GlobalSearch::add_without_comparing(CellPage& page,
   if (head.record == record) return list;
   Record last = head.record;
   const bool is_alike = last.use == record.use && last.scope == record.scope && last.observes == record.observes &&
-                        last.exposure == record.exposure && last.block == record.block && last.time != unfinished && record.time != unfinished;
+                        last.exposure == record.exposure && last.block == record.block && last.time != unfinished &&
+                        record.time != unfinished;
   if (is_alike && last.has_threads_of(record)) return history_.prepend(page, record, head.rest);
   if (last.extend_to(record)) return history_.prepend(page, last, head.rest);
   // A comparison drops what is needless.

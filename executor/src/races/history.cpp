@@ -6,11 +6,6 @@
 namespace ptxact::executor {
 namespace {
 
-Event by(Event event, Agent thread) {
-  event.thread = event.agent = thread;
-  return event;
-}
-
 /// What the current step stores for one thread, from `offset` on.
 void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::span<std::byte> bytes) {
   const std::span<const Slot> values = std::span(block.step().reads).subspan(1);
@@ -25,7 +20,8 @@ void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::
 bool is_same_in_lanes(const BlockRegister& value, int warp, std::uint32_t lanes) {
   if (value.linear) return value.uniform();
   const Column column{value.column.data + value.column.width * warp * warp_size, value.column.width};
-  if (lanes == whole_warp) return std::memcmp(column.data, column.data + column.width, (warp_size - 1) * column.width) == 0;
+  if (lanes == whole_warp)
+    return std::memcmp(column.data, column.data + column.width, (warp_size - 1) * column.width) == 0;
   const std::uint64_t first = column.get(std::countr_zero(lanes));
   for (const int lane : WarpLanes{lanes}) {
     if (column.get(lane) != first) return false;
@@ -103,10 +99,11 @@ void History::check_against_company(const Event& write, const Cell& cell, const 
     });
     follows_one |= follows;
     if (!follows && event.is_write())
-      note_conflict({group.time, writers.first(), writers.first(), group.site, Use::write, false, write.company}, cell, event);
+      note_conflict({group.time, writers.first(), writers.first(), group.site, Use::write, false, write.company}, cell,
+                    event);
   };
   write.company == Event::with_warp ? check(Crowd::Group::of(write.thread, write.time, write.site))
-                                 : cell.line.rarities(ordering_)[cell.index].company.for_each(check);
+                                    : cell.line.rarities(ordering_)[cell.index].company.for_each(check);
   if (!follows_one && !event.is_write()) note_conflict(write, cell, event);
 }
 
@@ -198,8 +195,7 @@ void History::access(Bytes bytes, const Event& event, Lanes warp) {
 
 void History::begin_copies(const Batch& batch) {
   close_screen();
-  Event event = batch.event;
-  event.time = unfinished;
+  const Event& event = batch.event;
   const int shift = std::countr_zero(batch.size);
   for (const int warp : batch.threads.used_warps()) {
     if (log_.is_near(batch.range) && log_.may_race(batch.range_of(warp), batch.lanes_of(warp))) empty_log();
@@ -213,7 +209,7 @@ void History::begin_copies(const Batch& batch) {
           return assign(last, event, thread);
         }
       }
-      write({address, batch.size}, by(event, thread));
+      access_by(thread, address, batch, true);
     });
   }
 }
@@ -267,8 +263,14 @@ void History::read_warp(const Batch& batch, int warp) {
         return line.open_reads(index, false).add(Crowd::Group::of(thread, event.time, event.site), settled);
       }
     }
-    read({address, batch.size}, by(batch.event, thread), Checks);
+    access_by(thread, address, batch, Checks);
   });
+}
+
+[[gnu::noinline]] void History::access_by(Agent thread, std::size_t address, const Batch& batch, bool checks) {
+  Event event;
+  assign(event, batch.event, thread);
+  event.is_write() ? write({address, batch.size}, event) : read({address, batch.size}, event, checks);
 }
 
 void History::write_warp(const Batch& batch, int warp) {
@@ -277,9 +279,11 @@ void History::write_warp(const Batch& batch, int warp) {
   const int shift = std::countr_zero(batch.size);
   const std::size_t warp_in_cluster = batch.lanes_of(warp).warp;
   LineCells* const lines = lines_.data();
+  const bool fills_lines = batch.operand.linear && batch.operand.formula.stride <= line_size;
+  if (fills_lines) writers_.add(batch.range_of(warp), warp_in_cluster, event.time);
   batch.for_each(warp, [&](Agent thread, std::size_t address) __attribute__((always_inline)) {
     LineCells& line = lines[address / line_size];
-    writers_.add(address / line_size, warp_in_cluster, event.time);
+    if (!fills_lines) writers_.add(address / line_size, warp_in_cluster, event.time);
     const std::size_t index = address % line_size >> shift;
     if (line.is_plain(shift, ordering_)) [[likely]] {
       Event& last = line.writes()[index];
@@ -287,10 +291,10 @@ void History::write_warp(const Batch& batch, int warp) {
       if ((last.time <= settled || (!event.is_strong && is_plainly_before(last, thread))) &&
           (reads == nullptr || reads[index].plainly_precedes(ordering_, thread))) [[likely]] {
         line.note_use(event.time);
-        return assign(last, event, thread);
+        return assign(last, batch.event, thread);
       }
     }
-    write({address, batch.size}, by(event, thread));
+    access_by(thread, address, batch, true);
   });
 }
 

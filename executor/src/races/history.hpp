@@ -33,7 +33,7 @@ class History {
     close_screen();
     search(batch);
   }
-  /// For writes that go on until they are finished.
+  /// For writes whose time is `unfinished`.
   void begin_copies(const Batch& batch);
   /// Compares a read with the writes, and does not remember it.
   void check(Bytes bytes, const Event& event);
@@ -72,7 +72,8 @@ class History {
   /// If so, an access of the thread is ordered after every write of that cell.
   bool is_plainly_before(const Event& last_write, Agent thread) const {
     return ordering_.plainly_precedes(last_write.agent, last_write.time, thread) &&
-           ((!last_write.is_strong && last_write.company != Event::with_listed) || last_write.time <= ordering_.settled());
+           ((!last_write.is_strong && last_write.company != Event::with_listed) ||
+            last_write.time <= ordering_.settled());
   }
 
   /// Calls `visit(cell)` for the cells that an access covers.
@@ -91,6 +92,7 @@ class History {
   void remember_read(const Cell& cell, const Event& event);
   void read(Bytes bytes, const Event& event, bool checks);
   void write(Bytes bytes, const Event& event);
+  void access_by(Agent thread, std::size_t address, const Batch& batch, bool checks);
 
   void close_screen() {
     if (screen_.is_open()) search_screened();

@@ -80,7 +80,8 @@ class LineUsers {
     const Time met = ordering_.last_met(thread);
     for (std::size_t i = bytes.first_line(); i <= bytes.last_line(); ++i) {
       const Line& line = lines_[i];
-      if (line.time > met || line.is_crowded || (line.time > ordering_.settled() && !ordering_.are_of_block(line.warps, thread)))
+      if (line.time > met || line.is_crowded ||
+          (line.time > ordering_.settled() && !ordering_.are_of_block(line.warps, thread)))
         return false;
     }
     return true;

@@ -13,8 +13,8 @@ void Locking::start() {
 
 void Locking::before(const Block& block, const Step& step, const RaceFacts& facts) {
   const bool idles = step.role == Role::other && step.polls && step.writes.empty();
-  const bool is_private = step.movement.size != 0 && (step.movement.space == Space::local ||
-                                                      step.movement.space == Space::parameter);
+  const bool is_private =
+      step.movement.size != 0 && (step.movement.space == Space::local || step.movement.space == Space::parameter);
   if (step.role == Role::compute || step.control == Control::jump || idles || is_private) return;
   // A thread that goes on without the lock knows that another has it.
   if (!facts.observes && (trying_[block.rank] & block.active().set).any()) is_blind_ = false;
@@ -22,9 +22,7 @@ void Locking::before(const Block& block, const Step& step, const RaceFacts& fact
   has_met_ |= has_taken_ && may_meet;
 }
 
-void Locking::note_read(const RaceFacts& facts) {
-  has_seen_ |= has_taken_ && !facts.observes && facts.steers;
-}
+void Locking::note_read(const RaceFacts& facts) { has_seen_ |= has_taken_ && !facts.observes && facts.steers; }
 
 void Locking::follow(Locks& locks, const Flags& flags, const Block& block, int thread, const RaceFacts& facts,
                      const StrongAccess& strong) {
@@ -33,7 +31,8 @@ void Locking::follow(Locks& locks, const Flags& flags, const Block& block, int t
   const std::uint64_t tried = std::exchange(tried_[cluster_thread(block, thread)], address);
   has_seen_ |= was_trying && tried != address;
   has_seen_ |= size > sizeof value;
-  if (access == Access::read || size > sizeof value || (access == Access::update && leaves_as_it_is(block, thread, value))) {
+  if (access == Access::read || size > sizeof value ||
+      (access == Access::update && leaves_as_it_is(block, thread, value))) {
     if (facts.observes) trying_[block.rank].add(thread);
     return;
   }

@@ -79,8 +79,7 @@ std::vector<bool> steering_registers(const Function& function) {
   const auto list_used = [](const Instruction& instruction, std::vector<std::uint32_t>& used) {
     const Opcode& opcode = *instruction.decoded;
     if (instruction.guard) used.push_back(instruction.guard->reg);
-    const bool is_output =
-        is(opcode, Mnemonic::st) && opcode.space == Space::global && !opcode.is_strong();
+    const bool is_output = is(opcode, Mnemonic::st) && opcode.space == Space::global && !opcode.is_strong();
     for (std::size_t i = 0; !opcode.is_pure && i < (is_output ? 1 : instruction.operands.size()); ++i) {
       if (role_of(instruction, i) != OperandRole::result) list_registers(instruction.operands[i], used);
     }
@@ -192,7 +191,8 @@ RaceFacts::RaceFacts(Site where, const KernelFacts& kernel, std::uint32_t number
   is_tensor_work = is(opcode, Mnemonic::tcgen05_mma, Mnemonic::tcgen05_cp, Mnemonic::tcgen05_shift);
   queue = is_tensor_work ? Queue::none : opcode.queue;
   scope = scope_of(opcode);
-  if (is(opcode, Mnemonic::ld, Mnemonic::atom, Mnemonic::red)) steers = !is(opcode, Mnemonic::red) && kernel.steers(site);
+  if (is(opcode, Mnemonic::ld, Mnemonic::atom, Mnemonic::red))
+    steers = !is(opcode, Mnemonic::red) && kernel.steers(site);
   observes = is_strong() && is(opcode, Mnemonic::ld, Mnemonic::atom) && steers;
   swaps = executor::swaps(opcode);
   // The exchange checks the guess, so a stale one does no harm.

@@ -109,7 +109,8 @@ class RaceFinder final : public Watcher {
     shared_->give_up();
     const RaceFacts& facts = sites_.of(block);
     block.active().for_each([&](int thread) {
-      follow_pattern(block, thread, facts, updated_space_, {words.address_of(thread), old.width, old.get(thread), Access::update});
+      follow_pattern(block, thread, facts, updated_space_,
+                     {words.address_of(thread), old.width, old.get(thread), Access::update});
     });
   }
 
@@ -226,7 +227,8 @@ class RaceFinder final : public Watcher {
 
   void follow_pattern(const Block& block, int thread, const RaceFacts& facts, Space space, const StrongAccess& strong) {
     Flags& flags = space == Space::global ? launch_.flags : shared_flags_;
-    if (launch_.kernel.may_take_locks)
+    // Other clusters need to know what becomes of a global one.
+    if (space == Space::global ? launch_.kernel.may_take_locks : locking_.is_followed())
       locking_.follow(space == Space::global ? launch_.locks : shared_locks_, flags, block, thread, facts, strong);
     follow_strong_access(*ordering_, flags, block, thread, facts, strong);
   }
@@ -248,7 +250,8 @@ class RaceFinder final : public Watcher {
 
   /// At first, and when time is about to run out.
   void forget_all() {
-    ordering_ = std::make_unique<HappensBefore>(cluster_.grid, launch_.kernel.has_flag_branches(), launch_.kernel.has_products);
+    ordering_ =
+        std::make_unique<HappensBefore>(cluster_.grid, launch_.kernel.has_flag_branches(), launch_.kernel.has_products);
     tensor_ = std::make_unique<TensorSearch>(context_, *ordering_);
     shared_ = std::make_unique<SharedSearch>(context_, *ordering_, *tensor_);
     global_ = std::make_unique<GlobalSearch>(context_, launch_, *ordering_, locking_);

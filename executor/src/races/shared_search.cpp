@@ -77,10 +77,7 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
     batch.operand.formula = {accesses.least};
   }
   const bool copies = sites_[batch.event.site].queue == Queue::copies;
-  if (copies) {
-    give_up();
-    batch.event.time = ordering_.now();
-  }
+  if (copies) give_up();
   for (int warp = batch.threads.first_warp(); proxy_ && batch.event.is_write() && warp < batch.threads.end_warp();
        ++warp) {
     Event event = batch.event;
@@ -98,16 +95,16 @@ void SharedSearch::access(const Block& block, const Accesses& accesses) {
   give_up();
 }
 
-void SharedSearch::begin_copies(const Batch& batch) {
+void SharedSearch::begin_copies(Batch& batch) {
   has_async_work_ = true;
-  Event event = batch.event;
-  event.time = unfinished;
+  batch.event.time = unfinished;
+  Pending* const pendings = &pending_of(0, Queue::copies);
   for (const int warp : batch.threads.used_warps()) {
     batch.for_each(warp, [&](Agent thread, std::size_t address) {
-      Pending& pending = pending_of(thread, Queue::copies);
+      Pending& pending = pendings[thread];
       Pending::Work& work = pending.work.emplace_back();
       work.bytes = {address, batch.size};
-      assign(work.event, event, thread);
+      assign(work.event, batch.event, thread);
       work.group = pending.groups.open();
     });
   }

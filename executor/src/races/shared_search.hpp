@@ -72,7 +72,7 @@ class SharedSearch {
   void fill_room_for_meetings();
   void search(Batch& batch);
   void note_flag(const Event& event);
-  void begin_copies(const Batch& batch);
+  void begin_copies(Batch& batch);
   void follow_write(Bytes bytes, const Event& event);
   Pending& pending_of(Agent thread, Queue queue) {
     std::vector<Pending>& threads = pending_[static_cast<std::size_t>(queue)];

@@ -35,7 +35,9 @@ struct SmallCopy {
         !plan_transfer(block, step.reads[1], from, source) || !plan_transfer(block, step.reads[0], to, destination))
       return false;
     const auto move = [&](auto size) {
-      active.for_each([=](int thread) { std::memcpy(host_pointer(destination.address_of(thread)), host_pointer(source.address_of(thread)), size); });
+      active.for_each([=](int thread) {
+        std::memcpy(host_pointer(destination.address_of(thread)), host_pointer(source.address_of(thread)), size);
+      });
     };
     to.size == 16  ? move(std::integral_constant<std::size_t, 16>())
     : to.size == 8 ? move(std::integral_constant<std::size_t, 8>())

@@ -116,10 +116,9 @@ class Observing final : public Watcher {
 
   void accessed_together(Block& block, const Accesses& accesses) override {
     if (accesses.access == Access::read || accesses.lowest.space != Space::global) return;
-    for_each_offset(block, accesses,
-                    [&](int thread, std::size_t offset) {
-                      tell(block, thread, accesses.lowest.address + offset, accesses.size, accesses.access);
-                    });
+    for_each_offset(block, accesses, [&](int thread, std::size_t offset) {
+      tell(block, thread, accesses.lowest.address + offset, accesses.size, accesses.access);
+    });
   }
 
   void multiplying(const Warp& /*warp*/, int /*lane*/, const TensorForm& form, const TensorUnit& /*unit*/,

@@ -172,17 +172,16 @@ class UndefinedFinder final : public Watcher {
     };
     std::array<Read, warp_size> by_lane;
     const std::uint64_t all = ones(accesses.size);
-    for_each_offset(
-        block, accesses, [&](int thread, std::size_t offset) {
-          Read& read = by_lane[thread % warp_size];
-          if (std::exchange(read.offset, offset) != offset) {
-            const MemoryPlace place = accesses.lowest + static_cast<std::int64_t>(offset);
-            read.value = memory_.load(block, thread, place, accesses.size);
-            read.is_padding =
-                read.value.taint != 0 && (read.value.bits != all || is_copied_with_defined(block, thread, place));
-          }
-          if (read.value.taint != 0) set_loaded(block, 0, thread, read.value, read.is_padding, all);
-        });
+    for_each_offset(block, accesses, [&](int thread, std::size_t offset) {
+      Read& read = by_lane[thread % warp_size];
+      if (std::exchange(read.offset, offset) != offset) {
+        const MemoryPlace place = accesses.lowest + static_cast<std::int64_t>(offset);
+        read.value = memory_.load(block, thread, place, accesses.size);
+        read.is_padding =
+            read.value.taint != 0 && (read.value.bits != all || is_copied_with_defined(block, thread, place));
+      }
+      if (read.value.taint != 0) set_loaded(block, 0, thread, read.value, read.is_padding, all);
+    });
   }
 
   /// A defined operand leaves defined bytes as they are.

@@ -31,12 +31,19 @@ Known Flag::known_to(Neighbours neighbours, std::uint64_t write) const {
   return is_any ? after[-1].known : nullptr;
 }
 
-Flag::Released Flag::released_by(std::uint64_t write, Reach reader) const {
-  if (!are_morally_strong(write_numbered(write).writer, reader)) return {};
-  return {write_numbered(write).sequence,
-          {known_to({reader.cluster, reader.rank}, write),
-           tells_clusters_ ? known_to({reader.cluster, whole_cluster}, write) : nullptr,
-           write_numbered(write).for_all}};
+Flag::Released Flag::released_by(std::uint64_t number, const Reach& reader, Known& last) const {
+  const Write& write = write_numbered(number);
+  if (!are_morally_strong(write.writer, reader)) return {};
+  if (!write.others.empty() && (!last || last->others != write.others || last->proxied != write.proxied)) {
+    const auto fresh = copy_of(Known());
+    fresh->others = write.others;
+    fresh->proxied = write.proxied;
+    last = fresh;
+  }
+  return {write.sequence,
+          {known_to({reader.cluster, reader.rank}, number),
+           tells_clusters_ ? known_to({reader.cluster, whole_cluster}, number) : nullptr,
+           write.others.empty() ? nullptr : last}};
 }
 
 void Flag::tell(Neighbours neighbours, const Known& news) {
@@ -49,7 +56,7 @@ void Flag::tell(Neighbours neighbours, const Known& news) {
   told.push_back({last_write(), writes_.back().sequence, std::move(known)});
 }
 
-void Flag::add_write(Reach writer, const ByScope<Known>& released, bool is_atomic, std::uint64_t old_value,
+void Flag::add_write(const Reach& writer, const ByScope<Known>& released, bool is_atomic, std::uint64_t old_value,
                      std::uint64_t clusters, std::size_t most_kept) {
   static std::atomic<std::uint64_t> sequences = 0;
   if (!writes_.empty()) writes_.back().value = old_value;
@@ -57,12 +64,10 @@ void Flag::add_write(Reach writer, const ByScope<Known>& released, bool is_atomi
   Write write = carries_on ? writes_.back() : Write{++sequences};
   write.writer = writer;
   if (released[2] && clusters > 1) {
-    Knowledge all = write.for_all ? *write.for_all : Knowledge{};
-    all.others.join(released[2]->others);
-    all.others.join(writer.cluster, clusters, released[2]->own);
-    all.others.number(write.sequence, last_write() + 1);
-    all.proxied.join(released[2]->proxied);
-    write.for_all = std::make_shared<Knowledge>(std::move(all));
+    write.others.join(released[2]->others);
+    write.others.join(writer.cluster, clusters, released[2]->own);
+    write.others.number(write.sequence, last_write() + 1);
+    write.proxied.join(released[2]->proxied);
   }
   if (writes_.size() >= most_kept) {
     const std::size_t older = writes_.size() - most_kept / 2;

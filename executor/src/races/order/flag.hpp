@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <map>
+#include <unordered_map>
 
 #include "isa/opcode.hpp"
 #include "knowledge.hpp"
+#include "machine/warp.hpp"
 
 namespace ptxact::executor {
 
@@ -20,7 +22,7 @@ struct Reach {
   Scope scope = Scope::none;
 };
 
-inline bool are_morally_strong(Reach x, Reach y) {
+inline bool are_morally_strong(const Reach& x, const Reach& y) {
   const Scope scope = std::min(x.scope, y.scope);
   return scope >= Scope::gpu ||
          (x.cluster == y.cluster && (scope == Scope::cluster || (scope == Scope::cta && x.rank == y.rank)));
@@ -41,10 +43,11 @@ class Flag {
   std::uint64_t last_write() const { return forgotten_ + writes_.size(); }
   /// The earliest write after `seen` whose value is `is_as_good` as the last one's, as are those between them.
   std::uint64_t earliest_write(std::uint64_t seen, const std::function<bool(std::uint64_t value)>& is_as_good) const;
-  Released released_by(std::uint64_t write, Reach reader) const;
+  /// `last` is what the reader's cluster has last been given for all clusters. It is used again if it is the same.
+  Released released_by(std::uint64_t number, const Reach& reader, Known& last) const;
 
   /// `old_value` is what the last write has left. No more than `most_kept` writes are remembered.
-  void add_write(Reach writer, const ByScope<Known>& released, bool is_atomic, std::uint64_t old_value,
+  void add_write(const Reach& writer, const ByScope<Known>& released, bool is_atomic, std::uint64_t old_value,
                  std::uint64_t clusters, std::size_t most_kept);
 
   std::size_t size = 0;
@@ -54,7 +57,9 @@ class Flag {
     std::uint64_t sequence = 0;
     /// Known once another follows.
     std::uint64_t value = 0;
-    Known for_all;
+    /// What it has released to all clusters, as in `Knowledge`.
+    ClusterClocks others;
+    ClusterClocks proxied;
     Reach writer;
   };
   struct ForNeighbours {
@@ -75,7 +80,33 @@ class Flag {
   std::map<Neighbours, std::vector<ForNeighbours>> for_neighbours_;
 };
 
-/// By address.
-using Flags = std::map<std::uint64_t, Flag>;
+class Flags {
+ public:
+  void clear() { flags_.clear(); }
+  bool contains(std::uint64_t address) const { return flags_.contains(address); }
+  /// For an aligned write.
+  Flag& open(std::uint64_t address, std::size_t size) {
+    sizes_ |= static_cast<std::uint32_t>(size);
+    Flag& flag = flags_[address];
+    flag.size = size;
+    return flag;
+  }
+  /// Calls `visit(flag, whether it has just these bytes)` for those that overlap them.
+  template <class Visit>
+  void for_each(std::uint64_t address, std::size_t size, const Visit& visit) const {
+    for (const int shift : WarpLanes{sizes_}) {
+      const std::size_t each = std::size_t{1} << shift;
+      for (std::uint64_t at = address & -each; at < address + size; at += each) {
+        const auto found = flags_.find(at);
+        if (found != flags_.end() && found->second.size == each) visit(found->second, each == size);
+      }
+    }
+  }
+
+ private:
+  std::unordered_map<std::uint64_t, Flag> flags_;
+  /// All that there have been, which are powers of two.
+  std::uint32_t sizes_ = 0;
+};
 
 }  // namespace ptxact::executor

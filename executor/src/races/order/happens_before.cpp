@@ -179,10 +179,11 @@ void HappensBefore::meet_block(std::size_t rank) {
   ++changes_;
   BlockState& block = blocks_[rank];
   block.met = now_;
-  patterns_.meet_block(rank);
   if (blocks_.size() == 1) settled_ = now_;
   // Of all that clocks know, only copies outlast that.
-  if (blocks_.size() == 1 && mbarriers_.empty()) forget_clocks();
+  const bool settles = blocks_.size() == 1 && mbarriers_.empty();
+  patterns_.meet_block(rank, settles && issuers_.empty());
+  if (settles) forget_clocks();
   if (!std::exchange(block.is_uneven, false)) return;
   const std::span<SharedClock> clocks = std::span(known_).subspan(rank * lanes_, lanes_);
   SharedClock all = clocks[0];

@@ -59,7 +59,8 @@ class HappensBefore {
 
   /// Whether what `agent` did at `time` is sure to come before what the thread `observer` does now.
   bool precedes(Agent agent, Time time, Agent observer) const {
-    return plainly_precedes(agent, time, observer) || (time != unfinished && is_known(agent, time, observer, patterns_.acquired_by(observer)));
+    return plainly_precedes(agent, time, observer) ||
+           (time != unfinished && is_known(agent, time, observer, patterns_.acquired_by(observer)));
   }
   /// The same, as far as it takes no clock to tell.
   bool plainly_precedes(Agent agent, Time time, Agent observer) const {

@@ -138,14 +138,16 @@ Known joined(const Known& x, const Known& y) {
   proxied.join(y->proxied);
   if (others == y->others && proxied == y->proxied && y->own.covers(x->own)) return y;
   if (others == x->others && proxied == x->proxied && x->own.covers(y->own)) return x;
-  auto both = std::make_shared<Knowledge>(Knowledge{x->own, std::move(others), std::move(proxied)});
+  const auto both = copy_of(x);
+  both->others = std::move(others);
+  both->proxied = std::move(proxied);
   both->own.join(y->own);
   return both;
 }
 
 Known joined(const Known& known, const SparseClock& own) {
   if (known && known->own.covers(own)) return known;
-  auto both = known ? std::make_shared<Knowledge>(*known) : std::make_shared<Knowledge>();
+  const auto both = copy_of(known);
   both->own.join(own);
   return both;
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstdint>
 #include <memory>
 
@@ -65,8 +67,8 @@ class ClusterClocks {
   std::uint64_t place_ = 0;
 };
 
-/// Accesses that come before something, as one cluster sees them.
-struct Knowledge {
+/// Accesses that come before something, as one cluster sees them. Only that cluster's CPU thread may hold it.
+struct Knowledge : boost::intrusive_ref_counter<Knowledge, boost::thread_unsafe_counter> {
   /// A clock has each agent three times: for any later access, then for one through the async proxy to shared memory,
   /// and then for such a one to global memory.
   static constexpr std::size_t past_shared_proxy = std::size_t{1} << 16;
@@ -79,7 +81,11 @@ struct Knowledge {
 };
 
 /// Null knows nothing.
-using Known = std::shared_ptr<const Knowledge>;
+using Known = boost::intrusive_ptr<const Knowledge>;
+
+inline boost::intrusive_ptr<Knowledge> copy_of(const Known& known) {
+  return known ? new Knowledge(*known) : new Knowledge;
+}
 
 /// One of the two if it knows all that the other does.
 Known joined(const Known& x, const Known& y);

@@ -38,9 +38,14 @@ Patterns::Patterns(const Grid& grid, bool weighs_values)
 void Patterns::start(std::uint64_t cluster) {
   cluster_ = cluster;
   last_release_ = 0;
+  reaches_out_ = false;
+  seen_.clear();
+  forget_threads();
+}
+
+void Patterns::forget_threads() {
   if (!std::exchange(any_, false)) return;
   states_.clear();
-  seen_.clear();
   for (std::size_t warp = 0; warp < reading_lanes_.size(); ++warp) {
     for (const int lane : WarpLanes{std::exchange(reading_lanes_[warp], 0)}) readings_[warp * warp_size + lane] = {};
   }
@@ -57,7 +62,7 @@ void Patterns::note_change(Agent thread) {
     reading_lanes_.resize(threads / warp_size);
     seen_.resize(threads);
   }
-  any_ = blocks_[thread / lanes_].is_uneven = true;
+  any_ = blocks_[rank_of(thread)].is_uneven = true;
 }
 
 Known Patterns::acquire(const Known& acquired, const Known& news) const {
@@ -71,7 +76,7 @@ void Patterns::take_in_reading(Agent thread) const {
   Reading reading = std::exchange(readings_[thread], {});
   reading_lanes_[thread / warp_size] &= ~alone(thread).members;
   if (reading != last_reading_) {
-    const auto news = copy_of(nullptr);
+    const auto news = copy_of(SharedState());
     news->observed = reading.released.by_scope;
     for (std::size_t i = 0; i < count_of(reading.acquires); ++i)
       news->acquired = acquire(news->acquired, std::exchange(news->observed[i], nullptr));
@@ -93,9 +98,10 @@ void Patterns::for_each_run(Lanes lanes, const Visit& visit) const {
 
 void Patterns::fence(std::span<const Lanes> threads, bool are_all, Scope acquires, Scope releases, Time now,
                      const PastOf& past, const SharingPast& sharing_past) {
-  BlockState& block = blocks_[threads.front().first() / lanes_];
+  BlockState& block = blocks_[rank_of(threads.front().first())];
   const bool stays_even = are_all && !block.is_uneven;
   note_change(threads.front().first());
+  reaches_out_ |= releases > Scope::cta;
   Agent leader = 0;
   SharedState before;
   SharedState after;
@@ -128,20 +134,21 @@ void Patterns::fence(std::span<const Lanes> threads, bool are_all, Scope acquire
 
 void Patterns::fence_proxy(std::span<const Lanes> threads, Space space, const SparseClock& past) {
   note_change(threads.front().first());
+  reaches_out_ = true;
   SharedState before;
   SharedState after;
   const auto renew = [&](const SharedState& state) {
     const auto fresh = copy_of(before = state);
-    Knowledge known = fresh->acquired ? *fresh->acquired : Knowledge{};
-    SparseClock all = known.own;
+    const auto known = copy_of(fresh->acquired);
+    SparseClock all = known->own;
     all.join(past);
     constexpr std::size_t agents = Knowledge::past_shared_proxy;
-    if (space != Space::global) known.own.join(all.moved(agents, Knowledge::past_shared_proxy));
+    if (space != Space::global) known->own.join(all.moved(agents, Knowledge::past_shared_proxy));
     if (space == Space::global || space == Space::generic) {
-      known.own.join(all.moved(agents, Knowledge::past_global_proxy));
-      known.proxied = known.others;
+      known->own.join(all.moved(agents, Knowledge::past_global_proxy));
+      known->proxied = known->others;
     }
-    fresh->acquired = std::make_shared<Knowledge>(std::move(known));
+    fresh->acquired = known;
     after = fresh;
   };
   for (const Lanes lanes : threads) {
@@ -153,18 +160,15 @@ void Patterns::fence_proxy(std::span<const Lanes> threads, Space space, const Sp
 }
 
 void Patterns::read(const Flags& flags, const Operation& read) {
-  auto next = flags.upper_bound(read.address);
-  if (next != flags.begin()) --next;
-  for (; next != flags.end() && next->first < read.address + read.size; ++next) {
-    const auto& [address, flag] = *next;
-    if (address + flag.size <= read.address) continue;
+  flags.for_each(read.address, read.size, [&](const Flag& flag, bool is_whole) {
     note_change(read.thread);
     const auto [last_flag, seen] = seen_[read.thread];
     if (most_writes_kept_ > 1) seen_.set(alone(read.thread), {&flag, flag.last_write()});
-    const bool may_be_sooner = read.is_as_good && address == read.address && flag.size == read.size;
+    const bool may_be_sooner = read.is_as_good && is_whole;
     const std::uint64_t write =
         may_be_sooner ? flag.earliest_write(last_flag == &flag ? seen - 1 : 0, read.is_as_good) : flag.last_write();
-    Reading fresh{flag.released_by(write, {cluster_, read.thread / lanes_, read.scope}), read.acquires};
+    Reading fresh{flag.released_by(write, {cluster_, rank_of(read.thread), read.scope}, last_for_all_), read.acquires};
+    reaches_out_ |= fresh.released.by_scope[1] || fresh.released.by_scope[2];
     const Reading& last = readings_[read.thread];
     if (last.released.sequence != 0 &&
         (last.released.sequence != fresh.released.sequence || last.acquires > read.acquires))
@@ -172,16 +176,17 @@ void Patterns::read(const Flags& flags, const Operation& read) {
     const bool has_news = fresh.released.sequence != 0;
     readings_[read.thread] = std::move(fresh);
     if (has_news) reading_lanes_[read.thread / warp_size] |= alone(read.thread).members;
-  }
+  });
 }
 
 void Patterns::write(Flags& flags, const Operation& write, bool is_atomic, Time now, const PastOf& past) {
   // An acquire that has only been noted is no part of what an earlier fence has released.
   const bool has_fenced = any_ && states_[write.thread] && states_[write.thread]->released[0];
-  ByScope<Known> released;
-  if (has_fenced) released = released_by(*states_[write.thread], write.thread, write.thread + 1);
+  ByScope<Known> released =
+      has_fenced ? released_by(*states_[write.thread], write.thread, write.thread + 1) : ByScope<Known>();
   if (write.releases != Scope::none) {
     note_change(write.thread);
+    reaches_out_ |= write.releases > Scope::cta;
     SparseClock own = past(write.thread);
     own.join({write.thread, write.thread + std::size_t{1}, now});
     const SharedState& state = state_of(write.thread);
@@ -192,11 +197,10 @@ void Patterns::write(Flags& flags, const Operation& write, bool is_atomic, Time 
     released = joined_by_scope(released, found->second);
   if (!released[0] && !flags.contains(write.address)) return;
 
-  Flag& flag = flags[write.address];
-  flag.size = write.size;
+  Flag& flag = flags.open(write.address, write.size);
   if (released[2]) last_release_ = now;
   if (blocks_.size() == 1) released[1] = nullptr;
-  flag.add_write({cluster_, write.thread / lanes_, write.scope}, released, is_atomic, write.value, clusters_,
+  flag.add_write({cluster_, rank_of(write.thread), write.scope}, released, is_atomic, write.value, clusters_,
                  most_writes_kept_);
 }
 
@@ -248,7 +252,7 @@ Patterns::SharedState Patterns::brought_by(Lanes lanes, bool is_relaxed) {
   if (!any_ || lanes.members == 0) return nullptr;
   SharedState all = pool(lanes.warp, 1, lanes.members);
   if (!is_relaxed || !all) return all;
-  const auto released = copy_of(nullptr);
+  const auto released = copy_of(SharedState());
   released->acquired = all->released[1];
   return released;
 }
@@ -272,11 +276,12 @@ void Patterns::give(Lanes lanes, const SharedState& brought) {
 }
 
 void Patterns::meet_lanes(Lanes lanes) {
-  if (!blocks_[lanes.thread(0) / lanes_].is_uneven) return;
+  if (!blocks_[rank_of(lanes.thread(0))].is_uneven) return;
   states_.set(lanes, brought_by(lanes));
 }
 
-void Patterns::meet_block(std::size_t rank) {
+void Patterns::meet_block(std::size_t rank, bool settles) {
+  if (settles && !reaches_out_) return forget_threads();
   if (!std::exchange(blocks_[rank].is_uneven, false)) return;
   const std::size_t warps = lanes_ / warp_size;
   const SharedState all = pool(rank * warps, warps, whole_warp);

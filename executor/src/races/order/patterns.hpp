@@ -73,7 +73,8 @@ class Patterns {
   SharedState joined(const SharedState& own, const SharedState& brought) const;
   void give(Lanes lanes, const SharedState& brought);
   void meet_lanes(Lanes lanes);
-  void meet_block(std::size_t rank);
+  /// `settles` says that the meeting orders all that the cluster has done, and no copy outlasts it.
+  void meet_block(std::size_t rank, bool settles);
 
  private:
   /// A thread's last strong read. A loop that spins reads many, of which only the last matters.
@@ -96,10 +97,12 @@ class Patterns {
     for (const int lane : WarpLanes{lanes.members & reading_lanes_[lanes.warp]}) take_in_reading(lanes.thread(lane));
   }
   void take_in_reading(Agent thread) const;
+  void forget_threads();
   /// Calls `visit(run, state)` for runs of neighbours that have one state.
   template <class Visit>
   void for_each_run(Lanes lanes, const Visit& visit) const;
   Known acquire(const Known& acquired, const Known& news) const;
+  std::size_t rank_of(Agent thread) const { return blocks_.size() == 1 ? 0 : thread / lanes_; }
   void note_change(Agent thread);
   /// For threads that all have that state.
   static ByScope<Known> released_by(const State& state, Agent first, Agent end);
@@ -110,6 +113,8 @@ class Patterns {
   std::size_t most_writes_kept_;
   std::uint64_t cluster_ = 0;
   bool any_ = false;
+  /// Some thread has had to do with more than its block, or with a proxy.
+  bool reaches_out_ = false;
   Time last_release_ = 0;
   /// By thread. They are empty until they are needed.
   mutable ByThread<SharedState> states_;
@@ -128,6 +133,7 @@ class Patterns {
   } last_join_;
   mutable Reading last_reading_;
   mutable SharedState last_news_;
+  Known last_for_all_;
 };
 
 }  // namespace ptxact::executor
