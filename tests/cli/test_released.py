@@ -6,6 +6,7 @@ from harness import SOURCE, CommandTest
 
 RELEASED = SOURCE / "tests/released"
 FIRST, SECOND, THIRD = RELEASED / "ec3d398", RELEASED / "ff24581", RELEASED / "890ce04"
+FOURTH = RELEASED / "2.0.0"
 GENERATORS = {FIRST: "1", SECOND: "2", THIRD: "3"}
 
 
@@ -42,10 +43,12 @@ class ReleasedFiles(CommandTest):
             self.expect_same(SECOND / "files" / name, name)
 
     def test_sparse_and_scaled_rows_open_and_are_made_again(self):
-        for path in [THIRD / "files/sparse.hex", THIRD / "files/scaled.wide"]:
-            self.ptxact("check", path, says="PASS: 0 mismatches in 6 rows")
-            self.ptxact("gen", path.read_text().split()[2], "--count=6", "--seed=7", "--generator=3", "-o", path.name)
-            self.expect_same(path, path.name)
+        for release, generator in [(THIRD, "3"), (FOURTH, "4")]:
+            for path in [release / "files/sparse.hex", release / "files/scaled.wide"]:
+                self.ptxact("check", path, says="PASS: 0 mismatches in 6 rows")
+                form = path.read_text().split()[2]
+                self.ptxact("gen", form, "--count=6", "--seed=7", "--generator", generator, "-o", path.name)
+                self.expect_same(path, path.name)
 
     def test_captures_give_their_rows_and_digests(self):
         for release, rows, form in [(FIRST, 256, "neg.f16"), (SECOND, 100, "ex2.approx.f32")]:
@@ -62,9 +65,9 @@ class ReleasedFiles(CommandTest):
             self.ptxact(*replay, "--plant", "rounds twice", status=1, says="MISMATCH fma.rn.f16x2")
 
     def test_reports_and_journals_merge(self):
-        for release in GENERATORS:
+        for release in [*GENERATORS, FOURTH]:
             self.ptxact("merge", *release.glob("files/shard-*.json"), "--html", "r.html", says="PASSED: 2 agree")
-        for files in [FIRST / "files", SECOND / "files"]:
+        for files in [FIRST / "files", SECOND / "files", FOURTH / "files"]:
             self.ptxact("merge", files / "sweep.json", says="16 of the 16 blocks")
             self.ptxact("merge", files / "sweep.journal", status=4, says="16 of the 16 blocks")
         self.ptxact("merge", FIRST / "files/failed.json", status=1, says="MISMATCH dp4a.s32.s32")

@@ -393,8 +393,8 @@ TEST(MemoryModel, RacesAreFoundJustWhereItsDefinitionsHaveOne) {
   const char* const asked = std::getenv("PTXACT_RANDOM_PROGRAMS");
   const unsigned programs = asked != nullptr ? std::stoul(asked) : 300;
   std::array<unsigned, 4> verdicts{};
-  // In this one, a read is followed by more exchanges than are remembered.
-  std::vector<unsigned> seeds{3836};
+  // These have more exchanges than are remembered, one that looks like a lock's, and a flag that is read again.
+  std::vector<unsigned> seeds{3836, 4155, 24113};
   std::ranges::copy(std::views::iota(0U, programs), std::back_inserter(seeds));
   for (const unsigned seed : seeds) {
     const RandomProgram program(seed, seed % 8 >= 6);

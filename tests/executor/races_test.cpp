@@ -17,7 +17,7 @@ class Definition {
  public:
   struct Use {
     int thread, step, first, size;
-    bool writes;
+    bool writes, is_atomic;
   };
 
   /// Threads meet if `party_of` gives them the same number.
@@ -37,7 +37,7 @@ class Definition {
   bool races(const std::vector<Use>& uses) const {
     const auto conflict = [&](const Use& x, const Use& y) {
       return x.first < y.first + y.size && y.first < x.first + x.size && x.thread != y.thread &&
-             (x.writes || y.writes) && known_[y.thread][x.thread] < x.step;
+             (x.writes || y.writes) && !(x.is_atomic && y.is_atomic) && known_[y.thread][x.thread] < x.step;
     };
     return std::ranges::any_of(uses, [&](const Use& use) {
       const auto with_it = [&](const Use& other) { return conflict(other, use); };
@@ -78,6 +78,7 @@ class RandomProgram {
   struct Kind {
     bool writes;
     int size;
+    bool is_atomic = false;
   };
   /// If asked, it says whether it races.
   using Statement = std::function<bool(bool)>;
@@ -145,7 +146,7 @@ class RandomProgram {
     }
   }
 
-  Kind any_kind() { return {below(2) == 0, one_of({2, 4, 4, 4, 4, 8, 16})}; }
+  Kind any_kind() { return below(6) == 0 ? Kind{true, 4, true} : Kind{below(2) == 0, one_of({2, 4, 4, 4, 4, 8, 16})}; }
 
   Pattern any_pattern() {
     const int count = one_of({1, 1, 8, 32, 64, threads, threads});
@@ -157,7 +158,7 @@ class RandomProgram {
     std::vector<Definition::Use> uses;
     for (int thread = pattern.first; thread < pattern.first + pattern.count; ++thread) {
       const int element = (thread ^ pattern.flipped) & pattern.kept;
-      uses.push_back({thread, step_ + 1, element * kind.size + pattern.offset, kind.size, kind.writes});
+      uses.push_back({thread, step_ + 1, element * kind.size + pattern.offset, kind.size, kind.writes, kind.is_atomic});
     }
     return uses;
   }
@@ -203,7 +204,7 @@ class RandomProgram {
     const char* type = size == 2 ? "u16" : size == 4 ? "u32" : size == 8 ? "v2.u32" : "v4.u32";
     const char* stored = size <= 4 ? "%r0" : size == 8 ? "{%r0, %r0}" : "{%r0, %r0, %r0, %r0}";
     const char* loaded = size <= 4 ? "%r2" : size == 8 ? "{%r2, %r3}" : "{%r2, %r3, %r4, %r5}";
-    body += kind.writes ? fmt::format("st.shared.{} [%r8], {};\n", type, stored)
+    body += kind.is_atomic ? "red.shared.xor.b32 [%r8], 0x80008000;\n" : kind.writes ? fmt::format("st.shared.{} [%r8], {};\n", type, stored)
                         : fmt::format("ld.shared.{} {}, [%r8];\n", type, loaded);
   }
 
@@ -215,7 +216,8 @@ class RandomProgram {
 };
 
 TEST(Races, AreFoundJustWhereTheirDefinitionHasOne) {
-  constexpr unsigned programs = 200;
+  const char* const asked = std::getenv("PTXACT_RANDOM_PROGRAMS");
+  const unsigned programs = asked != nullptr ? std::stoul(asked) : 200;
   unsigned with_races = 0;
   for (unsigned seed = 0; seed < programs; ++seed) {
     const RandomProgram program(seed);

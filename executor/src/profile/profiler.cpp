@@ -279,7 +279,7 @@ class Profiler final : public Watcher {
   Tally study(Block& block, const Stream& stream, const Sources& sources, Tally& total) {
     Tally tally;
     const Active& threads = block.active();
-    const auto add = [&](int warp, std::uint32_t lanes, bool is_shared, const RequestCost& cost) {
+    const auto add = [&](int warp, std::uint32_t lanes, bool is_shared, const RequestCost& cost) __attribute__((always_inline)) {
       const int space = is_shared ? 1 : 0;
       tally.traffic[space].add({1, cost.taken, cost.needed, cost.bytes, cost.degree});
       tally.wasted[space] = std::max(tally.wasted[space], cost.wasted());
@@ -289,9 +289,21 @@ class Profiler final : public Watcher {
            {block.index, static_cast<std::uint32_t>(warp), request_of(sources.base, stream, warp, lanes), cost});
     };
     const bool is_shared = stream.space == Space::shared;
+    std::array<std::uint32_t, max_warps> degrees{};
+    const bool has_words = is_shared && stream.width <= bank_bytes && stream.use <= Use::store && sources.skip == nullptr &&
+                           !sources.base.linear && sources.base.column.width == 4 && threads.is_whole_warps();
+    if (has_words) {
+      find_degrees(sources.base.column.as<std::uint32_t>() + threads.first, static_cast<std::uint32_t>(stream.offset),
+                   std::span(degrees).subspan(threads.first_warp(), threads.end_warp() - threads.first_warp()));
+    }
     RequestCost cost;
     std::uint32_t last_lanes = 0;
     for (int warp = threads.first_warp(); warp < threads.end_warp(); ++warp) {
+      if (const std::uint32_t degree = degrees[warp]; degree != 0) {
+        add(warp, whole_warp, true, {degree, 1, 0, warp_size, degree});
+        last_lanes = 0;
+        continue;
+      }
       std::uint32_t lanes = threads.set.warps[warp] & stream.lanes;
       if (lanes != 0 && sources.skip != nullptr) lanes &= reading_lanes(*sources.skip, warp);
       const bool has_last_lanes = std::exchange(last_lanes, lanes) == lanes;

@@ -129,42 +129,16 @@ std::uint32_t lanes_served_together(const Request& request, Use use) {
   return is_paired ? 2 * lanes : lanes;
 }
 
-/// A short cut for accesses of up to a word: each bank gets a bit for each of 32 rows. 0 where that does not tell.
-HWY_INLINE std::uint32_t degree_by_rows(const Request& request, Use use) {
-  const hn::CappedTag<std::uint32_t, 8> tag;
-  std::array<std::uint32_t, warp_size> words;
-  std::uint32_t lowest = ~0U;
-  std::uint32_t highest = 0;
+HWY_INLINE bool has_bank_for_each_lane(const Request& request) {
   std::uint32_t banks = 0;
-  for (int lane = 0; lane < warp_size; ++lane) {
-    const std::uint32_t word = words[lane] = static_cast<std::uint32_t>(request.addresses[lane]) / bank_bytes;
-    banks |= 1U << (word % bank_count);
-    lowest = word < lowest ? word : lowest;
-    highest = word > highest ? word : highest;
-  }
-  if (std::popcount(banks) == std::popcount(request.lanes)) return 1;
-  if (use == Use::atomic) return 0;
-  std::array<std::uint32_t, warp_size> bits;
-  for (int lane = 0; lane < warp_size; ++lane) bits[lane] = 1U << (words[lane] / bank_count % 32);
-  std::array<std::uint32_t, bank_count> rows{};
-#pragma GCC unroll 32
-  for (int lane = 0; lane < warp_size; ++lane) rows[words[lane] % bank_count] |= bits[lane];
-  auto most = hn::Zero(tag);
-  auto all = hn::Zero(tag);
-  for (std::size_t bank = 0; bank < bank_count; bank += hn::Lanes(tag)) {
-    const auto counts = hn::PopulationCount(hn::LoadU(tag, &rows[bank]));
-    most = hn::Max(most, counts);
-    all = hn::Add(all, counts);
-  }
-  const bool is_exact = highest - lowest < 32 * bank_count ||
-                        std::cmp_equal(hn::GetLane(hn::SumOfLanes(tag, all)), std::popcount(request.lanes));
-  return is_exact ? hn::GetLane(hn::MaxOfLanes(tag, most)) : 0;
+  for (const std::uint64_t address : request.addresses)
+    banks |= 1U << (static_cast<std::uint32_t>(address) / bank_bytes % bank_count);
+  return std::popcount(banks) == std::popcount(request.lanes);
 }
 
 RequestCost shared_cost(const Request& request, Use use) {
   RequestCost cost{.group_lanes = lanes_served_together(request, use), .shares_nothing = use == Use::atomic};
-  if (const std::uint32_t degree = request.width <= bank_bytes ? degree_by_rows(request, use) : 0; degree != 0)
-    return {degree, 1, 0, warp_size, degree, cost.shares_nothing};
+  if (request.width <= bank_bytes && has_bank_for_each_lane(request)) return {1, 1, 0, warp_size, 1, cost.shares_nothing};
   // Wide accesses are aligned, so two of them that meet in any bank meet in their first.
   Keys words;
   for (int lane = 0; lane < warp_size; ++lane)
@@ -191,6 +165,59 @@ RequestCost shared_cost(const Request& request, Use use) {
 
 }  // namespace
 
+/// Each bank gets a bit for each of 32 rows. That tells its words apart if they are near, or all differ in their bits.
+void word_degrees(const std::uint32_t* addresses, std::uint32_t offset, std::span<std::uint32_t> degrees) {
+  const hn::CappedTag<std::uint32_t, 8> tag;
+  struct Crowded {
+    HWY_ALIGN std::array<std::uint32_t, warp_size> banks, bits, rows;
+    std::uint32_t* degree;
+    bool is_near;
+  };
+  std::array<Crowded, 32> room;
+  Crowded* end = room.data();
+  const auto one = hn::Set(tag, 1);
+  const auto low_bits = hn::Set(tag, bank_count - 1);
+  for (std::uint32_t& degree : degrees) {
+    const auto origin = hn::Set(tag, (addresses[0] + offset) / bank_bytes - 16 * bank_count);
+    auto used = hn::Zero(tag);
+    auto distances = hn::Zero(tag);
+    HWY_UNROLL(4)
+    for (std::size_t at = 0; at < warp_size; at += hn::MaxLanes(tag), addresses += hn::MaxLanes(tag)) {
+      const auto words = hn::ShiftRight<2>(hn::Add(hn::LoadU(tag, addresses), hn::Set(tag, offset)));
+      hn::StoreU(hn::And(words, low_bits), tag, &end->banks[at]);
+      hn::StoreU(hn::Shl(one, hn::And(hn::ShiftRight<5>(words), low_bits)), tag, &end->bits[at]);
+      hn::StoreU(hn::Zero(tag), tag, &end->rows[at]);
+      used = hn::Add(used, hn::Shl(one, hn::And(words, low_bits)));
+      distances = hn::Or(distances, hn::Sub(words, origin));
+    }
+    degree = 1;
+    end->degree = &degree;
+    end->is_near = hn::AllTrue(tag, hn::Eq(hn::ShiftRight<10>(distances), hn::Zero(tag)));
+    // No other sum of 32 powers of two has 32 bits set.
+    end += hn::GetLane(hn::SumOfLanes(tag, used)) != ~0U ? 1 : 0;
+  }
+  const std::span crowded(room.data(), end);
+  // Warps take turns, since the lanes of one would wait for each other's stores.
+  for (int first = 0; first < warp_size; first += 4) {
+    for (Crowded& warp : crowded) {
+      HWY_UNROLL(4)
+      for (int lane = first; lane < first + 4; ++lane) warp.rows[warp.banks[lane]] |= warp.bits[lane];
+    }
+  }
+  for (const Crowded& warp : crowded) {
+    auto most = hn::Zero(tag);
+    auto all = hn::Zero(tag);
+    HWY_UNROLL(4)
+    for (std::size_t bank = 0; bank < bank_count; bank += hn::MaxLanes(tag)) {
+      const auto counts = hn::PopulationCount(hn::LoadU(tag, &warp.rows[bank]));
+      most = hn::Max(most, counts);
+      all = hn::Add(all, counts);
+    }
+    const bool is_exact = warp.is_near || hn::GetLane(hn::SumOfLanes(tag, all)) == warp_size;
+    *warp.degree = is_exact ? hn::GetLane(hn::MaxOfLanes(tag, most)) : 0;
+  }
+}
+
 RequestCost request_cost(const Request& request, bool is_shared, Use use) {
   return is_shared ? shared_cost(request, use) : global_cost(request, use);
 }
@@ -202,6 +229,11 @@ HWY_AFTER_NAMESPACE();
 namespace ptxact::executor {
 
 HWY_EXPORT(request_cost);
+HWY_EXPORT(word_degrees);
+
+void find_degrees(const std::uint32_t* addresses, std::uint32_t offset, std::span<std::uint32_t> degrees) {
+  HWY_DYNAMIC_DISPATCH(word_degrees)(addresses, offset, degrees);
+}
 
 RequestCost cost_of(const Request& request, bool is_shared, Use use) {
   return HWY_DYNAMIC_DISPATCH(request_cost)(request, is_shared, use);

@@ -9,6 +9,15 @@ namespace {
 
 bool is_strong_write(const Record& record) { return record.is_write() && record.scope != Scope::none; }
 
+/// Whether it is its threads' first read of the writes before it. Others may know of that one, and not of a later.
+bool is_first_sight(const Record& read, std::span<const Record> older, const Record& access) {
+  if (read.is_write() || !read.observes || read.time == access.time) return false;
+  const auto next = std::ranges::find_if(older, [&](const Record& record) {
+    return record.is_write() || (record.observes && record.scope == read.scope && record.has_threads_of(read));
+  });
+  return next != older.end() && next->is_write();
+}
+
 std::string describe(const Grid& grid, std::uint32_t block, int thread) {
   const Dim3 outer = point_in(grid.clusters, block / grid.cluster_blocks);
   const Dim3 inner = point_in(grid.cluster, block % grid.cluster_blocks);
@@ -33,7 +42,7 @@ bool Comparison::are_morally_strong(const Record& x, const Record& y) const {
 }
 
 bool Comparison::covers(const Record& later, const Record& earlier) const {
-  if (later.exposure < earlier.exposure) return false;
+  if (earlier.scope == Scope::none && later.exposure < earlier.exposure) return false;
   return later.scope == Scope::none ||
          (earlier.scope >= later.scope && (earlier.block == later.block || !context_.kernel.has_narrow_scopes));
 }
@@ -115,7 +124,8 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
     if (earlier.is_write() && !is_store) check_way_of_reading(earlier, access);
     if (access.is_write() && !keeps_value) earlier.holds_value = earlier.serves_all = false;
 
-    if (!is_needless(earlier, access, is_ordered, is_observed)) kept_.push_back(earlier);
+    const std::span<const Record> older(&earlier + 1, records.data() + records.size());
+    if (!is_needless(earlier, access, is_ordered, is_observed) || is_first_sight(earlier, older, access)) kept_.push_back(earlier);
     if (earlier.observes) note_observer(earlier, access);
   }
   kept_[0].observes = access.observes && std::any_of(kept_.begin() + 1, kept_.end(), is_strong_write);

@@ -414,7 +414,8 @@ std::optional<std::uint32_t> GlobalSearch::add_without_comparing(CellPage& page,
   const bool is_alike = last.use == record.use && last.scope == record.scope && last.observes == record.observes &&
                         last.exposure == record.exposure && last.block == record.block && last.time != unfinished &&
                         record.time != unfinished;
-  if (is_alike && last.has_threads_of(record)) return history_.prepend(page, record, head.rest);
+  const bool hides_sight = last.observes && last.time != record.time;
+  if (is_alike && last.has_threads_of(record) && !hides_sight) return history_.prepend(page, record, head.rest);
   if (last.extend_to(record)) return history_.prepend(page, last, head.rest);
   // A comparison drops what is needless.
   const std::size_t length = head.length + 1;
