@@ -65,6 +65,8 @@ PATTERNS = {
     "global_histogram": ("A histogram by global atomics", 1024),
     "last_block": ("A sum by the last block to end", 1024),
     "grid_barriers": ("Eight barriers of a grid of 256 blocks", 256),
+    "structures": ("An array of structures", 1024),
+    "calls": ("A loop of calls that are not inlined", 256),
 }
 TRITON = {
     "matmul": TritonWork("Triton f16 matmul, a quarter of 1024 cubed", (4, 4), 8, ("*fp16", "*fp16", "*fp32")),
@@ -82,6 +84,7 @@ WORKS = [
     Work("The loop by 8 lanes in a grid of one block", "patterns", "lone_rotation", (1, 1)),
     Work("The `atomicExch` loop alone, 1,024 threads", "patterns", "lone_exchanges", (16, 1), (1024, 1)),
     Work("The same after a store", "patterns", "wide_exchanges", (16, 1), (1024, 1)),
+    Work("A running sum by a single thread", "patterns", "running_sum", (1, 1), (1, 1)),
 ]
 
 

@@ -287,3 +287,25 @@ KERNEL grid_barriers(const float* in, float* out) {
   }
   out[2 * size + own_index()] = value;
 }
+
+struct Particle {
+  float x, y, speed_x, speed_y, mass;
+};
+
+KERNEL structures(const Particle* in, Particle* out) {
+  const Particle old = in[own_index()];
+  out[own_index()] = {old.x + old.speed_x, old.y + old.speed_y, old.speed_x, old.speed_y - 1, old.mass};
+}
+
+__device__ __noinline__ float half_of_sum(float x, float y) { return (x + y) / 2; }
+
+KERNEL calls(const float* in, float* out) {
+  float mean = in[own_index()];
+  for (unsigned round = 0; round < 64; ++round) mean = half_of_sum(mean, static_cast<float>(round));
+  out[own_index()] = mean;
+}
+
+KERNEL running_sum(const float* in, float* out) {
+  float sum = 0;
+  for (unsigned i = 0; i < gridDim.x << 17; ++i) out[i] = sum += in[i];
+}

@@ -24,8 +24,12 @@ std::optional<Dim3> to_dim3(const std::optional<Extent>& extent) {
 
 Lowering lowering_for(const Launch& launch) {
   const bool shares_slots = launch.engine == Engine::fast && !launch.traced_thread && launch.observer == nullptr;
-  return {launch.engine, shares_slots, shares_slots && !launch.findings && !launch.stop_at_nan, Debugging::none,
-          launch.profile != nullptr};
+  return {launch.engine,
+          shares_slots,
+          shares_slots && !launch.findings && !launch.stop_at_nan,
+          Debugging::none,
+          launch.profile != nullptr,
+          shares_slots && launch.findings && !launch.stop_at_nan && launch.debugger == nullptr};
 }
 
 void check_registers(const Grid& grid, std::uint32_t registers) {

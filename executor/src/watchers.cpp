@@ -35,7 +35,7 @@ std::vector<std::unique_ptr<Watcher>> watchers_for(Cluster& cluster) {
     watchers.push_back(watch_undefined_values(cluster));
     watchers.push_back(watch_for_overruns(cluster.grid));
     if (auto wraps = watch_for_wrapped_indices(cluster.grid)) watchers.push_back(std::move(wraps));
-    if (launch.footprint != nullptr) watchers.push_back(take_footprint(*launch.footprint));
+    if (launch.footprint != nullptr) watchers.push_back(take_footprint(cluster.grid));
     watchers.push_back(watch_convergence(cluster));
     if (has_products(cluster.grid.code)) watchers.push_back(watch_accumulators());
   }

@@ -107,6 +107,53 @@ TEST(MemoryModel, AByteIsRememberedWhileThousandsOfPagesAreTouched) {
   EXPECT_THAT(findings, testing::ElementsAre(testing::HasSubstr("written by block (1, 0, 0), thread (37, 0, 0)")));
 }
 
+/// Each access has all threads of one block, with a stride, a size and a start of its own.
+TEST(MemoryModel, StridedAccessesRaceJustWhereTheyShareAByte) {
+  constexpr std::size_t threads = 96, bytes = 1 << 15;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  int races = 0;
+  for (int round = 0; round < 300; ++round) {
+    Memory memory;
+    const std::uint64_t data = memory.allocate(bytes);
+    const std::size_t usual_size = 1U << random() % 3, usual_stride = usual_size * (1 + random() % 24);
+    std::array<std::array<std::bitset<bytes>, 2>, 2> touched;
+    std::string body;
+    for (std::size_t i = 0; i < 4; ++i) {
+      const std::size_t size = random() % 8 != 0 ? usual_size : 1U << random() % 3;
+      const std::size_t stride = random() % 8 != 0 && size == usual_size ? usual_stride : size * (1 + random() % 24);
+      const std::size_t start = size * (random() % 2 != 0 ? random() % 12 : random() % 1000);
+      const bool stores = random() % 2 != 0;
+      for (std::size_t at = 0; at < threads * size; ++at)
+        touched[i / 2][stores ? 1 : 0].set(start + at / size * stride + at % size);
+      body += fmt::format("setp.eq.u32 p, b, {}; @!p bra after{}; mad.wide.u32 at, t, {}, {}; ", i / 2, i, stride,
+                          data + start);
+      body += stores ? fmt::format("st.global.u{} [at], {};", 8 * size, 0x01010101 * (i + 1) >> (32 - 8 * size))
+                     : fmt::format("ld.global.u{} r, [at];", 8 * size);
+      body += fmt::format("after{}: bar.sync 0;", i);
+    }
+    const Program program(memory,
+                          ".version 8.7 .target sm_90 .address_size 64 .entry strided() { .reg .b32 b, t, r; "
+                          ".reg .b64 at; .reg .pred p; mov.u32 b, %ctaid.x; mov.u32 t, %tid.x;" +
+                              body + "}");
+    bool has_finding = false;
+    Footprint footprint;
+    Launch launch{.grid = {2}, .block = {threads}, .threads = 1 + round % 2};
+    launch.findings = [&](std::string_view /*finding*/) { has_finding = true; };
+    launch.footprint = &footprint;
+    program.launch(program.kernels()[0], launch);
+    const auto& [first, second] = touched;
+    const bool has_race = ((first[1] & (second[0] | second[1])) | (first[0] & second[1])).any();
+    races += has_race ? 1 : 0;
+    EXPECT_EQ(has_finding, has_race) << body;
+    footprint.finish();
+    for (std::size_t at = 0; at < bytes; at += 1 + random() % 16) {
+      ASSERT_EQ(footprint.find(Touch::read, data + at, 1).has_value(), first[0][at] || second[0][at]) << at << body;
+      ASSERT_EQ(footprint.find(Touch::write, data + at, 1).has_value(), first[1][at] || second[1][at]) << at << body;
+    }
+  }
+  EXPECT_THAT(races, testing::AllOf(testing::Gt(50), testing::Lt(250)));
+}
+
 constexpr int block_threads = 64;
 constexpr int blocks = 4;
 constexpr int cluster_blocks = 2;

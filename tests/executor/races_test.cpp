@@ -204,8 +204,9 @@ class RandomProgram {
     const char* type = size == 2 ? "u16" : size == 4 ? "u32" : size == 8 ? "v2.u32" : "v4.u32";
     const char* stored = size <= 4 ? "%r0" : size == 8 ? "{%r0, %r0}" : "{%r0, %r0, %r0, %r0}";
     const char* loaded = size <= 4 ? "%r2" : size == 8 ? "{%r2, %r3}" : "{%r2, %r3, %r4, %r5}";
-    body += kind.is_atomic ? "red.shared.xor.b32 [%r8], 0x80008000;\n" : kind.writes ? fmt::format("st.shared.{} [%r8], {};\n", type, stored)
-                        : fmt::format("ld.shared.{} {}, [%r8];\n", type, loaded);
+    body += kind.is_atomic ? "red.shared.xor.b32 [%r8], 0x80008000;\n"
+            : kind.writes  ? fmt::format("st.shared.{} [%r8], {};\n", type, stored)
+                           : fmt::format("ld.shared.{} {}, [%r8];\n", type, loaded);
   }
 
   std::mt19937 random_;

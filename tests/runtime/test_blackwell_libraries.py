@@ -29,10 +29,11 @@ class Cutlass(EmulationTest):
         codes = rows.view(np.uint8)
         given = (codes[:, ::2] | codes[:, 1::2] << 4 if rows.dtype == E2M1 else codes).tobytes()
         scaling = {} if scales is None else {"scale_a": scales[: self.m], "scale_b": scales[self.m :].T}
-        command = [BUILD / "bin/ptxact", "emulate", "--chip", "sm_100", f"{BUILT}/sm100{kind}"]
-        written = subprocess.check_output(command, input=given + (b"" if scales is None else scales.tobytes()))
         expected = ptxact.matmul(form, rows[: self.m], rows[self.m :].T, chip="sm_100", **scaling)
-        np.testing.assert_array_equal(np.frombuffer(written, np.uint32), expected.view(np.uint32).ravel())
+        for options in [[], ["--check"]]:
+            command = [BUILD / "bin/ptxact", "emulate", "--chip", "sm_100", *options, f"{BUILT}/sm100{kind}"]
+            written = subprocess.check_output(command, input=given + (b"" if scales is None else scales.tobytes()))
+            np.testing.assert_array_equal(np.frombuffer(written, np.uint32), expected.view(np.uint32).ravel())
 
     def scales(self, kind, block, low, high):
         return np.random.default_rng(2).integers(low, high, (self.m + self.n, self.k // block), np.uint8).view(kind)

@@ -108,8 +108,8 @@ KernelCode lower_kernel(const Image& image, Chip chip, Lowering lowering, const 
     code.routines.push_back({.module = definition->module, .function = definition->function, .index = index});
   }
   // A caller must know how its callee takes each argument.
-  const bool holds_arguments =
-      lowering.simplifies && std::ranges::none_of(reached, &Definition::calls_through_pointers);
+  const bool holds_arguments = (lowering.simplifies || lowering.holds_arguments) &&
+                               std::ranges::none_of(reached, &Definition::calls_through_pointers);
   for (Routine& routine : code.routines) {
     routine.held_sizes = holds_arguments ? held_argument_sizes(*routine.function)
                                          : std::vector<std::uint8_t>(routine.function->variables.size());

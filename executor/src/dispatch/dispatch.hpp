@@ -25,6 +25,8 @@ struct Lowering {
   Debugging debugging = Debugging::none;
   /// Adds the steps that count for a profile.
   bool counts = false;
+  /// Calls pass values in registers even if it does not simplify.
+  bool holds_arguments = false;
 
   friend auto operator<=>(Lowering, Lowering) = default;
 };

@@ -181,13 +181,15 @@ void run_receive(Block& block, Slot slot, std::size_t place) {
 
 /// For a value that the callee holds in a register. `place` counts its results and then its parameters.
 void send(Builder& builder, Slot value, std::size_t place) {
-  builder.add(
-      {.run = [place](Block& block, const Step& step) { run_send(block, step.read(0), place); }, .reads = {value}});
+  builder.add({.run = [place](Block& block, const Step& step) { run_send(block, step.read(0), place); },
+               .reads = {value},
+               .passed = place});
 }
 
 Slot receive(Builder& builder, Slot value, std::size_t place) {
   builder.add({.run = [place](Block& block, const Step& step) { run_receive(block, step.first_write, place); },
-               .writes = {value}});
+               .writes = {value},
+               .passed = place});
   return value;
 }
 

@@ -36,8 +36,10 @@ namespace ptxact::executor {
   const MemoryPlace place = block.spaces.find_for(block.step(), movement.space, first, extent, movement.access);
   if (place.host == nullptr || (movement.is_strong && place.space == Space::global)) return std::nullopt;
   if (is_trial) return place.space;
-  for (const auto& watcher : block.watchers)
-    watcher->accessed_together(block, {address, place, bounds.low, extent, movement.size, movement.access});
+  if (!block.watchers.empty() && place.space != Space::parameter && place.space != Space::constant) {
+    const Accesses accesses{address, place, bounds.low, extent, movement.size, movement.access};
+    for (const auto& watcher : block.watchers) watcher->accessed_together(block, accesses);
+  }
   if (place.space == Space::global && extent <= std::size_t{movement.size} * (active.end - active.first))
     block.spaces.fetch_ahead(block.step(), movement.access, place.host, extent);
   if (bounds.low == bounds.high) transfer = {.origin = bounds.low};

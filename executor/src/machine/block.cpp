@@ -10,6 +10,15 @@ namespace {
 /// Whether a watcher must see each step. The profiler has steps of its own for that.
 bool is_followed(const Cluster& cluster) { return cluster.watchers.size() > (cluster.grid.launch.profile ? 1 : 0); }
 
+/// Whether it only jumps, or makes or moves values with no memory that a kernel can write.
+bool is_plain(const Step& step) {
+  if (step.role == Role::load) return step.movement.space == Space::parameter || step.movement.space == Space::constant;
+  if (step.role != Role::other) return step.role == Role::compute;
+  const bool reads_special = step.instruction != nullptr && step.reads.empty() && step.writes.size() == 1;
+  return step.control == Control::jump || step.passed ||
+         (reads_special && step.instruction->decoded->mnemonic == Mnemonic::mov);
+}
+
 }  // namespace
 
 std::string Routine::describe(const Instruction& instruction) const {
@@ -91,7 +100,7 @@ void Block::run_watched_steps() {
   while (const Step* step = scheduler.next()) {
     step_ = step;
     step->guard == no_slot ? registers.set_active(scheduler.running(), false) : void(select_threads(*step));
-    if (see_all || (step->role != Role::compute && step->control != Control::jump)) {
+    if (see_all || !is_plain(*step)) {
       run_watched(*step);
       see_all = std::ranges::any_of(watchers, &Watcher::wants_every_step);
     } else if (!active().empty()) {
@@ -119,10 +128,15 @@ bool Block::select_threads(const Step& step) {
 }
 
 void Block::run_watched(const Step& step) {
-  for (const auto& watcher : watchers) watcher->before(*this, step);
+  const bool uses_memory = step.role == Role::load || step.role == Role::store || step.role == Role::atomic;
+  for (const auto& watcher : watchers) {
+    if (!uses_memory || watcher->wants_memory_steps) watcher->before(*this, step);
+  }
   if (active().empty()) return;
   const auto tell = [&](const ThreadSet& done) {
-    for (const auto& watcher : watchers) watcher->after(*this, step, done);
+    for (const auto& watcher : watchers) {
+      if (!uses_memory || watcher->wants_memory_steps) watcher->after(*this, step, done);
+    }
   };
   // These hold no thread and move none.
   if (step.role == Role::compute || step.role == Role::load || step.role == Role::store) {

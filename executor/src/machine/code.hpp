@@ -108,6 +108,8 @@ struct alignas(64) Step {
   /// For a jump back: how much of a turn the loop takes.
   std::uint16_t cost = 1;
   Invariant invariant = Invariant::no;
+  /// If it sends what it reads to a call or a return, or receives that: the place among the results and parameters.
+  std::optional<std::uint16_t> passed;
   /// For `ld` and `st`. Otherwise its size is 0.
   Movement movement;
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <ptxact/executor/footprint.hpp>
 #include <unordered_map>
+#include <utility>
 
 namespace ptxact::executor {
 namespace {
@@ -103,16 +104,33 @@ void Footprint::add(Touch touch, std::uint64_t address, std::size_t size, std::u
   Page* page = nullptr;
   for (std::uint64_t at = first / word_bits * word_bits; at < end; at += word_bits) {
     if (page == nullptr || at % page_bytes == 0) page = &pages_->table.at(at);
-    page->add(at, bits_within(at, first, end), place, false);
+    page->add(at, bits_within(at, first, end), place, !is_shared.load(relaxed));
   }
 }
 
-void Footprint::add_each(Touch touch, std::span<const std::uint64_t> addresses, std::size_t size, std::uint16_t place,
-                         bool is_alone) {
+void Footprint::add(Touch touch, const StridedBytes& bytes, std::uint16_t place) {
+  const bool is_alone = !is_shared.load(relaxed);
+  const std::uint64_t way = static_cast<std::uint64_t>(touch) << Pages::touch_shift;
+  Page* page = nullptr;
+  std::uint64_t last = 0;
+  bytes.for_each_mask([&](std::uint64_t first, std::uint64_t bits) {
+    if ((std::exchange(last, first) ^ first) >= page_bytes || page == nullptr) page = &pages_->table.at(first | way);
+    page->add(first, bits, place, is_alone);
+  });
+}
+
+void Footprint::add_each(Touch touch, std::span<const std::uint64_t> addresses, std::size_t size, std::uint16_t place) {
+  const bool is_alone = !is_shared.load(relaxed);
   const std::uint64_t way = static_cast<std::uint64_t>(touch) << Pages::touch_shift;
   const std::uint64_t bits = ~std::uint64_t{0} >> (word_bits - size);
-  for (const std::uint64_t address : addresses)
-    pages_->table.at(address | way).add(address, bits << address % word_bits, place, is_alone);
+  Page* page = nullptr;
+  for (auto next = addresses.begin(), last = next; next != addresses.end();) {
+    const std::uint64_t first = *next;
+    if (page == nullptr || (first ^ *last) >= page_bytes) page = &pages_->table.at(first | way);
+    std::uint64_t all = 0;
+    for (last = next; next != addresses.end() && (first ^ *next) < word_bits; ++next) all |= bits << *next % word_bits;
+    page->add(first, all, place, is_alone);
+  }
 }
 
 bool Footprint::covers(Touch touch, std::uint64_t address, std::size_t size) {

@@ -27,6 +27,9 @@ struct Grid {
   Grid& operator=(const Grid&) = delete;
   ~Grid();
 
+  /// Of the CPU.
+  bool may_take_several_threads() const { return clusters.count() > 1 && launch.threads != 1; }
+
   Memory& memory;
   Chip chip;
   const Kernel& kernel;

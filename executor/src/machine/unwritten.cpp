@@ -39,6 +39,10 @@ std::atomic<std::uint64_t>* bits_of(const Range& range) {
   return reinterpret_cast<std::atomic<std::uint64_t>*>(range.writes + 1);
 }
 
+void set(std::atomic<std::uint64_t>& word, std::uint64_t bits) {
+  if ((bits & ~word.load(relaxed)) != 0) ~bits == 0 ? word.store(bits, relaxed) : void(word.fetch_or(bits, relaxed));
+}
+
 /// Calls `change(word, bits)` for the words that hold these bytes' bits.
 template <class Change>
 void change_bits(const Range& range, std::uint64_t address, std::size_t size, const Change& change) {
@@ -97,9 +101,14 @@ bool map_marks(void* first, std::size_t size) {
 }
 
 void note_written(const Range& range, std::uint64_t address, std::size_t size) {
-  change_bits(range, address, size, [](std::atomic<std::uint64_t>& word, std::uint64_t bits) {
-    if ((bits & ~word.load(relaxed)) != 0) ~bits == 0 ? word.store(bits, relaxed) : void(word.fetch_or(bits, relaxed));
-  });
+  change_bits(range, address, size, [](std::atomic<std::uint64_t>& word, std::uint64_t bits) { set(word, bits); });
+}
+
+void note_written(const Range& range, StridedBytes bytes) {
+  if (range.writes == nullptr) return;
+  bytes.address -= range.address;
+  bytes.for_each_mask(
+      [words = bits_of(range)](std::uint64_t at, std::uint64_t bits) { set(words[at / word_bits], bits); });
 }
 
 void note_unwritten(const Range& range, std::uint64_t address, std::size_t size) {

@@ -70,7 +70,7 @@ class Watcher {
   virtual void after(Block& /*block*/, const Step& /*step*/, const ThreadSet& /*done*/) {}
   virtual void accessed(Block& /*block*/, int /*thread*/, const MemoryPlace& /*place*/, std::size_t /*size*/,
                         Access /*access*/) {}
-  /// Takes the place of `accessed`, before any byte moves.
+  /// Takes the place of `accessed`, before any byte moves. Parameters and constants are left out.
   virtual void accessed_together(Block& /*block*/, const Accesses& /*accesses*/) {}
   /// Follows that for atomics, with what each thread has found. No register has changed yet.
   virtual void updated_together(Block& /*block*/, const Transfer& /*words*/, Column /*old*/) {}
@@ -97,8 +97,10 @@ class Watcher {
   /// The thread's asynchronous copies so far are done when the mbarrier completes.
   virtual void copies_tracked(Block& /*block*/, int /*thread*/, Rendezvous /*at*/) {}
 
-  /// While no watcher wants them, steps of arithmetic and jumps run without `before` and `after`.
+  /// While no watcher wants them, steps that only make or move values, and jumps, run without `before` and `after`.
   bool wants_every_step = false;
+  /// If not, it gets neither for loads, stores and atomics.
+  bool wants_memory_steps = true;
 };
 
 }  // namespace ptxact::executor

@@ -21,7 +21,7 @@ struct BoundsFacts {
 
 class OverrunFinder final : public Watcher {
  public:
-  explicit OverrunFinder(const Grid& grid) : grid_(grid) {}
+  explicit OverrunFinder(const Grid& grid) : grid_(grid) { wants_memory_steps = false; }
 
   void accessed(Block& block, int thread, const MemoryPlace& place, std::size_t size, Access access) override {
     const Object& object = object_for(block, place, access);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <map>
+#include <numeric>
 
 #include "tools/tools.hpp"
 
@@ -22,6 +23,45 @@ bool is_followed(const Step& step) {
   return is_whole_number && is_linear && form.mode != Mode::hi && !form.sat;
 }
 
+/// No active thread's value is further from 0, as a signed number.
+std::uint64_t magnitude_of(const BlockRegister& value, const Active& active) {
+  const auto folded = [width = value.column.width](std::uint64_t bits) {
+    const std::int64_t number = sign_extended(bits, width);
+    return static_cast<std::uint64_t>(number ^ (number >> 63));
+  };
+  if (value.linear) {
+    const Perhaps<Bounds> bounds = bounds_of(value, active, true);
+    return bounds ? std::min(folded(bounds->low) | folded(bounds->high), smallest_overflowed) + 1 : smallest_overflowed;
+  }
+  if (value.column.width != 4) return smallest_overflowed;
+  std::array<std::int32_t, warp_size> all{};
+  for (const int warp : active.used_warps()) {
+    const std::int32_t* const numbers = value.column.as<std::int32_t>() + warp * warp_size;
+    if (active.set.warps[warp] == whole_warp) {
+      for (int lane = 0; lane < warp_size; ++lane) all[lane] |= numbers[lane] ^ (numbers[lane] >> 31);
+    } else {
+      for (const int lane : WarpLanes{active.set.warps[warp]}) all[lane] |= numbers[lane] ^ (numbers[lane] >> 31);
+    }
+  }
+  return std::reduce(all.begin(), all.end(), 0, std::bit_or()) + std::uint64_t{1};
+}
+
+/// For a step that `is_followed`, if its sources are exact.
+bool may_overflow(const Block& block, const Step& step) {
+  if (step.form == nullptr || step.form->result.bits() != 32) return false;
+  const Op op = step.form->op;
+  const auto magnitude = [&](std::size_t i) {
+    return i < step.reads.size() ? magnitude_of(block.registers[step.reads[i]], block.active()) : 0;
+  };
+  if (op == Op::shl) {
+    const BlockRegister& count = block.registers[step.reads[1]];
+    return !count.uniform() || count.formula.base > 31 || magnitude(0) << count.formula.base >= smallest_overflowed;
+  }
+  if (op == Op::cvt) return step.form->source[0].bits() > 32;
+  const bool multiplies = op == Op::mul || op == Op::mad;
+  return (multiplies ? magnitude(0) * magnitude(1) + magnitude(2) : magnitude(0) + magnitude(1)) >= smallest_overflowed;
+}
+
 class WrapFinder final : public Watcher {
  public:
   explicit WrapFinder(std::vector<Range> large) : large_(std::move(large)) { wants_every_step = true; }
@@ -37,12 +77,15 @@ class WrapFinder final : public Watcher {
       sources_.push_back(found != held_.end() ? &found->second : nullptr);
     }
     if (has_address && sources_[0] != nullptr) block.active().for_each([&](int thread) { check(block, step, thread); });
-    const bool follows = is_followed(step);
+    const bool has_overflowed = std::ranges::any_of(sources_, [](const auto* source) { return source != nullptr; });
+    const bool follows = !block.active().empty() && is_followed(step) && (has_overflowed || may_overflow(block, step));
     for (const Slot slot : step.writes) {
       if (!follows && !held_.contains({frame, slot})) continue;
       std::vector<Exact>& results = held_[{frame, slot}];
       results.resize(lanes_of(block.grid));
       block.active().for_each([&](int thread) { results[thread] = follows ? compute(block, step, thread) : Exact{}; });
+      if (std::ranges::none_of(results, [](const Exact& each) { return each.overflow.routine != nullptr; }))
+        held_.erase({frame, slot});
     }
   }
 

@@ -279,7 +279,8 @@ class Profiler final : public Watcher {
   Tally study(Block& block, const Stream& stream, const Sources& sources, Tally& total) {
     Tally tally;
     const Active& threads = block.active();
-    const auto add = [&](int warp, std::uint32_t lanes, bool is_shared, const RequestCost& cost) __attribute__((always_inline)) {
+    const auto add = [&](int warp, std::uint32_t lanes, bool is_shared,
+                         const RequestCost& cost) __attribute__((always_inline)) {
       const int space = is_shared ? 1 : 0;
       tally.traffic[space].add({1, cost.taken, cost.needed, cost.bytes, cost.degree});
       tally.wasted[space] = std::max(tally.wasted[space], cost.wasted());
@@ -290,8 +291,9 @@ class Profiler final : public Watcher {
     };
     const bool is_shared = stream.space == Space::shared;
     std::array<std::uint32_t, max_warps> degrees{};
-    const bool has_words = is_shared && stream.width <= bank_bytes && stream.use <= Use::store && sources.skip == nullptr &&
-                           !sources.base.linear && sources.base.column.width == 4 && threads.is_whole_warps();
+    const bool has_words = is_shared && stream.width <= bank_bytes && stream.use <= Use::store &&
+                           sources.skip == nullptr && !sources.base.linear && sources.base.column.width == 4 &&
+                           threads.is_whole_warps();
     if (has_words) {
       find_degrees(sources.base.column.as<std::uint32_t>() + threads.first, static_cast<std::uint32_t>(stream.offset),
                    std::span(degrees).subspan(threads.first_warp(), threads.end_warp() - threads.first_warp()));

@@ -138,7 +138,8 @@ HWY_INLINE bool has_bank_for_each_lane(const Request& request) {
 
 RequestCost shared_cost(const Request& request, Use use) {
   RequestCost cost{.group_lanes = lanes_served_together(request, use), .shares_nothing = use == Use::atomic};
-  if (request.width <= bank_bytes && has_bank_for_each_lane(request)) return {1, 1, 0, warp_size, 1, cost.shares_nothing};
+  if (request.width <= bank_bytes && has_bank_for_each_lane(request))
+    return {1, 1, 0, warp_size, 1, cost.shares_nothing};
   // Wide accesses are aligned, so two of them that meet in any bank meet in their first.
   Keys words;
   for (int lane = 0; lane < warp_size; ++lane)

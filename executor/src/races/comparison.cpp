@@ -125,7 +125,8 @@ bool Comparison::add(std::vector<Record>& records, Record access, bool changes, 
     if (access.is_write() && !keeps_value) earlier.holds_value = earlier.serves_all = false;
 
     const std::span<const Record> older(&earlier + 1, records.data() + records.size());
-    if (!is_needless(earlier, access, is_ordered, is_observed) || is_first_sight(earlier, older, access)) kept_.push_back(earlier);
+    if (!is_needless(earlier, access, is_ordered, is_observed) || is_first_sight(earlier, older, access))
+      kept_.push_back(earlier);
     if (earlier.observes) note_observer(earlier, access);
   }
   kept_[0].observes = access.observes && std::any_of(kept_.begin() + 1, kept_.end(), is_strong_write);

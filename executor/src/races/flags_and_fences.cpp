@@ -27,7 +27,7 @@ void follow_fence(HappensBefore& ordering, const Block& block, const RaceFacts& 
   ordering.fence_proxy(threads, facts.site.instruction->decoded->space);
 }
 
-void follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& block, int thread, const RaceFacts& facts,
+bool follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& block, int thread, const RaceFacts& facts,
                           const StrongAccess& strong) {
   const auto [address, size, value, access] = strong;
   const bool is_word = size <= sizeof(std::uint64_t);
@@ -46,10 +46,11 @@ void follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& bl
   const auto outcome = [&](std::uint64_t read) { return facts.branch->outcome(block, thread, read); };
   const bool only_branches = only_reads && is_word && facts.branch != nullptr;
   const bool taken = only_branches && outcome(value);
-  if (only_branches && facts.branch->repeats(taken)) return;
+  if (only_branches && facts.branch->repeats(taken)) return false;
   if (only_branches) operation.is_as_good = [&outcome, taken](std::uint64_t other) { return outcome(other) == taken; };
   if (facts.observes) ordering.read_strongly(flags, operation);
   if (!only_reads) ordering.write_strongly(flags, operation, access == Access::update);
+  return true;
 }
 
 }  // namespace ptxact::executor

@@ -21,8 +21,9 @@ bool leaves_as_it_is(const Block& block, int thread, std::uint64_t old);
 bool is_fence_that_matters(const RaceFacts& facts, const KernelFacts& kernel);
 /// The block's active threads run it.
 void follow_fence(HappensBefore& ordering, const Block& block, const RaceFacts& facts);
-/// For an access of the block's current step, whose registers have not changed yet.
-void follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& block, int thread, const RaceFacts& facts,
+/// For an access of the block's current step, whose registers have not changed yet. False if it counts for
+/// nothing, since the thread will only make it again.
+bool follow_strong_access(HappensBefore& ordering, Flags& flags, const Block& block, int thread, const RaceFacts& facts,
                           const StrongAccess& strong);
 
 }  // namespace ptxact::executor

@@ -13,12 +13,13 @@ void CellPage::refine(int finer) {
 void CellPage::renew_hint() { hint_.store(device_address(cells.data()) << 8 | shift, std::memory_order_relaxed); }
 
 void CellPage::pack() {
-  if (shift > 1) return;
+  if (shift > 1 || cells.empty()) return;
   std::vector<Run> runs;
   for (std::size_t first = 0, end = 1; first < cells.size(); first = end++) {
     const std::uint16_t step = end < cells.size() && cells[end] == cells[first] + 1 ? 1 : 0;
     while (end < cells.size() && cells[end] == cells[end - 1] + step) ++end;
-    runs.push_back({cells[first], static_cast<std::uint16_t>(end - first), step});
+    if (cells[first] != 0 || step != 0)
+      runs.push_back({cells[first], static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end - first), step});
     if (runs.size() > cells.size() / 4) return;
   }
   runs_ = std::move(runs);
@@ -26,11 +27,32 @@ void CellPage::pack() {
 }
 
 void CellPage::unpack() {
-  cells.reserve(size >> shift);
+  cells.resize(size >> shift);
   for (const Run run : std::exchange(runs_, {})) {
-    for (std::uint32_t i = 0; i < run.count; ++i) cells.push_back(run.first + i * run.step);
+    for (std::uint32_t i = 0; i < run.count; ++i) cells[run.start + i * run.pitch] = run.first + i * run.step;
   }
   renew_hint();
+}
+
+std::uint32_t* CellPage::run_of(const StridedBytes& bytes) {
+  constexpr std::size_t most_runs = 64;
+  const int wanted_shift = std::countr_zero(bytes.size);
+  if (!cells.empty() || (!runs_.empty() && shift != wanted_shift) || runs_.size() > most_runs) return nullptr;
+  shift = wanted_shift;
+  const Run wanted{0, static_cast<std::uint16_t>(bytes.address % size >> shift),
+                   static_cast<std::uint16_t>(bytes.count), 1,
+                   static_cast<std::uint16_t>(bytes.count > 1 ? bytes.stride >> shift : 1)};
+  const auto last_of = [](const Run& run) { return run.start + (run.count - 1) * run.pitch; };
+  for (Run& run : runs_) {
+    if (last_of(run) < wanted.start || last_of(wanted) < run.start) continue;
+    const int pitch = run.count == 1 ? wanted.pitch : run.pitch;
+    const bool have_one_pitch = wanted.count == 1 || pitch == wanted.pitch;
+    if (have_one_pitch && (run.start - wanted.start) % pitch != 0) continue;
+    const bool has_one_list = run.step == 1 && run.first % max_block_threads + run.count <= max_block_threads;
+    return have_one_pitch && run.start == wanted.start && run.count == wanted.count && has_one_list ? &run.first
+                                                                                                    : nullptr;
+  }
+  return &runs_.emplace_back(wanted).first;
 }
 
 GlobalHistory& GlobalHistory::of(const Grid& grid) {
@@ -42,7 +64,7 @@ GlobalHistory& GlobalHistory::of(const Grid& grid) {
 GlobalHistory::GlobalHistory(const Grid& grid)
     : kernel(grid.code),
       writable(grid),
-      is_shared(grid.clusters.count() > 1 && grid.launch.threads != 1),
+      is_shared(grid.may_take_several_threads()),
       cluster_blocks_(grid.cluster_blocks),
       ends_(nullptr, std::free) {
   // `calloc` leaves the pages of a large grid untouched.

@@ -77,7 +77,12 @@ class CellPage {
     if (!runs_.empty()) unpack();
     if (most_shift < shift) refine(most_shift);
   }
-  /// Cells of one or two bytes take more room than their data, until they are kept as runs.
+  /// If so, it need not be opened for cells of that size.
+  bool has_cells_of(int wanted_shift) const { return shift == wanted_shift && !cells.empty(); }
+  /// A page starts as runs, which most kernels never take apart. This gives the first of the cells of those bytes, if
+  /// their threads rise by one, and 0 there, to be replaced, if all are untouched. Null if they are not just one run.
+  std::uint32_t* run_of(const StridedBytes& bytes);
+  /// Cells of one or two bytes take more room than their data, until they are kept as runs again.
   void pack();
 
   /// It needs no lock, and may be out of date.
@@ -96,11 +101,13 @@ class CellPage {
   std::uint32_t collections = 0;
 
  private:
-  /// Cells that rise by `step`.
+  /// Cells that lie `pitch` apart from `start` on, and rise by `step`.
   struct Run {
     std::uint32_t first = 0;
+    std::uint16_t start = 0;
     std::uint16_t count = 0;
     std::uint16_t step = 0;
+    std::uint16_t pitch = 1;
   };
 
   void refine(int finer);
@@ -109,6 +116,7 @@ class CellPage {
 
   /// The address of `cells`, above a byte for `shift`.
   std::atomic<std::uint64_t> hint_ = 0;
+  /// Only while there are no `cells`.
   std::vector<Run> runs_;
 };
 

@@ -9,7 +9,12 @@ constexpr std::size_t remembered_changes = 256;
 
 bool differ(const std::byte* x, const std::byte* y, int shift) {
   if (shift == 2) return std::memcmp(x, y, 4) != 0;
+  if (shift == 1) return std::memcmp(x, y, 2) != 0;
   return shift == 4 ? std::memcmp(x, y, 16) != 0 : std::memcmp(x, y, std::size_t{1} << shift) != 0;
+}
+
+void copy_value(std::byte* to, const std::byte* from, std::size_t size) {
+  size == 4 ? std::memcpy(to, from, 4) : std::memcpy(to, from, size);
 }
 
 /// Loops over this many words are vectorised.
@@ -27,8 +32,18 @@ bool have_one_past(const std::uint32_t* cells, std::uint32_t count) {
   return others == std::array<std::uint32_t, group_size>{};
 }
 
-/// Whether all the words differ, or none does.
-bool differ_alike(const std::byte* x, const std::byte* y, std::uint32_t count) {
+/// Whether all those bytes in memory differ from theirs in `y`, where they lie end to end, or none does.
+bool differ_alike(const StridedBytes& bytes, const std::byte* y) {
+  const std::byte* x = host_pointer(bytes.address);
+  const auto count = static_cast<std::uint32_t>(bytes.count);
+  if (bytes.stride != 4 || bytes.size != 4 || count % group_size != 0) {
+    const int shift = std::countr_zero(bytes.size);
+    const bool first_differs = differ(x, y, shift);
+    for (std::uint32_t i = 1; i < count; ++i) {
+      if (differ(x + i * bytes.stride, y + i * bytes.size, shift) != first_differs) return false;
+    }
+    return true;
+  }
   std::array<std::uint32_t, group_size> left{};
   std::array<std::uint32_t, group_size> right{};
   std::array<std::uint32_t, group_size> equal{};
@@ -192,7 +207,10 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
     return search_threads(active.first, active.end, 0, size);
   if (active.dense && accesses.extent == size && loads) return search_threads(active.first, active.end, 0, 0);
 
-  prefetch(block, accesses);
+  const std::optional<StridedBytes> strided = as_strided(block, accesses);
+  if (strided && strided->stride * group_size <= CellPage::size && size <= 1U << CellPage::largest_shift)
+    return search_strided(*strided, stretch, active.first, stored);
+  if (is_scattered(block, accesses)) return search_scattered(block, accesses, stretch, stored);
   const Column column = block.registers.column(accesses.addresses);
   const auto may_share = [&](int x, int y) {
     return loads || (stores && std::memcmp(bytes_of(x), bytes_of(y), size) == 0);
@@ -202,6 +220,57 @@ void GlobalSearch::access(Block& block, const RaceFacts& facts, const Accesses& 
   };
   column.width == 8 ? for_each_stretch(column.as<std::uint64_t>(), active, size, may_share, visit)
                     : for_each_stretch(column.as<std::uint32_t>(), active, size, may_share, visit);
+}
+
+/// `stored` is for the threads from that one on.
+void GlobalSearch::search_strided(StridedBytes left, Stretch& stretch, int thread, const std::byte* stored) {
+  const std::size_t size = stretch.size = left.size;
+  while (left.count != 0) {
+    StridedBytes part = left;
+    part.count = std::min(left.count, (CellPage::size - 1 - left.address % CellPage::size) / left.stride + 1);
+    const bool is_done = search_as_run(page_at(part.address), stretch, part, thread, stored);
+    for (std::size_t i = 0; i < part.count && (!is_done || (stored != nullptr && history_.is_shared)); ++i) {
+      stretch.address = part.address + i * part.stride;
+      stretch.record.thread = static_cast<std::int16_t>(thread + i);
+      stretch.other_bytes = stored != nullptr ? stored + i * size : nullptr;
+      is_done ? copy_value(host_pointer(stretch.address), stretch.other_bytes, size) : search(stretch);
+    }
+    left.address += part.count * left.stride;
+    left.count -= part.count;
+    thread += static_cast<int>(part.count);
+    if (stored != nullptr) stored += part.count * size;
+  }
+}
+
+/// Most threads find their cell untouched, or leave it as it is. `stored` is for the threads from the first active one.
+void GlobalSearch::search_scattered(const Block& block, const Accesses& accesses, Stretch& stretch,
+                                    const std::byte* stored) {
+  prefetch(block, accesses);
+  const std::size_t size = stretch.size = accesses.size;
+  const int shift = std::countr_zero(size);
+  const int first = block.active().first;
+  std::uint32_t common_list = 0;
+  for_each_offset(
+      block, accesses,
+      [&, lowest = accesses.lowest.address](int thread, std::size_t offset) __attribute__((always_inline)) {
+        const std::uint64_t address = lowest + offset;
+        const std::byte* const bytes = stored != nullptr ? stored + (thread - first) * size : nullptr;
+        if (CellPage& page = page_at(address); page.has_cells_of(shift)) {
+          std::uint32_t& cell = page.cells[address % CellPage::size >> shift];
+          if (cell == 0 && common_list == 0) common_list = first_list_for(page, stretch.record);
+          if (cell == 0 && common_list >= CellPage::first_common_list) {
+            cell = common_list << CellPage::thread_bits | thread;
+            if (bytes != nullptr) copy_value(host_pointer(address), bytes, size);
+            return;
+          }
+          if (cell != 0 && is_absorbed(history_.link(page, cell >> CellPage::thread_bits), stretch.record, history_))
+            return;
+        }
+        stretch.address = address;
+        stretch.record.thread = static_cast<std::int16_t>(thread);
+        stretch.other_bytes = bytes;
+        search(stretch);
+      });
 }
 
 void GlobalSearch::finish_step() {
@@ -245,7 +314,7 @@ inline std::atomic<CellPage*>& GlobalSearch::place_of_page(std::uint64_t address
 /// The cells of scattered accesses miss the CPU's caches, and those misses can overlap.
 void GlobalSearch::prefetch(const Block& block, const Accesses& accesses) {
   constexpr std::size_t cached_bytes = std::size_t{1} << 18;
-  if (accesses.extent < cached_bytes || !is_scattered(block, accesses)) return;
+  if (accesses.extent < cached_bytes) return;
   for_each_offset(block, accesses, [&](int /*thread*/, std::size_t offset) {
     const std::uint64_t address = accesses.lowest.address + offset;
     if (const CellPage* const page = place_of_page(address).load(std::memory_order_acquire)) page->prefetch(address);
@@ -253,9 +322,8 @@ void GlobalSearch::prefetch(const Block& block, const Accesses& accesses) {
   });
 }
 
-CellPage& GlobalSearch::page_at(std::uint64_t address) {
+CellPage& GlobalSearch::move_to_page(std::uint64_t address) {
   const std::uint64_t number = address / CellPage::size;
-  if (page_ != nullptr && number == page_number_) return *page_;
   if (page_lock_) page_lock_.unlock();
   std::atomic<CellPage*>& place = place_of_page(address);
   page_ = place.load(std::memory_order_acquire);
@@ -273,13 +341,38 @@ void GlobalSearch::search(const Stretch& stretch) {
     const std::uint64_t address = stretch.address + done;
     const std::size_t size = std::min(stretch.size - done, CellPage::size - address % CellPage::size);
     CellPage& page = page_at(address);
-    page.open(shift);
-    if (page.links.size() > page.most_links) history_.collect(page);
-    search(page, stretch, done, size);
+    const StridedBytes bytes{address, std::size_t{1} << shift, std::size_t{1} << shift, size >> shift};
+    const std::byte* const other = stretch.other_bytes != nullptr ? stretch.other_bytes + done : nullptr;
+    if (shift != stretch.shift || !page.cells.empty() || bytes.count < group_size ||
+        !search_as_run(page, stretch, bytes, stretch.record.thread + static_cast<int>(done >> shift), other)) {
+      page.open(shift);
+      if (page.links.size() > page.most_links) history_.collect(page);
+      search(page, stretch, done, size);
+    }
     // The next store to these bytes is compared with memory, and may come before this one has been made.
     if (stretch.is_ahead_of_store) std::memcpy(host_pointer(address), stretch.other_bytes + done, size);
     done += size;
   }
+}
+
+/// For a part of the stretch, from that thread on, with its `other_bytes`. False if its threads may not all fare alike.
+bool GlobalSearch::search_as_run(CellPage& page, const Stretch& stretch, const StridedBytes& bytes, int thread,
+                                 const std::byte* other) {
+  std::uint32_t* const first = page.links.size() <= page.most_links ? page.run_of(bytes) : nullptr;
+  if (first == nullptr) return false;
+  const std::uint64_t address = bytes.address;
+  const std::uint32_t list = *first >> CellPage::thread_bits;
+  if (list != 0 && !stretch.finishes && is_absorbed(history_.link(page, list), stretch.record, history_)) return true;
+  is_all_absorbed_ = false;
+  if (list == 0) {
+    *first = first_list_for(page, stretch.record) << CellPage::thread_bits | thread;
+    return true;
+  }
+  if (other != nullptr && !differ_alike(bytes, other)) return false;
+  const bool changes = other == nullptr || differ(host_pointer(address), other, page.shift);
+  const Change& change = change_for(page, *first, stretch, thread, changes, address);
+  if (change.is_general) *first = (change.list << CellPage::thread_bits) + change.distance + thread;
+  return change.is_general;
 }
 
 /// For `size` of the stretch's bytes, after the first `done`.
@@ -294,7 +387,8 @@ void GlobalSearch::search(CellPage& page, const Stretch& stretch, std::size_t do
   const bool are_alike =
       thread_shift == shift && have_one_past(cell, count) &&
       (*cell == 0 || stretch.other_bytes == nullptr ||
-       (shift == 2 && differ_alike(host_pointer(stretch.address + done), stretch.other_bytes + done, count)));
+       differ_alike({stretch.address + done, std::size_t{1} << shift, std::size_t{1} << shift, count},
+                    stretch.other_bytes + done));
   constexpr std::uint32_t none = UINT32_MAX;
   std::uint32_t absorbing = none;
   std::uint32_t first_list = 0;

@@ -78,8 +78,15 @@ class GlobalSearch {
 
   std::atomic<CellPage*>& place_of_page(std::uint64_t address);
   void prefetch(const Block& block, const Accesses& accesses);
-  CellPage& page_at(std::uint64_t address);
+  CellPage& page_at(std::uint64_t address) {
+    return page_ != nullptr && address / CellPage::size == page_number_ ? *page_ : move_to_page(address);
+  }
+  CellPage& move_to_page(std::uint64_t address);
+  void search_strided(StridedBytes left, Stretch& stretch, int thread, const std::byte* stored);
+  void search_scattered(const Block& block, const Accesses& accesses, Stretch& stretch, const std::byte* stored);
   void search(const Stretch& stretch);
+  bool search_as_run(CellPage& page, const Stretch& stretch, const StridedBytes& bytes, int thread,
+                     const std::byte* other);
   void search(CellPage& page, const Stretch& stretch, std::size_t done, std::size_t size);
   std::uint32_t first_list_for(CellPage& page, const Record& access);
   const Change& change_for(CellPage& page, std::uint32_t cell, const Stretch& stretch, int thread, bool changes,

@@ -27,15 +27,13 @@ void Locking::note_read(const RaceFacts& facts) { has_seen_ |= has_taken_ && !fa
 void Locking::follow(Locks& locks, const Flags& flags, const Block& block, int thread, const RaceFacts& facts,
                      const StrongAccess& strong) {
   const auto [address, size, value, access] = strong;
-  const bool was_trying = trying_[block.rank].has(thread);
-  const std::uint64_t tried = std::exchange(tried_[cluster_thread(block, thread)], address);
-  has_seen_ |= was_trying && tried != address;
   has_seen_ |= size > sizeof value;
   if (access == Access::read || size > sizeof value ||
       (access == Access::update && leaves_as_it_is(block, thread, value))) {
-    if (facts.observes) trying_[block.rank].add(thread);
+    if (facts.observes) note_attempt(block, thread, address);
     return;
   }
+  note_address(block, thread, address);
   const bool takes = facts.observes && facts.swaps;
   auto found = locks.find(address);
   if (takes && found == locks.end()) found = locks.emplace(address, Lock{value, {}, flags.contains(address)}).first;

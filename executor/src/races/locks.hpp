@@ -51,11 +51,22 @@ class Locking {
   void note_read(const RaceFacts& facts);
   void end_step() { is_blind_ &= !std::exchange(has_seen_, false); }
 
+  /// The thread has looked at the word, and not changed it.
+  void note_attempt(const Block& block, int thread, std::uint64_t address) {
+    if (!is_blind_) return;
+    note_address(block, thread, address);
+    trying_[block.rank].add(thread);
+  }
   /// Before `flags` have it.
   void follow(Locks& locks, const Flags& flags, const Block& block, int thread, const RaceFacts& facts,
               const StrongAccess& strong);
 
  private:
+  void note_address(const Block& block, int thread, std::uint64_t address) {
+    const std::uint64_t tried = std::exchange(tried_[cluster_thread(block, thread)], address);
+    has_seen_ |= tried != address && trying_[block.rank].has(thread);
+  }
+
   const Cluster& cluster_;
   const KernelFacts& kernel_;
   bool is_blind_ = false;

@@ -108,9 +108,14 @@ class RaceFinder final : public Watcher {
     if (!launch_.kernel.has_patterns) return;
     shared_->give_up();
     const RaceFacts& facts = sites_.of(block);
+    const bool are_alike = facts.branch != nullptr && facts.branch->is_alike_in_all(block);
+    // Most of the threads that wait for a lock find what the one before them did.
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> last_failure;
     block.active().for_each([&](int thread) {
-      follow_pattern(block, thread, facts, updated_space_,
-                     {words.address_of(thread), old.width, old.get(thread), Access::update});
+      const StrongAccess strong{words.address_of(thread), old.width, old.get(thread), Access::update};
+      const std::pair found(strong.address, strong.value);
+      if (last_failure == found) return locking_.note_attempt(block, thread, strong.address);
+      if (!follow_pattern(block, thread, facts, updated_space_, strong) && are_alike) last_failure = found;
     });
   }
 
@@ -225,12 +230,12 @@ class RaceFinder final : public Watcher {
     follow_pattern(block, thread, sites_.of(block), place.space, {device_address(place.host), size, value, access});
   }
 
-  void follow_pattern(const Block& block, int thread, const RaceFacts& facts, Space space, const StrongAccess& strong) {
+  bool follow_pattern(const Block& block, int thread, const RaceFacts& facts, Space space, const StrongAccess& strong) {
     Flags& flags = space == Space::global ? launch_.flags : shared_flags_;
     // Other clusters need to know what becomes of a global one.
     if (space == Space::global ? launch_.kernel.may_take_locks : locking_.is_followed())
       locking_.follow(space == Space::global ? launch_.locks : shared_locks_, flags, block, thread, facts, strong);
-    follow_strong_access(*ordering_, flags, block, thread, facts, strong);
+    return follow_strong_access(*ordering_, flags, block, thread, facts, strong);
   }
 
   void follow_fence_or_wait(const Block& block, const Step& step) {

@@ -10,7 +10,9 @@ namespace {
 
 class ConvergenceChecker final : public Watcher {
  public:
-  explicit ConvergenceChecker(const Grid& grid) : grid_(grid), pairings_(grid.cluster_blocks) {}
+  explicit ConvergenceChecker(const Grid& grid) : grid_(grid), pairings_(grid.cluster_blocks) {
+    wants_memory_steps = false;
+  }
 
   void start() override {
     first_arrivals_.clear();

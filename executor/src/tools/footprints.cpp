@@ -1,7 +1,6 @@
 // Notes the global memory that a launch touches: for `Launch::footprint`, by which the driver compares launches.
 #include <ptxact/executor/footprint.hpp>
 
-#include "machine/sole_worker.hpp"
 #include "tools.hpp"
 
 namespace ptxact::executor {
@@ -32,7 +31,7 @@ struct TouchFacts {
 
 class FootprintTaker final : public Watcher {
  public:
-  explicit FootprintTaker(Footprint& footprint) : footprint_(footprint) {}
+  explicit FootprintTaker(Footprint& footprint) : footprint_(footprint) { wants_memory_steps = false; }
 
   void before(Block& block, const Step& step) override {
     if (step.role != Role::other || step.instruction == nullptr || block.active().empty()) return;
@@ -55,18 +54,21 @@ class FootprintTaker final : public Watcher {
     const TouchFacts& facts = facts_for(block, accesses.lowest);
     const Touch touch = touch_of(facts, accesses.access);
     const bool also_reads = accesses.access == Access::update && !block.step().writes.empty();
-    if (accesses.access != Access::write &&
+    if (accesses.access != Access::write && accesses.extent != accesses.size &&
         is_covered(facts, touch, also_reads, accesses, block.active().end - block.active().first))
       return;
+    if (const std::optional<StridedBytes> strided = as_strided(block, accesses)) {
+      if (also_reads) footprint_.add(Touch::strong_read, *strided, facts.place);
+      return footprint_.add(touch, *strided, facts.place);
+    }
     if (is_scattered(block, accesses)) {
       std::array<std::uint64_t, max_block_threads> room;
       std::size_t count = 0;
       for_each_offset(block, accesses,
                       [&](int /*thread*/, std::size_t offset) { room[count++] = accesses.lowest.address + offset; });
       const std::span addresses(room.data(), count);
-      const SoleWorker sole(true);
-      if (also_reads) footprint_.add_each(Touch::strong_read, addresses, accesses.size, facts.place, bool(sole));
-      return footprint_.add_each(touch, addresses, accesses.size, facts.place, bool(sole));
+      if (also_reads) footprint_.add_each(Touch::strong_read, addresses, accesses.size, facts.place);
+      return footprint_.add_each(touch, addresses, accesses.size, facts.place);
     }
     for_each_run(block, accesses, [&](std::size_t offset, std::size_t size) {
       if (also_reads) footprint_.add(Touch::strong_read, accesses.lowest.address + offset, size, facts.place);
@@ -123,6 +125,9 @@ class FootprintTaker final : public Watcher {
 
 }  // namespace
 
-std::unique_ptr<Watcher> take_footprint(Footprint& footprint) { return std::make_unique<FootprintTaker>(footprint); }
+std::unique_ptr<Watcher> take_footprint(const Grid& grid) {
+  grid.launch.footprint->is_shared = grid.may_take_several_threads();
+  return std::make_unique<FootprintTaker>(*grid.launch.footprint);
+}
 
 }  // namespace ptxact::executor

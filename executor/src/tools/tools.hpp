@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ptxact/executor/strided.hpp>
 #include <set>
 #include <string>
 #include <vector>
@@ -18,7 +19,7 @@ std::unique_ptr<Watcher> watch_accumulators();
 std::unique_ptr<Watcher> watch_for_overruns(const Grid& grid);
 /// Null unless an argument points to an allocation that 31 bits cannot index.
 std::unique_ptr<Watcher> watch_for_wrapped_indices(const Grid& grid);
-std::unique_ptr<Watcher> take_footprint(Footprint& footprint);
+std::unique_ptr<Watcher> take_footprint(const Grid& grid);
 std::unique_ptr<Watcher> watch_for_nan();
 std::unique_ptr<Watcher> trace_thread(const Grid& grid);
 
@@ -36,29 +37,36 @@ struct Site {
 template <class Facts>
 class Sites {
  public:
-  std::uint16_t current(const Block& block) { return &block.step() == last_step_ ? last_ : look_up(block); }
+  std::uint16_t current(const Block& block) {
+    const auto [step, number] = recent_[place_of(block.step())];
+    return step == &block.step() ? number : look_up(block);
+  }
   const Facts& operator[](std::uint16_t number) const { return facts_[number - 1]; }
   const Facts& of(const Block& block) { return (*this)[current(block)]; }
 
  private:
+  static constexpr std::size_t recent_steps = 64;
+
+  static std::size_t place_of(const Step& step) { return device_address(&step) / sizeof(Step) % recent_steps; }
+
   [[gnu::noinline]] std::uint16_t look_up(const Block& block) {
-    const Step* const step = last_step_ = &block.step();
+    const Step* const step = &block.step();
     const Routine& routine = *block.scheduler.frame().routine;
     if (routine.index >= numbers_.size()) numbers_.resize(routine.index + 1);
     std::vector<std::uint16_t>& numbers = numbers_[routine.index];
     if (numbers.empty()) numbers.resize(routine.steps.size());
     std::uint16_t& number = numbers[step - routine.steps.data()];
-    if (number != 0) return last_ = number;
     // Past 65,535 sites, later ones are reported as the last of those.
-    if (facts_.size() < UINT16_MAX) facts_.emplace_back(Site::of(block));
-    return last_ = number = static_cast<std::uint16_t>(facts_.size());
+    if (number == 0 && facts_.size() < UINT16_MAX) facts_.emplace_back(Site::of(block));
+    if (number == 0) number = static_cast<std::uint16_t>(facts_.size());
+    recent_[place_of(*step)] = {step, number};
+    return number;
   }
 
   /// By routine and step.
   std::vector<std::vector<std::uint16_t>> numbers_;
   std::vector<Facts> facts_;
-  const Step* last_step_ = nullptr;
-  std::uint16_t last_ = 0;
+  std::array<std::pair<const Step*, std::uint16_t>, recent_steps> recent_{};
 };
 
 /// The pairs of sites that one watcher has reported. A bug in a hot loop is then described only once.
@@ -123,8 +131,14 @@ void for_each_offset(const Block& block, const Accesses& accesses, const Visit& 
   const auto by_column = [&](const auto* values) {
     for (int thread = active.first, end = active.end; thread < end; ++thread) visit(thread, values[thread] - least);
   };
-  if (addresses.linear || !active.dense)
-    return active.for_each([&](int thread) { visit(thread, addresses.at(thread) - least); });
+  if (addresses.linear && active.dense) {
+    // They lie in one range, so they do not wrap round.
+    const std::uint64_t stride = sign_extended(addresses.formula.stride, addresses.column.width);
+    std::size_t offset = addresses.at(active.first) - least;
+    for (int thread = active.first, end = active.end; thread < end; ++thread, offset += stride) visit(thread, offset);
+    return;
+  }
+  if (!active.dense) return active.for_each([&](int thread) { visit(thread, addresses.at(thread) - least); });
   addresses.column.width == 4 ? by_column(addresses.column.as<std::uint32_t>())
                               : by_column(addresses.column.as<std::uint64_t>());
 }
@@ -138,7 +152,18 @@ void for_each_place(const Block& block, const Accesses& accesses, const Visit& v
   });
 }
 
-/// A guess, from the first two threads.
+/// Nothing unless neighbouring threads' accesses rise evenly, with gaps between them.
+inline std::optional<StridedBytes> as_strided(const Block& block, const Accesses& accesses) {
+  const BlockRegister& addresses = block.registers[accesses.addresses];
+  const Active& active = block.active();
+  const auto count = static_cast<std::size_t>(active.end - active.first);
+  if (!addresses.linear || !active.dense || count == 1 || accesses.extent <= count * accesses.size ||
+      addresses.at(active.first) != accesses.least)
+    return std::nullopt;
+  return StridedBytes{accesses.lowest.address, accesses.size, addresses.formula.stride, count};
+}
+
+/// Whether neighbours' accesses lie apart, as far as the first two threads show.
 inline bool is_scattered(const Block& block, const Accesses& accesses) {
   const BlockRegister& addresses = block.registers[accesses.addresses];
   const int first = block.active().first;

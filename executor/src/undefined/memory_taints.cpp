@@ -3,6 +3,14 @@
 #include <cstring>
 
 namespace ptxact::executor {
+namespace {
+
+// Another block may be writing the word. Either value will do.
+[[gnu::no_sanitize("thread"), gnu::no_sanitize("address")]] bool is_in_mark(const std::byte* byte) {
+  return *reinterpret_cast<const volatile std::uint32_t*>(byte - device_address(byte) % 4) == Memory::unwritten;
+}
+
+}  // namespace
 
 bool Shadow::is_surely_defined(std::size_t address, std::size_t size, std::size_t accesses) {
   constexpr std::size_t bytes_compared_in_a_load = 64;
@@ -137,7 +145,8 @@ void MemoryTaints::store(const Block& block, int thread, const MemoryPlace& plac
   size = std::min(size, range.address + range.size - place.address);
   if (value.taint == 0) return note_written(range, place.address, size);
   for (std::size_t i = 0; i < size; ++i)
-    ((value.bits >> 8 * i & 0xff) == 0xff ? note_unwritten : note_written)(range, place.address + i, 1);
+    (value.bits >> 8 * i & 0xff) == 0xff ? note_unwritten(range, place.address + i, 1)
+                                         : note_written(range, place.address + i, 1);
 }
 
 bool MemoryTaints::is_among_defined(const Block& block, int thread, const MemoryPlace& place, CopiedObject object) {
@@ -172,6 +181,15 @@ bool has_mark(const void* words, std::size_t count) {
   for (const auto* group = static_cast<const std::uint32_t*>(words); count != 0; count -= 8, group += 8) {
     for (std::size_t i = 0; i < 8; ++i) found |= group[i] == Memory::unwritten ? ~0U : 0;
   }
+  return found != 0;
+}
+
+bool touches_mark(const Block& block, const Accesses& accesses) {
+  const std::byte* const lowest = accesses.lowest.host;
+  std::uint32_t found = 0;
+  for_each_offset(block, accesses, [&found, lowest, last = accesses.size - 1](int /*thread*/, std::size_t offset) {
+    found |= is_in_mark(lowest + offset) || (last > 3 && is_in_mark(lowest + offset + last)) ? 1 : 0;
+  });
   return found != 0;
 }
 

@@ -129,6 +129,9 @@ class MemoryTaints {
 /// False if no active thread's register, of at least 32 bits, holds a mark.
 bool may_hold_mark(const BlockRegister& value, const Active& active);
 
+/// Whether any of the accesses starts or ends in a word that is a mark.
+bool touches_mark(const Block& block, const Accesses& accesses);
+
 /// The count is a multiple of 8.
 bool has_mark(const void* words, std::size_t count);
 

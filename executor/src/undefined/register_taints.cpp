@@ -49,6 +49,7 @@ bool has_any(const Taint* taints, const Active& active) {
 
 void RegisterTaints::clear() {
   if (std::exchange(count_, 0) == 0) return;
+  passed_.clear();
   for (auto& [frame, slots] : frames_) {
     for (Taints& held : slots) {
       held.taints.clear();
@@ -62,8 +63,7 @@ void RegisterTaints::enter(const Frame& frame) {
   slots_ = &frames_.try_emplace(frame_, frame.routine->slots.size()).first->second;
 }
 
-void RegisterTaints::write(Slot slot, const Taints& given, const ThreadSet& threads) {
-  Taints& held = (*slots_)[slot];
+void RegisterTaints::write(Taints& held, const Taints& given, const ThreadSet& threads) {
   if (held.taints.empty() && given.taints.empty()) return;
   if (held.taints.empty()) ++count_;
   held.taints.resize(lanes_);
@@ -78,7 +78,7 @@ void RegisterTaints::write(Slot slot, const Taints& given, const ThreadSet& thre
 void RegisterTaints::spoil(const Block& block, std::span<const Slot> slots, const ThreadSet& threads, Taint taint) {
   enter(block.scheduler.frame());
   const Taints whole{std::vector(lanes_, taint)};
-  for (const Slot slot : slots) write(slot, whole, threads);
+  for (const Slot slot : slots) write((*slots_)[slot], whole, threads);
 }
 
 void RegisterTaints::find_sources(const Block& block, const Step& step) {
@@ -111,7 +111,7 @@ void RegisterTaints::write_results(const Block& block, const Step& step, const T
   enter(block.scheduler.frame());
   results_.resize(std::max(results_.size(), step.writes.size()));
   for (std::size_t i = 0; i < step.writes.size(); ++i) {
-    write(step.writes[i], results_[i], done);
+    write((*slots_)[step.writes[i]], results_[i], done);
     results_[i].taints.clear();
     results_[i].spared.clear();
   }
@@ -140,6 +140,14 @@ void RegisterTaints::compute(Block& block, const Step& step) {
   if (moves_bits(form) || (has_parts && may_work_on_fields(form))) return compute_bits(block, step);
   if (form.result.lanes > 1 && (has_parts || form.feed != Feed::lane_by_lane)) return compute_lanes(block, form);
   spoil_whole();
+}
+
+void RegisterTaints::pass(const Block& block, const Step& step) {
+  const std::size_t place = *step.passed;
+  passed_.resize(std::max(passed_.size(), place + 1));
+  Taints& passed = passed_[place];
+  if (!step.writes.empty() && !passed.taints.empty()) result(0) = passed;
+  write(passed, step.writes.empty() && has_source(0) ? *sources_[0].held : Taints{}, block.active().set);
 }
 
 /// Any undefined bit of a source makes the whole result undefined.

@@ -53,6 +53,8 @@ class RegisterTaints {
 
   /// For `Role::compute`.
   void compute(Block& block, const Step& step);
+  /// For a step that sends or receives a value of a call.
+  void pass(const Block& block, const Step& step);
   /// For a shuffle, or else a reduction. `absent` is what thread 0 gets from a lane that takes no part.
   void exchange(const Block& block, const Step& step, std::optional<Shuffle> shuffle, Taint absent);
 
@@ -73,14 +75,16 @@ class RegisterTaints {
   void compute_bits(Block& block, const Step& step);
   bool shuffle_alike(const Block& block, const Step& step, Shuffle mode);
   void write_results(const Block& block, const Step& step, const ThreadSet& done);
-  void write(Slot slot, const Taints& given, const ThreadSet& threads);
+  void write(Taints& held, const Taints& given, const ThreadSet& threads);
 
   std::size_t lanes_;
   /// By slot.
   std::map<const Frame*, std::vector<Taints>> frames_;
   const Frame* frame_ = nullptr;
   std::vector<Taints>* slots_ = nullptr;
-  /// The registers that are not empty, in all frames.
+  /// By `Step::passed`.
+  std::vector<Taints> passed_;
+  /// The registers that are not empty, in all frames and among those.
   std::size_t count_ = 0;
 
   /// By operand.

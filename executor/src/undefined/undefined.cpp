@@ -8,11 +8,6 @@
 namespace ptxact::executor {
 namespace {
 
-// Another block may be writing the word. Either value will do.
-[[gnu::no_sanitize("thread"), gnu::no_sanitize("address")]] bool is_in_mark(const std::byte* byte) {
-  return *reinterpret_cast<const volatile std::uint32_t*>(byte - device_address(byte) % 4) == Memory::unwritten;
-}
-
 class UndefinedFinder final : public Watcher {
  public:
   explicit UndefinedFinder(Cluster& cluster) : origins_(cluster), registers_(cluster.grid), memory_(cluster) {}
@@ -31,6 +26,7 @@ class UndefinedFinder final : public Watcher {
     registers_.begin(block, step);
     if (registers_.any()) check_uses(block, step);
     if (step.role == Role::compute && registers_.has_sources()) registers_.compute(block, step);
+    if (step.passed && registers_.any()) registers_.pass(block, step);
     if (step.instruction == nullptr || block.active().empty()) return;
     if (step.role == Role::other) matrices_.begin(block, step);
     if (step.role != Role::collective || step.writes.empty()) return;
@@ -154,9 +150,7 @@ class UndefinedFinder final : public Watcher {
     if (is_defined && memory_.may_hold_marks(lowest)) {
       // Whole words are sooner searched for marks once they are in registers.
       if (accesses.size >= 4 * block.step().writes.size()) return void(marked_load_ = accesses);
-      for_each_offset(block, accesses, [&](int /*thread*/, std::size_t offset) {
-        is_defined &= !is_in_mark(lowest.host + offset) && !is_in_mark(lowest.host + offset + accesses.size - 1);
-      });
+      is_defined = !touches_mark(block, accesses);
     }
     if (is_defined) return;
     const bool is_of_shared_words = lowest.space == Space::shared && block.step().writes.size() == 1;
@@ -189,17 +183,23 @@ class UndefinedFinder final : public Watcher {
     const MemoryPlace& lowest = accesses.lowest;
     const std::size_t threads = block.active().end - block.active().first;
     const auto [shadow, address] = memory_.shadow_of(block, lowest, accesses.extent);
-    const bool is_defined =
-        shadow != nullptr
-            ? !memory_.may_hold_marks(lowest) && shadow->is_surely_defined(address, accesses.extent, threads)
-            : is_known_written(memory_.range_of(lowest), lowest.address, accesses.extent, threads);
+    const bool is_defined = shadow != nullptr ? !memory_.may_hold_marks(lowest) &&
+                                                    shadow->is_surely_defined(address, accesses.extent, threads)
+                                              : is_written_or_unmarked(block, accesses);
     if (!is_defined) each_alone(block, accesses);
+  }
+
+  bool is_written_or_unmarked(const Block& block, const Accesses& accesses) {
+    const Range& range = memory_.range_of(accesses.lowest);
+    if (range.writes == nullptr) return range.origin == Origin::variable || !touches_mark(block, accesses);
+    return is_known_written(range, accesses.lowest.address, accesses.extent, block.active().end - block.active().first);
   }
 
   void store_to_global(const Block& block, const Accesses& accesses) {
     const Range& range = memory_.range_of(accesses.lowest);
     if (range.writes == nullptr) return;
     note_element(block, range, accesses.size);
+    if (const std::optional<StridedBytes> strided = as_strided(block, accesses)) return note_written(range, *strided);
     for_each_run(block, accesses, [&](std::size_t offset, std::size_t size) {
       note_written(range, accesses.lowest.address + offset, size);
     });

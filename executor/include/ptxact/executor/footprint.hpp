@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <ptxact/executor/strided.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,12 +48,12 @@ class Footprint {
   Footprint& operator=(const Footprint&) = delete;
   ~Footprint();
 
-  /// Any number of threads may call these four. Places with the same key are one.
+  /// Any number of threads may call these five. Places with the same key are one.
   std::uint16_t number_of_place(std::uint64_t key, const std::function<std::string()>& describe);
   void add(Touch touch, std::uint64_t address, std::size_t size, std::uint16_t place);
-  /// For aligned accesses of at most 64 bytes. `is_alone` says that no other thread adds meanwhile.
-  void add_each(Touch touch, std::span<const std::uint64_t> addresses, std::size_t size, std::uint16_t place,
-                bool is_alone);
+  void add(Touch touch, const StridedBytes& bytes, std::uint16_t place);
+  /// For aligned accesses of at most 64 bytes.
+  void add_each(Touch touch, std::span<const std::uint64_t> addresses, std::size_t size, std::uint16_t place);
   /// Whether all these bytes have been added.
   bool covers(Touch touch, std::uint64_t address, std::size_t size);
   /// For work other than a launch. It takes the same time for any size.
@@ -73,6 +74,8 @@ class Footprint {
 
   /// `kernel NAME`, or `a copy`.
   std::string name;
+  /// Several threads may fill it at once. If not, it takes no atomic instructions.
+  std::atomic<bool> is_shared = true;
   /// It has a fence or a release, by which it can hand data to another launch.
   std::atomic<bool> releases = false;
   /// It has a fence for the whole system, or a volatile or system-wide access to memory that the host can reach.

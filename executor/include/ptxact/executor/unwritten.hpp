@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <ptxact/executor/memory.hpp>
+#include <ptxact/executor/strided.hpp>
 
 namespace ptxact::executor {
 
@@ -35,6 +36,7 @@ inline Range without_slack(Range range) {
 bool map_marks(void* first, std::size_t size);
 
 void note_written(const Range& range, std::uint64_t address, std::size_t size);
+void note_written(const Range& range, StridedBytes bytes);
 /// For bytes that an unwritten value has been copied to.
 void note_unwritten(const Range& range, std::uint64_t address, std::size_t size);
 /// After the bytes have been copied.

@@ -65,6 +65,15 @@ std::optional<FlagBranch> FlagBranch::after(const Routine& routine, const Step& 
   return std::nullopt;
 }
 
+bool FlagBranch::is_alike_in_all(const Block& block) const {
+  return std::all_of(read_, branch_, [&](const Step& step) {
+    return std::ranges::all_of(std::span(step.reads).subspan(&step == read_ ? 1 : 0), [&](Slot slot) {
+      const auto makes_it = [slot](const Step& earlier) { return std::ranges::count(earlier.writes, slot) != 0; };
+      return block.registers[slot].uniform() || std::any_of(read_, &step, makes_it);
+    });
+  });
+}
+
 bool FlagBranch::outcome(const Block& block, int thread, std::uint64_t value) const {
   std::array<std::pair<Slot, std::uint64_t>, most_steps> written{{{read_->writes[0], value}}};
   std::size_t count = 1;

@@ -15,6 +15,8 @@ class FlagBranch {
 
   /// The branch's predicate, if the thread, which is at the read, gets this value.
   bool outcome(const Block& block, int thread, std::uint64_t value) const;
+  /// Whether that, and what an atomic does, depend on nothing of the thread's but the value.
+  bool is_alike_in_all(const Block& block) const;
   /// Whether the thread then does nothing but read the flag again.
   bool repeats(bool outcome) const { return repeats_[outcome ? 1 : 0]; }
 
