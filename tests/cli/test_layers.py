@@ -23,8 +23,8 @@ MAY_INCLUDE = {
     "python": {"emulator", "device", "golden", "executor", "runtime", "properties"},
 }
 # As in docs/executor.md. Each may use those before it, and "." is the files that lie in executor/src itself.
-EXECUTOR = """isa parser rewrites assembler machine lowering instructions tensor profile dispatch tools races/order
-    races debugging ."""
+EXECUTOR = """isa parser rewrites assembler machine lowering instructions tensor profile dispatch tools overruns
+    races/order races undefined debugging ."""
 SUFFIXES = {".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"}
 
 

@@ -48,6 +48,7 @@ Object resolve(const Grid& grid, const Provenance::Root& root) {
 
 bool may_write_global(const Instruction& instruction) {
   const Opcode& opcode = *instruction.decoded;
+  if (opcode.is_pure) return false;
   const bool only_reads = opcode.mnemonic == Mnemonic::ld || opcode.mnemonic == Mnemonic::ldmatrix ||
                           opcode.mnemonic == Mnemonic::wmma_load || opcode.name.starts_with("prefetch") ||
                           opcode.mnemonic == Mnemonic::bulk_prefetch;

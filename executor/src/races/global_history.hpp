@@ -179,4 +179,18 @@ class GlobalHistory {
   std::deque<CellPage> pages_;
 };
 
+/// If so, the access races with none of the list.
+inline bool cannot_race(const CellPage::Link& list, const Record& access) {
+  const bool are_strong = list.is_for_whole_gpu && access.is_for_whole_gpu();
+  return access.use == Use::read ? !list.has_write || are_strong : access.use == Use::reduction && are_strong;
+}
+
+/// If so, it need not be remembered either: all that races with it races with the list's first.
+inline bool is_absorbed(const CellPage::Link& list, const Record& access, const GlobalHistory& history) {
+  const Record& first = list.record;
+  return first.use == access.use && cannot_race(list, access) && !(access.observes && list.has_write) &&
+         (first.scope == Scope::none || (first.scope == access.scope && !history.kernel.has_narrow_scopes)) &&
+         history.is_final(first);
+}
+
 }  // namespace ptxact::executor

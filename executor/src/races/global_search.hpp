@@ -37,6 +37,7 @@ class GlobalSearch {
     bool finishes = false;
   };
   static constexpr int all_together = 63;
+  static constexpr std::size_t remembered_changes = 256;
 
   /// What an access makes of a cell.
   struct Change {

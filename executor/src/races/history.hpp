@@ -128,4 +128,16 @@ class History {
   std::vector<const Batch*> emptied_;
 };
 
+template <class Visit>
+[[gnu::always_inline]] inline void History::for_each_cell(Bytes bytes, Time time, const Visit& visit) {
+  const int shift = LineCells::shift_for(bytes);
+  for (std::size_t address = bytes.first, end = bytes.first + bytes.size; address < end;) {
+    LineCells& line = lines_[address / line_size];
+    line.prepare(shift, time, ordering_);
+    const std::size_t size = std::size_t{1} << line.shift();
+    for (const std::size_t stop = std::min(end, (address | (line_size - 1)) + 1); address < stop; address += size)
+      visit(Cell{line, line.index_of(address), {address, size}});
+  }
+}
+
 }  // namespace ptxact::executor

@@ -110,12 +110,11 @@ class RaceFinder final : public Watcher {
     const RaceFacts& facts = sites_.of(block);
     const bool are_alike = facts.branch != nullptr && facts.branch->is_alike_in_all(block);
     // Most of the threads that wait for a lock find what the one before them did.
-    std::optional<std::pair<std::uint64_t, std::uint64_t>> last_failure;
+    std::optional<std::uint64_t> last_failure;
     block.active().for_each([&](int thread) {
       const StrongAccess strong{words.address_of(thread), old.width, old.get(thread), Access::update};
-      const std::pair found(strong.address, strong.value);
-      if (last_failure == found) return locking_.note_attempt(block, thread, strong.address);
-      if (!follow_pattern(block, thread, facts, updated_space_, strong) && are_alike) last_failure = found;
+      if (last_failure == strong.value) return locking_.note_attempt(block, thread, strong.address);
+      if (!follow_pattern(block, thread, facts, updated_space_, strong) && are_alike) last_failure = strong.value;
     });
   }
 

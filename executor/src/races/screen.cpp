@@ -81,9 +81,9 @@ bool Screen::marks_warp(const Batch& batch, int warp) {
       std::uint32_t& owner = owners[addresses[lane] / word_size];
       const std::uint32_t old = owner;
       const std::uint32_t self = first + lane;
-      // Words are as likely fresh as not, so this takes no branch.
-      const bool is_foreign = static_cast<int>(old >= stretch) & static_cast<int>((old & ~is_written) != self);
-      if (is_foreign) [[unlikely]] {
+      // Words are as likely fresh as not, so that must take no branch.
+      const std::uint32_t last = old >= stretch ? old & ~is_written : self;
+      if (last != self) [[unlikely]] {
         if (batch.event.is_write() || (old & is_written) != 0) return false;
         owner = stretch | several_threads;
       } else {
