@@ -36,7 +36,7 @@ std::uint64_t magnitude_of(const BlockRegister& value, const Active& active) {
   if (value.column.width != 4) return smallest_overflowed;
   std::array<std::int32_t, warp_size> all{};
   for (const int warp : active.used_warps()) {
-    const std::int32_t* const numbers = value.column.as<std::int32_t>() + warp * warp_size;
+    const std::int32_t* const numbers = value.column.as<std::int32_t>() + std::ptrdiff_t{warp} * warp_size;
     if (active.set.warps[warp] == whole_warp) {
       for (int lane = 0; lane < warp_size; ++lane) all[lane] |= numbers[lane] ^ (numbers[lane] >> 31);
     } else {

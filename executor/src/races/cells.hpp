@@ -55,6 +55,17 @@ class LineCells {
     return last_rarity_ > ordering.settled() || (last_async_ > ordering.started() && !rarities_.empty());
   }
 
+  /// If so, the cell has had only strong accesses since the time that is settled, and is ready for an exchange.
+  bool exchanges_freely(int shift, std::size_t index, const HappensBefore& ordering) {
+    if (shift != shift_ || !writes_[index].is_strong || last_read_ > ordering.settled() || last_async_ > ordering.started())
+      return false;
+    Rarities* const rare = rarities(ordering);
+    if (rare != nullptr && rare[index].plain_write.time > ordering.settled()) return false;
+    if (rare != nullptr) rare[index].strong_writes.clear();
+    note_use(ordering.now());
+    return true;
+  }
+
   Event* writes() { return writes_.data(); }
   /// Null if all are settled.
   Crowd* reads(const HappensBefore& ordering) { return last_read_ > ordering.settled() ? reads_.data() : nullptr; }

@@ -225,6 +225,8 @@ void History::write_warp(const Batch& batch, int warp) {
         return assign(last, batch.event, thread);
       }
     }
+    if (event.use == Use::exchange && line.exchanges_freely(shift, index, ordering_))
+      return assign(line.writes()[index], batch.event, thread);
     access_by(thread, address, batch, true);
   });
 }

@@ -142,8 +142,7 @@ void RegisterTaints::compute(Block& block, const Step& step) {
   spoil_whole();
 }
 
-void RegisterTaints::pass(const Block& block, const Step& step) {
-  const std::size_t place = *step.passed;
+void RegisterTaints::pass(const Block& block, const Step& step, std::size_t place) {
   passed_.resize(std::max(passed_.size(), place + 1));
   Taints& passed = passed_[place];
   if (!step.writes.empty() && !passed.taints.empty()) result(0) = passed;

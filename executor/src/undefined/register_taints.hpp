@@ -54,7 +54,7 @@ class RegisterTaints {
   /// For `Role::compute`.
   void compute(Block& block, const Step& step);
   /// For a step that sends or receives a value of a call.
-  void pass(const Block& block, const Step& step);
+  void pass(const Block& block, const Step& step, std::size_t place);
   /// For a shuffle, or else a reduction. `absent` is what thread 0 gets from a lane that takes no part.
   void exchange(const Block& block, const Step& step, std::optional<Shuffle> shuffle, Taint absent);
 

@@ -26,7 +26,7 @@ class UndefinedFinder final : public Watcher {
     registers_.begin(block, step);
     if (registers_.any()) check_uses(block, step);
     if (step.role == Role::compute && registers_.has_sources()) registers_.compute(block, step);
-    if (step.passed && registers_.any()) registers_.pass(block, step);
+    if (step.passed && registers_.any()) registers_.pass(block, step, *step.passed);
     if (step.instruction == nullptr || block.active().empty()) return;
     if (step.role == Role::other) matrices_.begin(block, step);
     if (step.role != Role::collective || step.writes.empty()) return;

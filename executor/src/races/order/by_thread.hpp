@@ -14,9 +14,11 @@ class ByThread {
   bool empty() const { return warps_.empty(); }
   void resize(std::size_t threads) { warps_.resize(threads / warp_size); }
 
+  /// Whether the thread has a copy of its own.
+  bool is_apart(Agent thread) const { return ((warps_[thread / warp_size].apart >> (thread % warp_size)) & 1) != 0; }
   const T& operator[](Agent thread) const {
     const Warp& warp = warps_[thread / warp_size];
-    return ((warp.apart >> (thread % warp_size)) & 1) != 0 ? warp.each[thread % warp_size] : warp.common;
+    return is_apart(thread) ? warp.each[thread % warp_size] : warp.common;
   }
 
   /// `value` must be none of those held here.

@@ -105,8 +105,11 @@ void Patterns::fence(std::span<const Lanes> threads, bool are_all, Scope acquire
   Agent leader = 0;
   SharedState before;
   SharedState after;
-  const auto renew = [&](Agent thread, const SharedState& state) {
-    const auto fresh = copy_of(before = state);
+  const auto renew = [&](Agent thread, bool is_alone, const SharedState& state) {
+    // Its holders are `states_` and the caller, if no other thread has it.
+    const bool is_own = state && is_alone && state->use_count() == 2;
+    const auto fresh = is_own ? boost::const_pointer_cast<State>(state) : copy_of(state);
+    before = state;
     for (std::size_t i = 0; i < count_of(acquires); ++i) {
       if (fresh->observed[i]) fresh->acquired = acquire(fresh->acquired, std::exchange(fresh->observed[i], nullptr));
     }
@@ -121,7 +124,7 @@ void Patterns::fence(std::span<const Lanes> threads, bool are_all, Scope acquire
       while (run.members != 0) {
         std::uint32_t alike = after && state == before ? sharing_past(leader, run) : 0;
         if (alike == 0) {
-          renew(run.first(), state);
+          renew(run.first(), states_.is_apart(run.first()), state);
           alike = std::has_single_bit(run.members) ? run.members : sharing_past(leader, run);
         }
         states_.set({run.warp, alike}, after);
