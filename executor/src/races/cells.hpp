@@ -57,7 +57,8 @@ class LineCells {
 
   /// If so, the cell has had only strong accesses since the time that is settled, and is ready for an exchange.
   bool exchanges_freely(int shift, std::size_t index, const HappensBefore& ordering) {
-    if (shift != shift_ || !writes_[index].is_strong || last_read_ > ordering.settled() || last_async_ > ordering.started())
+    if (shift != shift_ || !writes_[index].is_strong || last_read_ > ordering.settled() ||
+        last_async_ > ordering.started())
       return false;
     Rarities* const rare = rarities(ordering);
     if (rare != nullptr && rare[index].plain_write.time > ordering.settled()) return false;
