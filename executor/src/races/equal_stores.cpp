@@ -18,16 +18,11 @@ void copy_stored_bytes(const Block& block, int thread, std::size_t offset, std::
   }
 }
 
-bool is_same_in_lanes(const BlockRegister& value, int warp, std::uint32_t lanes) {
+bool is_same_in_warp(const BlockRegister& value, int warp) {
   if (value.linear) return value.uniform();
-  const Column column{value.column.data + value.column.width * warp * warp_size, value.column.width};
-  if (lanes == whole_warp)
-    return std::memcmp(column.data, column.data + column.width, (warp_size - 1) * column.width) == 0;
-  const std::uint64_t first = column.get(std::countr_zero(lanes));
-  for (const int lane : WarpLanes{lanes}) {
-    if (column.get(lane) != first) return false;
-  }
-  return true;
+  const std::size_t width = value.column.width;
+  const std::byte* const first = value.column.data + width * warp * warp_size;
+  return std::memcmp(first, first + width, (warp_size - 1) * width) == 0;
 }
 
 }  // namespace
@@ -35,17 +30,26 @@ bool is_same_in_lanes(const BlockRegister& value, int warp, std::uint32_t lanes)
 void History::thin_out(const Block& block, Batch& batch) {
   const Active& active = batch.threads;
   const std::span<const Slot> values = std::span(block.step().reads).subspan(1);
+  if (!active.full) return;
   for (const int warp : active.used_warps()) {
-    const auto is_common = [&, lanes = active.set.warps[warp]](const BlockRegister& value) {
-      return is_same_in_lanes(value, warp, lanes);
-    };
-    if (std::has_single_bit(active.set.warps[warp]) || !is_common(batch.operand) ||
-        !std::ranges::all_of(values, [&](Slot slot) { return is_common(block.registers[slot]); }))
-      return;
+    const auto is_common = [&](Slot slot) { return is_same_in_warp(block.registers[slot], warp); };
+    if (!is_same_in_warp(batch.operand, warp) || !std::ranges::all_of(values, is_common)) return;
   }
-  for (const int warp : active.used_warps()) batch.threads.set.warps[warp] &= -active.set.warps[warp];
+  for (const int warp : active.used_warps()) batch.threads.set.warps[warp] = 1;
   batch.threads.measure(active.end_warp());
   batch.event.company = Event::with_warp;
+}
+
+/// The first lane comes after its own accesses, and the others need not.
+void History::check_other_lanes(const Batch& batch, int warp) {
+  Event event;
+  assign(event, batch.event, batch.lanes_of(warp).thread(warp_size - 1));
+  for_each_cell({batch.addresses_of(warp)[0], batch.size}, event.time, [&](const Cell& cell) {
+    if (const Crowd* const reads = cell.line.reads(ordering_)) check_against(reads[cell.index], Use::read, cell, event);
+    if (const Rarities* const rarities = cell.line.rarities(ordering_))
+      check_against(rarities[cell.index].strong_reads, Use::read, cell, event);
+    check_read(cell, event);
+  });
 }
 
 /// A read must come after one of those stores, and a write after all. Any lane counts for its whole warp.

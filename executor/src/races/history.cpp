@@ -234,9 +234,12 @@ void History::write_warp(const Batch& batch, int warp) {
 void History::write_together(const Batch& batch) {
   written_.add(batch.range);
   for (int warp = batch.threads.first_warp(); warp < batch.threads.end_warp(); ++warp) {
-    const Lanes lanes = batch.lanes_of(warp);
+    Lanes lanes = batch.lanes_of(warp);
     if (lanes.members == 0) continue;
+    const bool is_thinned = batch.event.company == Event::with_warp;
+    if (is_thinned) lanes.members = whole_warp;
     if (log_.is_near(batch.range) && log_.may_race(batch.range_of(warp), lanes)) empty_log();
+    if (is_thinned) check_other_lanes(batch, warp);
     write_warp(batch, warp);
   }
 }

@@ -41,7 +41,7 @@ class History {
   bool has_double_writes() const { return !double_writes_.empty(); }
   /// For the batch of the block's current step.
   void note_stored_values(const Block& block, const Batch& batch);
-  /// Leaves one thread of each warp in the step's batch, if all of a warp store the same value in the same place.
+  /// Leaves the first lane of each warp in the step's batch, if all its 32 store the same value in the same place.
   static void thin_out(const Block& block, Batch& batch);
   /// The bytes of the step's writes are in memory.
   void end_step() {
@@ -85,6 +85,7 @@ class History {
   void check_write(const Cell& cell, const Event& event);
   void check_against(const Crowd& crowd, Use use, const Cell& cell, const Event& event);
   void check_against(const Event& write, const Cell& cell, const Event& event);
+  void check_other_lanes(const Batch& batch, int warp);
   void check_against_company(const Event& write, const Cell& cell, const Event& event);
   void note_conflict(const Event& write, const Cell& cell, const Event& event);
   bool is_observed(const Event& write, const Cell& cell, Agent thread) const;

@@ -75,6 +75,7 @@ bool Screen::marks_warp(const Batch& batch, int warp) {
   const Batch::Addresses addresses = batch.addresses_of(warp);
   const WarpLanes lanes{batch.threads.set.warps[warp]};
   const std::uint32_t first = stretch + batch.event.thread + warp * warp_size;
+  const bool has_company = batch.event.company != Event::by_itself;
   for (std::size_t offset = 0; offset < batch.size; offset += word_size) {
     std::uint32_t* const owners = owners_.data() + offset / word_size;
     for (const int lane : lanes) {
@@ -83,7 +84,7 @@ bool Screen::marks_warp(const Batch& batch, int warp) {
       const std::uint32_t self = first + lane;
       // Words are as likely fresh as not, so that must take no branch.
       const std::uint32_t last = old >= stretch ? old & ~is_written : self;
-      if (last != self) [[unlikely]] {
+      if (last != self || (has_company && old >= stretch)) [[unlikely]] {
         if (batch.event.is_write() || (old & is_written) != 0) return false;
         owner = stretch | several_threads;
       } else {
